@@ -1,0 +1,44 @@
+"""Learn MapReduce and the Google File System in Jupyter, on real Dask workers.
+
+This module only re-exports. Each name loads on first use, so that `import mrlab` is quick
+and a worker process loads no more than its tasks need.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Job": "job",
+    "run": "engine",
+    "start": "engine",
+    "Run": "engine",
+    "Cluster": "cluster",
+    "count": "counters",
+    "read_text": "inputs",
+    "read_csv": "inputs",
+    "read_jsonl": "inputs",
+    "read_parts": "inputs",
+    "named": "inputs",
+    "Trace": "trace",
+    "MrlabError": "errors",
+    "JobError": "errors",
+    "InputError": "errors",
+}
+_MODULES = ["datasets", "faults", "gfs", "partitioners", "policies", "reference"]
+
+__all__ = [*_HOMES, *_MODULES]  # noqa: PLE0604
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"mrlab.{name}")
+    if name in _HOMES:
+        globals()[name] = getattr(import_module(f"mrlab.{_HOMES[name]}"), name)
+        return globals()[name]
+    raise AttributeError(f"module 'mrlab' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,41 @@
+"""The `mrlab` command. Each subcommand is a module with `configure(parser)` and `main(args)`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from mrlab.errors import MrlabError
+
+_COMMANDS = {
+    "lab": "copy the lessons to a folder and open them in JupyterLab",
+    "run": "run the job that a Python file defines",
+    "check": "look for bugs that only a cluster would show",
+    "streaming": "run a Hadoop Streaming job, with Hadoop's own flags",
+    "replay": "turn a saved trace into a web page that plays it",
+    "release": "make the students' copy of an assignment",
+    "validate": "score a notebook on its visible tests",
+    "grade": "grade a class's submissions",
+    "gradescope": "build a Gradescope autograder for an assignment",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="mrlab", description="Learn MapReduce and GFS.")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, summary in _COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:  # load only the command that was asked for
+            command = import_module(f"mrlab.cli.{name}")
+            command.configure(subparser)
+            subparser.set_defaults(main=command.main)
+    args = parser.parse_args(words or ["--help"])
+    try:
+        return args.main(args) or 0
+    except MrlabError as error:
+        print(f"mrlab: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("mrlab: interrupted", file=sys.stderr)
+        return 130

@@ -1,0 +1,3 @@
+from mrlab.cli import main
+
+raise SystemExit(main())
