@@ -1,7 +1,7 @@
 """One tagged JSON encoding for part files and traces, so that a tuple comes back a tuple.
 
 Text, numbers, None, lists and dicts with text keys are plain JSON. Anything else is an object
-with a single tag, such as {"$tuple": [1, "a"]}. docs/formats.md has the whole table.
+with a single tag, such as {"$tuple": [1, "a"]}. docs/data.md has the whole table.
 """
 
 import base64
@@ -10,7 +10,7 @@ import math
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any
+from typing import Any, NoReturn
 
 from mrlab.display import short
 from mrlab.errors import InputError
@@ -21,7 +21,9 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "$frozenset": frozenset,
     "$dict": dict,
     "$bytes": base64.b64decode,
+    "$int": lambda digits: int(digits, 16),
     "$float": float,
+    "$complex": complex,
     "$decimal": Decimal,
     "$fraction": Fraction,
     "$date": datetime.date.fromisoformat,
@@ -31,29 +33,43 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def to_json(value: Any) -> Any:
-    """`value` as data that `json.dumps` takes and `from_json` turns back."""
+def _refuse(value: Any) -> NoReturn:
+    raise InputError(
+        f"{short(value)} cannot be written to a file, because it is a {type(value).__name__}. "
+        "Use text, numbers, dates, bytes or None, or tuples, lists, sets and dicts of them."
+    )
+
+
+def to_json(value: Any, otherwise: Callable[[Any], Any] = _refuse) -> Any:
+    """`value` as data that `json.dumps` takes and `from_json` turns back.
+
+    `otherwise` is called for an object that has no encoding, and returns a stand-in that has.
+    """
     match value:
-        case None | str() | int():
+        case None | str():
             return value
+        case int():  # Python refuses to write or read a very long number in decimal
+            return value if value.bit_length() <= 14_000 else {"$int": hex(value)}
         case float():
             return value if math.isfinite(value) else {"$float": str(value)}
         case list():
-            return [to_json(item) for item in value]
+            return [to_json(item, otherwise) for item in value]
         case tuple():
-            return {"$tuple": [to_json(item) for item in value]}
+            return {"$tuple": [to_json(item, otherwise) for item in value]}
         case dict() if all(isinstance(key, str) and key[:1] != "$" for key in value):
-            return {key: to_json(item) for key, item in value.items()}
+            return {key: to_json(item, otherwise) for key, item in value.items()}
         case dict():
-            return {"$dict": [[to_json(key), to_json(item)] for key, item in value.items()]}
+            return {"$dict": [to_json(list(item), otherwise) for item in value.items()]}
         case set() | frozenset():
             # Sorted, or the file would differ with the hash seed.
             tag = "$set" if isinstance(value, set) else "$frozenset"
-            return {tag: sorted(map(to_json, value), key=repr)}
-    return _scalar_to_json(value)
+            return {tag: sorted((to_json(item, otherwise) for item in value), key=repr)}
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+        return None
+    return _tagged(value) or to_json(_stand_in(value, otherwise), otherwise)
 
 
-def _scalar_to_json(value: Any) -> Any:
+def _tagged(value: Any) -> dict[str, Any] | None:
     match value:
         case bytes() | bytearray():
             return {"$bytes": base64.b64encode(value).decode()}
@@ -61,6 +77,8 @@ def _scalar_to_json(value: Any) -> Any:
             return {"$decimal": str(value)}
         case Fraction():
             return {"$fraction": str(value)}
+        case complex():
+            return {"$complex": str(complex(value))}
         case datetime.datetime():
             return {"$datetime": value.isoformat()}
         case datetime.date():
@@ -69,12 +87,16 @@ def _scalar_to_json(value: Any) -> Any:
             return {"$time": value.isoformat()}
         case datetime.timedelta():
             return {"$timedelta": [value.days, value.seconds, value.microseconds]}
-    if type(value).__module__ == "numpy" and hasattr(value, "tolist"):
-        return to_json(value.tolist())
-    raise InputError(
-        f"{short(value)} cannot be written to a file, because it is a {type(value).__name__}. "
-        "Use text, numbers, dates, bytes or None, or tuples, lists, sets and dicts of them."
-    )
+    return None
+
+
+def _stand_in(value: Any, otherwise: Callable[[Any], Any]) -> Any:
+    if type(value).__module__ != "numpy" or not hasattr(type(value), "tolist"):
+        return otherwise(value)
+    if value.dtype.kind in "mM" and value.dtype.name.endswith("[ns]"):
+        value = value.astype(value.dtype.name.replace("[ns]", "[us]"))  # or tolist gives an int
+    plain = value.tolist()
+    return otherwise(value) if type(plain) is type(value) else plain
 
 
 def from_json(data: Any) -> Any:

@@ -4,10 +4,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mrlab.display import Table, short
-from mrlab.errors import InputError
+from mrlab.errors import InputError, whole_number
+
+if TYPE_CHECKING:
+    import pandas
 
 Pair = tuple[Any, Any]
 
@@ -73,14 +76,54 @@ class Source(ABC):
         """The first `n` pairs."""
         return list(islice(self, n))
 
+    def to_frame(self) -> "pandas.DataFrame":
+        """Every record, in memory. Dict rows give their own columns, with the keys as the index.
+
+        Any other values give the two columns `key` and `value`.
+        """
+        import pandas
+
+        pairs = list(self)
+        if not pairs or not all(isinstance(value, dict) for _, value in pairs):
+            return pandas.DataFrame(pairs, columns=["key", "value"])
+        keys = pandas.Index([key for key, _ in pairs], name="key", tupleize_cols=False)
+        return pandas.DataFrame([row for _, row in pairs], index=keys)
+
     def __repr__(self) -> str:
         return f"<Input: {self.name}>"
 
     def _repr_html_(self) -> str:
-        rows = [(short(key), short(value, 100)) for key, value in self.head()]
-        note = "The first records, as a mapper will get them."
-        return Table(f"Input: {self.name}", ["key", "value"], rows, note).html()
+        try:
+            return _preview(f"Input: {self.name}", self._sample()).html()
+        except InputError as error:  # Jupyter would print it under a page of its own frames
+            return Table(f"Input: {self.name}", [], [], f"It cannot be read. {error}").html()
+
+    def _sample(self) -> list[Pair]:
+        return self.head()
+
+
+def _preview(title: str, pairs: list[Pair]) -> Table:
+    note = "The first records, as a mapper will get them." if pairs else "It has no records."
+    shapes = {tuple(value) if isinstance(value, dict) else () for _, value in pairs}
+    columns = shapes.pop() if len(shapes) == 1 else ()
+    if not 0 < len(columns) <= 20:
+        rows = [[short(key), short(value, 100)] for key, value in pairs]
+        return Table(title, ["key", "value"], rows, note)
+    rows = [[short(key), *(short(cell, 40) for cell in row.values())] for key, row in pairs]
+    note += " Each value is a dict with these columns."
+    return Table(title, ["key", *map(str, columns)], rows, note)
 
 
 def default_splits(size: int) -> int:
     return max(FEWEST_SPLITS, math.ceil(size / SPLIT_BYTES))
+
+
+def split_count(count: int | None, size: int) -> int:
+    """How many splits to make of `size` bytes, when the user asked for `count`."""
+    if count is None:
+        return default_splits(size)
+    return whole_number("splits", count, least=1, error=InputError)
+
+
+def span(noun: str, first: int, last: int) -> str:
+    return f"{noun} {first}" if first == last else f"{noun}s {first}-{last}"

@@ -1,0 +1,105 @@
+"""Files as a job's input. The client scans them; each worker then reads only its own blocks."""
+
+import hashlib
+from collections.abc import Iterator
+from itertools import chain, groupby
+from typing import Any
+
+from mrlab.display import plural
+from mrlab.inputs.cutting import cut
+from mrlab.inputs.files import File, is_url, skip
+from mrlab.inputs.formats import Text
+from mrlab.inputs.scan import Block, changed, scan
+from mrlab.inputs.source import OnUnreadable, Pair, Source, Split, refuse, span, split_count
+
+
+class FileSplit(Split):
+    """Some consecutive blocks, of one file or of several."""
+
+    def __init__(self, blocks: list[Block]) -> None:
+        self.label = _label(blocks)
+        self.records = sum(block.records for block in blocks)
+        self.size = sum(block.size for block in blocks)
+        self._by_file = [list(run) for _, run in groupby(blocks, lambda block: id(block.origin))]
+
+    def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
+        # A checksum cannot show that lines were added after the last block, but the size can.
+        for origin in (blocks[0].origin for blocks in self._by_file):
+            if origin.file.size() != origin.size:
+                raise changed(origin.file)
+        return chain.from_iterable(
+            block.origin.format.pairs(block.origin.file.name, block.line, data, on_unreadable)
+            for blocks in self._by_file
+            for block, data in _load(blocks)
+        )
+
+    def where(self, key: Any) -> str:
+        if self._by_file and self._by_file[0][0].origin.format.keyed_by_line:
+            match key:
+                case (name, line):
+                    return f"{name}, line {line}"
+        return f"{super().where(key)} in {self.label}"
+
+    def paths(self) -> list[str]:
+        paths = (blocks[0].origin.file.path for blocks in self._by_file)
+        return [path for path in paths if not is_url(path)]
+
+
+class FileSource(Source):
+    """Some files, all in one format."""
+
+    def __init__(self, files: list[File], format: Text, name: str = "") -> None:
+        self.name = name or (files[0].name if len(files) == 1 else plural(len(files), format.noun))
+        self._files = files
+        self._format = format
+        self._scans: dict[File, tuple[object, list[Block]]] = {}
+
+    def split(self, count: int | None = None) -> list[Split]:
+        split_count(count, size=0)  # refuse a bad count before a long scan
+        blocks = self._blocks()
+        count = split_count(count, size=sum(block.size for block in blocks))
+        return [FileSplit(run) for run in cut(blocks, count)]
+
+    def fingerprint(self) -> str:
+        from mrlab.inputs.memory import canonical
+
+        digest = hashlib.sha256()
+        for origin, blocks in groupby(self._blocks(), lambda block: block.origin):
+            contents = [(block.line, block.size, block.checksum) for block in blocks]
+            digest.update(canonical([origin.file.name, origin.format, contents]).encode())
+        return digest.hexdigest()
+
+    def __iter__(self) -> Iterator[Pair]:
+        # No pre-scan: a look at the first records of a huge file should be instant.
+        return chain.from_iterable(
+            block.origin.format.pairs(file.name, block.line, data, refuse)
+            for file in self._files
+            for block, data in scan(file, self._format)
+        )
+
+    def _blocks(self) -> list[Block]:
+        """The blocks of every file. A file is scanned again only if it may have changed."""
+        for file in self._files:
+            stamp = file.stamp()
+            if file not in self._scans or self._scans[file][0] != stamp:
+                self._scans[file] = stamp, [block for block, _ in scan(file, self._format)]
+        return [block for file in self._files for block in self._scans[file][1]]
+
+
+def _load(blocks: list[Block]) -> Iterator[tuple[Block, bytes]]:
+    """Some blocks of one file, in order, with their bytes."""
+    origin, position = blocks[0].origin, blocks[0].start
+    with origin.file.open(origin.format.encoding, position) as stream:
+        for block in blocks:
+            skip(stream, block.start - position)  # blank lines between blocks
+            yield block, block.verified(stream)
+            position = block.start + block.size
+
+
+def _label(blocks: list[Block]) -> str:
+    if not blocks:
+        return "no records"
+    first, last = blocks[0], blocks[-1]
+    if first.origin is not last.origin:
+        return f"{first.origin.file.name} to {last.origin.file.name}"
+    return f"{first.origin.file.name}, {span('line', first.line, last.line + last.lines - 1)}"

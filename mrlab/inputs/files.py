@@ -1,0 +1,163 @@
+"""One input file, wherever it is and however it is packed, as a stream of bytes."""
+
+import codecs
+import os
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, BinaryIO
+
+from mrlab.errors import InputError
+
+COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+HTTP_SECONDS = 60  # how long a silent web server is waited for
+
+
+def is_url(path: str) -> bool:
+    return "://" in path
+
+
+def is_web(path: str) -> bool:
+    return path.lower().startswith(("http://", "https://"))
+
+
+def is_wide(encoding: str) -> bool:
+    """Whether a line break takes several bytes in this encoding, as it does in UTF-16."""
+    return "\n".encode(encoding) != b"\n"
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # absolute, or a URL
+    name: str  # what keys and messages call it
+
+    @property
+    def compression(self) -> str | None:
+        return COMPRESSIONS.get(os.path.splitext(self.name)[1].lower())
+
+    @property
+    def extension(self) -> str:
+        """The extension that tells the format: ".csv" for "SALES.CSV.gz"."""
+        name = os.path.splitext(self.name)[0] if self.compression else self.name
+        return os.path.splitext(name)[1].lower()
+
+    def size(self) -> int | None:
+        """Its size on disk; None for a URL."""
+        with self._explaining():
+            return None if is_url(self.path) else os.path.getsize(self.path)
+
+    def stamp(self) -> object:
+        """Something that stays equal for as long as the file is certain to be unchanged."""
+        if not is_url(self.path):
+            with self._explaining():
+                status = os.stat(self.path)
+            # File times are coarse, so a file written a moment ago could change again unseen.
+            if time.time() - status.st_mtime > 2:
+                return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        return object()
+
+    @contextmanager
+    def open(self, encoding: str = "utf-8", start: int = 0) -> Iterator[BinaryIO]:
+        """The unpacked bytes from offset `start` on. A wide encoding comes as UTF-8."""
+        direct = not self.compression and not is_wide(encoding)
+        with self._explaining(), ExitStack() as stack:
+            stream = self._open_at(start if direct else 0, stack)
+            if self.compression:
+                stream = stack.enter_context(import_module(self.compression).open(stream))
+            if is_wide(encoding):
+                stream = _AsUtf8(stream, encoding, self.name)
+            if not direct:
+                skip(stream, start)
+            yield stream
+
+    def _open_at(self, start: int, stack: ExitStack) -> Any:
+        if is_web(self.path):
+            return _open_web(self.path, start, stack)
+        opener = import_module("fsspec").open if is_url(self.path) else open
+        stream = stack.enter_context(opener(self.path, "rb"))
+        stream.seek(start)
+        return stream
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except FileNotFoundError as error:
+            cause = f" ({error.__cause__})" if error.__cause__ else ""
+            raise InputError(
+                f"{self.path} cannot be found{cause}. Check that it is still there, and that the "
+                "workers can reach it."
+            ) from None
+        except Exception as error:
+            # Each decompressor and each remote file system has exceptions of its own.
+            damaged = isinstance(error, EOFError | zlib.error) or not getattr(error, "errno", None)
+            if self.compression and damaged and not isinstance(error, TimeoutError):
+                cure = f"It is cut short, or is not really {self.compression} data: get it again."
+            elif isinstance(error, OSError) or is_url(self.path):
+                cure = "Check that you can open it yourself, and that no other program locks it."
+            else:
+                raise
+            raise InputError(f"{self.path} cannot be read: {error}. {cure}") from None
+
+
+def _open_web(url: str, start: int, stack: ExitStack) -> Any:
+    import aiohttp
+    from fsspec.implementations.http import HTTPFileSystem, HTTPStreamFile
+
+    web = HTTPFileSystem(client_kwargs={"trust_env": True})
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+    timeout = aiohttp.ClientTimeout(sock_connect=HTTP_SECONDS, sock_read=HTTP_SECONDS)
+    session = import_module("fsspec.asyn").sync(web.loop, web.set_session)
+    stream = HTTPStreamFile(
+        web, url, loop=web.loop, session=session, headers=headers, timeout=timeout
+    )
+    stack.enter_context(stream)
+    if stream.r.status != 206:  # the server ignored the range, and is sending the whole file
+        skip(stream, start)
+    return stream
+
+
+def read_exactly(stream: BinaryIO, size: int) -> bytes:
+    """`size` bytes, unless the stream ends first. One read from a network may give fewer."""
+    pieces = []
+    while size > 0 and (piece := stream.read(size)):
+        pieces.append(piece)
+        size -= len(piece)
+    return b"".join(pieces)
+
+
+def skip(stream: BinaryIO, size: int) -> None:
+    while size > 0 and (piece := stream.read(min(size, 2**20))):
+        size -= len(piece)
+
+
+class _AsUtf8:
+    """A UTF-16 or UTF-32 stream as UTF-8, where a line break can be found without decoding."""
+
+    def __init__(self, stream: BinaryIO, encoding: str, name: str) -> None:
+        self._stream, self._encoding, self._name = stream, encoding, name
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._ready = b""
+        self._line = 1
+
+    def read(self, size: int) -> bytes:
+        while not self._ready:
+            raw = read_exactly(self._stream, 2**16)
+            try:
+                self._ready = self._decoder.decode(raw, final=not raw).encode()
+            except UnicodeError as error:
+                line = self._line + raw[: getattr(error, "start", 0)].count(b"\n")
+                raise InputError(
+                    f"{self._name}, line {line} is not {self._encoding} text. Pass the "
+                    "encoding= that the file was saved in."
+                ) from None
+            self._line += self._ready.count(b"\n")
+            if not raw:
+                break
+        piece, self._ready = self._ready[:size], self._ready[size:]
+        return piece

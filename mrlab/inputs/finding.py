@@ -1,0 +1,149 @@
+"""From what a user typed (a file, a folder, a pattern, a URL, or several) to a list of files."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+from urllib.parse import unquote, urlsplit
+
+from mrlab.display import clip, short
+from mrlab.errors import InputError, did_you_mean
+from mrlab.inputs.files import File, is_url, is_web
+from mrlab.outputs.folder import SUCCESS, TEMPORARY
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+# What operating systems, editors and jobs leave in a folder beside the data.
+_CLUTTER = {SUCCESS, TEMPORARY, "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
+_SAVE_AS = {
+    **dict.fromkeys([".xlsx", ".xls", ".ods", ".numbers", ".parquet"], "Save it as CSV"),
+    **dict.fromkeys([".docx", ".doc", ".odt", ".pages", ".pdf"], "Save it as plain text"),
+    **dict.fromkeys([".zip", ".tar", ".tgz", ".7z", ".rar"], "Unpack it"),
+}
+
+
+def find_files(paths: Paths) -> list[File]:
+    """The files in the order given, each once, named relative to their common folder."""
+    given = [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else paths
+    if isinstance(given, set | frozenset):
+        given = sorted(given, key=str)
+    found = list(dict.fromkeys(path for item in given for path in _expand(absolute(item))))
+    if not found:
+        raise InputError("The list of input files is empty. Give at least one path.")
+    files = [File(path, name) for path, name in zip(found, _names(found), strict=True)]
+    for file in files:
+        if cure := _SAVE_AS.get(file.extension):
+            raise InputError(f"{file.path} is not a text file. {cure}, and read that.")
+    return files
+
+
+def absolute(path: object) -> str:
+    """The path as a worker needs it, whose working folder is not the client's."""
+    text = os.fspath(path) if isinstance(path, str | os.PathLike) else None
+    if not isinstance(text, str) or not text:
+        raise InputError(
+            f"{short(path)} is not a path. Give the name of a file or folder, such as 'words.txt'."
+        )
+    if text.startswith("file://"):
+        from urllib.request import url2pathname
+
+        text = url2pathname(text.removeprefix("file://"))
+    return text if is_url(text) else os.path.abspath(os.path.expanduser(text))
+
+
+def _expand(path: str) -> list[str]:
+    if is_web(path):
+        return [path]
+    if is_url(path):
+        found = _expand_remote(path)
+    else:
+        matches = [path] if os.path.exists(path) else sorted(_matches(path))
+        if not matches:
+            raise _not_found(path)
+        found = [file for match in matches for file in _files_in(match)]
+    if not found:
+        raise InputError(f"There are no files in {path}. Check that it is the right folder.")
+    return found
+
+
+def _matches(pattern: str) -> Iterator[str]:
+    # The folders that exist are taken literally, for one may be called "data [2024]".
+    root = next((up for up in PurePath(pattern).parents if os.path.isdir(up)), None)
+    if root is not None and "\0" not in pattern:
+        rest = str(PurePath(pattern).relative_to(root))
+        for match in glob.glob(rest, root_dir=root, recursive=True):
+            if not any(map(_is_clutter, PurePath(match).parts)) or rest.startswith("."):
+                yield os.path.join(root, match)
+
+
+def _files_in(path: str) -> Iterator[str]:
+    if os.path.isfile(path):
+        yield path
+    elif os.path.isdir(path):
+        try:
+            names = sorted(os.listdir(path))
+        except OSError as error:
+            raise InputError(f"The folder {path} cannot be read: {error.strerror}.") from None
+        for child in (os.path.join(path, name) for name in names if not _is_clutter(name)):
+            if not (os.path.islink(child) and os.path.isdir(child)):  # a link may lead in a circle
+                yield from _files_in(child)
+    else:
+        raise InputError(
+            f"{path} is a pipe, a device or a broken link, and workers can only share out a real "
+            "file. Save the data in a file first."
+        )
+
+
+def _expand_remote(url: str) -> list[str]:
+    import fsspec
+
+    try:
+        system, path = fsspec.url_to_fs(url)
+        matches = [path] if system.exists(path) else sorted(system.glob(path))
+        found = [file for match in matches for file in sorted(system.find(match))]
+    except Exception as error:  # each file system has exceptions of its own
+        raise InputError(f"{url} cannot be opened: {error}") from None
+    # In "zip://*.txt::books.zip", what follows "::" says where the archive is.
+    outer = "".join(url.partition("::")[1:])
+    return [
+        system.unstrip_protocol(file) + outer
+        for file in found
+        if file == path or not any(map(_is_clutter, file.split("/")[-2:]))
+    ]
+
+
+def _is_clutter(name: str) -> bool:
+    return name in _CLUTTER or name.startswith((".", "~$"))
+
+
+def _names(paths: list[str]) -> list[str]:
+    routes = [_route(path) for path in paths]
+    shared = len(os.path.commonprefix([route[:-1] for route in routes]))
+    names = ["/".join(route[shared:]).lstrip("/") for route in routes]
+    return names if len(set(names)) == len(names) else paths  # URLs may differ only after "?"
+
+
+def _route(path: str) -> list[str]:
+    if is_web(path):
+        url = urlsplit(path)
+        return [url.netloc.rpartition("@")[2], *filter(None, unquote(url.path).split("/"))]
+    if is_url(path):
+        return path.partition("::")[0].split("/")
+    return path.split(os.sep)
+
+
+def _not_found(path: str) -> InputError:
+    folder, name = os.path.split(path)
+    if any(wildcard in path for wildcard in "*?"):
+        return InputError(f"No file matches {path}. Check the folder and the pattern.")
+    if not os.path.isdir(folder):
+        return InputError(
+            f"There is no folder {clip(folder, 300)}, so {short(name)} cannot be read. Check the "
+            f"path. One that is not absolute starts from {os.getcwd()}."
+        )
+    neighbours = os.listdir(folder) if os.access(folder, os.R_OK) else []
+    same = [other for other in neighbours if other.lower() == name.lower()]
+    hint = f" Did you mean {same[0]!r}?" if same else did_you_mean(name, neighbours)
+    return InputError(
+        f"There is no file or folder {short(name)} in {folder}.{hint or ' Check the path.'}"
+    )

@@ -1,0 +1,98 @@
+"""Records that are already in the client's memory. They travel to the workers in their splits."""
+
+import hashlib
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from mrlab.display import plural, short
+from mrlab.encoding import to_json
+from mrlab.errors import InputError
+from mrlab.inputs.source import OnUnreadable, Pair, Source, Split, refuse, span, split_count
+
+
+@dataclass
+class MemorySplit(Split):
+    """A snapshot of some pairs. Each read unpickles it, so no mapper can change the originals."""
+
+    label: str
+    records: int
+    size: int
+    noun: str
+    snapshot: bytes = field(repr=False)
+
+    def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
+        return iter(pickle.loads(self.snapshot))
+
+    def where(self, key: Any) -> str:
+        return super().where(key) if self.noun == "pair" else f"{self.noun} {key} of the input"
+
+
+class MemorySource(Source):
+    """A list of pairs. Unless `noun` is "pair", their keys number lines, rows or items from 1."""
+
+    def __init__(self, pairs: list[Pair], noun: str = "pair", name: str = "") -> None:
+        self.name = name or plural(len(pairs), noun)
+        self._pairs = pairs
+        self._noun = noun
+
+    def split(self, count: int | None = None) -> list[Split]:
+        splits = self._cut(split_count(count, size=0))
+        # The size is known only once the records are pickled. Few lists need a second cut.
+        wanted = split_count(count, size=sum(split.size for split in splits))
+        return self._cut(wanted) if min(wanted, len(self._pairs)) > len(splits) else splits
+
+    def fingerprint(self) -> str:
+        digest = hashlib.sha256()
+        for pair in self._pairs:
+            digest.update(canonical(pair).encode())
+        return digest.hexdigest()
+
+    def head(self, n: int = 5) -> list[Pair]:
+        return list(self._snapshot(0, n).read())
+
+    def _cut(self, count: int) -> list[Split]:
+        total = len(self._pairs)
+        count = max(1, min(count, total))
+        edges = [i * total // count for i in range(count + 1)]
+        return [self._snapshot(start, stop) for start, stop in pairwise(edges)]
+
+    def _snapshot(self, start: int, stop: int) -> MemorySplit:
+        pairs = self._pairs[start:stop]
+        snapshot = _pickled(pairs)
+        label = span(self._noun, start + 1, stop) if pairs else "no records"
+        return MemorySplit(label, len(pairs), len(snapshot), self._noun, snapshot)
+
+
+def canonical(value: Any) -> str:
+    """Text for a value that is the same in every process. A pickle is not: sets change order."""
+    try:
+        return ascii(to_json(value, otherwise=_object_state))
+    except RecursionError:
+        return _pickled([(None, value)]).hex()
+
+
+def _object_state(value: Any) -> Any:
+    if code := getattr(value, "__code__", None):
+        constants = [item for item in code.co_consts if not isinstance(item, type(code))]
+        return [code.co_code, code.co_names, constants]
+    if name := getattr(value, "__qualname__", None):
+        return name
+    return [type(value).__qualname__, getattr(value, "__dict__", None) or _pickled([(None, value)])]
+
+
+def _pickled(pairs: list[Pair]) -> bytes:
+    import cloudpickle  # plain pickle cannot send instances of a class defined in a notebook
+
+    try:
+        return cloudpickle.dumps(pairs)
+    except Exception as error:
+        if len(pairs) > 1:  # halve the list until the record to blame is alone
+            _pickled(pairs[: len(pairs) // 2])
+            _pickled(pairs[len(pairs) // 2 :])
+        raise InputError(
+            f"The input record {short(pairs[0])} cannot be sent to a worker: {error}. Records "
+            "must be plain data, such as text, numbers, lists and dicts."
+        ) from None

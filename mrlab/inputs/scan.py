@@ -1,0 +1,98 @@
+"""The pre-scan: one pass over a file that notes where its records are, and keeps none of them.
+
+It leaves a list of blocks. A block starts and ends between records, and knows its first line
+number and its checksum, so a worker can start reading at any block and can tell if it has changed.
+"""
+
+import codecs
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
+
+from mrlab.errors import InputError
+from mrlab.inputs.files import File, read_exactly
+from mrlab.inputs.formats import Text, count_lines
+
+BLOCK_BYTES = 2**18  # small enough that a block's lines stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class ScannedFile:
+    file: File
+    format: Text  # for a CSV file, with the columns from its own header
+    size: int | None  # on disk, at the time of the scan
+
+
+class Block(NamedTuple):
+    origin: ScannedFile
+    start: int
+    size: int
+    line: int  # the number of its first line
+    lines: int
+    records: int
+    checksum: int
+
+    def verified(self, stream: BinaryIO) -> bytes:
+        """Its bytes, from a stream that stands at its start."""
+        data = read_exactly(stream, self.size)
+        if len(data) != self.size or zlib.crc32(data) != self.checksum:
+            raise changed(self.origin.file)
+        return data
+
+
+def changed(file: File) -> InputError:
+    return InputError(
+        f"{file.path} has changed since the job started, so its splits no longer fit it. "
+        "Run the job again."
+    )
+
+
+def scan(file: File, format: Text) -> Iterator[tuple[Block, bytes]]:
+    """Each block of a file that has any records, with its bytes."""
+    size = file.size()
+    origin = None  # until the header, if the format has one, is read
+    start, line, waiting = 0, 1, b""
+    with file.open(format.encoding) as stream:
+        while True:
+            # Reads double while a record is unfinished, so that a long one costs linear time.
+            room = format.max_record_bytes + 3 - len(waiting)
+            if room <= 0:
+                raise format.too_long(file.name, line)
+            wanted = int(min(max(BLOCK_BYTES, len(waiting)), room))
+            fresh = read_exactly(stream, wanted)
+            waiting, last = waiting + fresh, len(fresh) < wanted
+            if start == 0 and waiting.startswith(codecs.BOM_UTF8):
+                start, waiting = 3, waiting[3:]
+            data = waiting if last else _whole_lines(waiting)
+
+            if origin is None:
+                used = sum(map(len, _first_lines(data, format.skip_lines + 1 - line)))
+                ready, header = format.begin(file, line + count_lines(data[:used]), data[used:])
+                used += header
+                start, line = start + used, line + count_lines(data[:used])
+                data, waiting = data[used:], waiting[used:]
+                if ready and line > format.skip_lines:
+                    origin = ScannedFile(file, ready, size)
+
+            if origin and data:
+                lines = count_lines(data)
+                used, records = origin.format.measure(data, lines, last)
+                if used < len(data):
+                    data = data[:used]
+                    lines = count_lines(data)
+                if records:
+                    yield Block(origin, start, used, line, lines, records, zlib.crc32(data)), data
+                start, line, waiting = start + used, line + lines, waiting[used:]
+            if last:
+                return
+
+
+def _whole_lines(data: bytes) -> bytes:
+    # A CR at the very end may be half of a CRLF.
+    end = data.rfind(b"\n") + 1
+    return data[: max(end, data.rfind(b"\r", end, -1) + 1)]
+
+
+def _first_lines(data: bytes, count: int) -> list[bytes]:
+    return data.splitlines(keepends=True)[:count] if count > 0 else []

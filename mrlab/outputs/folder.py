@@ -1,0 +1,154 @@
+"""The folder that a job writes, in which no reader can ever see half a file.
+
+Every attempt writes a file of its own under `_temporary`. The winner's file is renamed to
+`part-00000`, `part-00001`... and a rename is atomic (MapReduce paper, section 3.3). `_SUCCESS`
+comes last, so a folder that has it is complete.
+"""
+
+import errno
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from mrlab.display import short
+from mrlab.errors import InputError
+from mrlab.outputs.lines import decode_pair, encode_pair
+
+FORMAT = "mrlab-parts"
+VERSION = 1
+SUCCESS = "_SUCCESS"
+TEMPORARY = "_temporary"
+
+
+def part_name(index: int) -> str:
+    return f"part-{index:05d}"
+
+
+class PartFolder:
+    """A job's output folder. Workers `write`; only the coordinator does the rest."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+            raise InputError(f"output= takes the path of a new folder, but it is {short(path)}.")
+        if "://" in os.fspath(path):
+            raise InputError(f"output= takes a folder on a disk, but {path} is a URL.")
+        self.path = os.path.abspath(os.path.expanduser(path))
+        self._temporary = Path(self.path, TEMPORARY)
+        self._made_folders: list[Path] = []  # innermost first
+        self._made_parts: list[Path] = []
+        self._is_open = False
+
+    def open(self, *, reopen: bool = False) -> None:
+        """Make the folder. One that exists is refused, unless a job is being resumed in it."""
+        folder = Path(self.path)
+        with self._writing():
+            missing = [path for path in (folder, *folder.parents) if not path.exists()]
+            try:
+                folder.mkdir(parents=True, exist_ok=reopen)
+            except FileExistsError:
+                raise InputError(
+                    f"The output folder {self.path} already exists, and a job never writes over "
+                    "earlier results. Give output= a new name, or delete that folder first."
+                ) from None
+            self._made_folders += missing
+            self._is_open = True
+            self._temporary.mkdir(exist_ok=True)
+            (folder / SUCCESS).unlink(missing_ok=True)
+
+    def write(self, attempt_name: str, pairs: Iterable[tuple[Any, Any]]) -> None:
+        """Stream an attempt's pairs into its own temporary file."""
+        with self._writing():
+            file = (self._temporary / attempt_name).open("w", 2**18, "utf-8", newline="\n")
+        try:
+            # The loop runs the user's reducer, whose own OSErrors are not the disk's fault.
+            for key, value in pairs:
+                try:
+                    file.write(encode_pair(key, value))
+                except OSError as error:
+                    raise self._cannot_write(error) from None
+            with self._writing():
+                file.close()
+        except BaseException:
+            with suppress(OSError):
+                file.close()
+            self.discard(attempt_name)
+            raise
+
+    def commit(self, attempt_name: str, index: int) -> None:
+        """Make an attempt's file the output of task `index`."""
+        with self._writing():
+            os.replace(self._temporary / attempt_name, self._part(index))
+        self._made_parts.append(self._part(index))
+
+    def discard(self, attempt_name: str) -> None:
+        """Drop the file of an attempt that failed, or lost to another."""
+        with suppress(OSError):  # it may have none; and Windows keeps a file that is still open
+            (self._temporary / attempt_name).unlink()
+
+    def has(self, index: int) -> bool:
+        return self._part(index).is_file()
+
+    def read(self, index: int) -> Iterator[tuple[Any, Any]]:
+        """Stream the pairs that task `index` committed."""
+        path = self._part(index)
+        try:
+            with path.open(encoding="utf-8") as lines:
+                yield from map(decode_pair, lines)
+        except (OSError, UnicodeError, InputError) as error:
+            raise InputError(
+                f"The output file {path} was moved or changed after the job wrote it: "
+                f"{str(error).rstrip('.')}. Run the job again."
+            ) from None
+
+    def finish(self) -> None:
+        """Clear away the attempts' files, and mark the folder complete."""
+        shutil.rmtree(self._temporary, ignore_errors=True)
+        draft = Path(self.path, f".{SUCCESS}")  # an empty _SUCCESS would pass for Hadoop's
+        try:
+            with self._writing():
+                parts = sum(bool(re.fullmatch(r"part-\d+", name)) for name in os.listdir(self.path))
+                header = {"format": FORMAT, "version": VERSION, "parts": parts}
+                draft.write_bytes(json.dumps(header).encode() + b"\n")
+                os.replace(draft, Path(self.path, SUCCESS))
+        finally:
+            draft.unlink(missing_ok=True)
+        self._is_open = False
+
+    def abandon(self) -> None:
+        """Undo an unfinished job, so that it can run again with the same `output=`."""
+        if not self._is_open:
+            return
+        self._is_open = False
+        shutil.rmtree(self._temporary, ignore_errors=True)
+        for part in self._made_parts:
+            with suppress(OSError):
+                part.unlink()
+        for folder in self._made_folders:
+            with suppress(OSError):  # it stays if anyone else has put something in it
+                folder.rmdir()
+
+    def _part(self, index: int) -> Path:
+        return Path(self.path, part_name(index))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise self._cannot_write(error) from None
+
+    def _cannot_write(self, error: OSError) -> InputError:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return InputError(
+                f"The disk is full, so the output in {self.path} is not complete. Free some "
+                "space, or give output= a folder on another disk."
+            )
+        return InputError(
+            f"The output folder {self.path} cannot be written: {error.strerror or error}. Give "
+            "output= a folder that you, and every worker, can write to."
+        )
