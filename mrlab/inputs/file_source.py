@@ -9,6 +9,7 @@ from mrlab.display import plural
 from mrlab.inputs.cutting import cut
 from mrlab.inputs.files import File, is_url, skip
 from mrlab.inputs.formats import Text
+from mrlab.inputs.memory import canonical
 from mrlab.inputs.scan import Block, changed, scan
 from mrlab.inputs.source import OnUnreadable, Pair, Source, Split, refuse, span, split_count
 
@@ -23,14 +24,9 @@ class FileSplit(Split):
         self._by_file = [list(run) for _, run in groupby(blocks, lambda block: id(block.origin))]
 
     def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
-        # A checksum cannot show that lines were added after the last block, but the size can.
-        for origin in (blocks[0].origin for blocks in self._by_file):
-            if origin.file.size() != origin.size:
-                raise changed(origin.file)
         return chain.from_iterable(
             block.origin.format.pairs(block.origin.file.name, block.line, data, on_unreadable)
-            for blocks in self._by_file
-            for block, data in _load(blocks)
+            for block, data in self._open()
         )
 
     def where(self, key: Any) -> str:
@@ -44,25 +40,52 @@ class FileSplit(Split):
         paths = (blocks[0].origin.file.path for blocks in self._by_file)
         return [path for path in paths if not is_url(path)]
 
+    def _open(self) -> Iterator[tuple[Block, bytes]]:
+        # A checksum cannot show that lines were added after the last block, but the size can.
+        for origin in (blocks[0].origin for blocks in self._by_file):
+            if origin.file.size() != origin.size:
+                raise changed(origin.file)
+        return chain.from_iterable(map(_load, self._by_file))
+
+
+class CarriedSplit(FileSplit):
+    """A split of mrlab's own data. Another machine has that at another path, so it is sent."""
+
+    def portable(self) -> Split:
+        return _SentSplit([block for blocks in self._by_file for block in blocks])
+
+
+class _SentSplit(FileSplit):
+    def __init__(self, blocks: list[Block]) -> None:
+        super().__init__(blocks)
+        self._contents = list(super()._open())
+
+    def paths(self) -> list[str]:
+        return []
+
+    def _open(self) -> Iterator[tuple[Block, bytes]]:
+        return iter(self._contents)
+
 
 class FileSource(Source):
     """Some files, all in one format."""
 
-    def __init__(self, files: list[File], format: Text, name: str = "") -> None:
+    def __init__(
+        self, files: list[File], format: Text, name: str = "", *, carried: bool = False
+    ) -> None:
         self.name = name or (files[0].name if len(files) == 1 else plural(len(files), format.noun))
         self._files = files
         self._format = format
+        self._new_split = CarriedSplit if carried else FileSplit
         self._scans: dict[File, tuple[object, list[Block]]] = {}
 
     def split(self, count: int | None = None) -> list[Split]:
         split_count(count, size=0)  # refuse a bad count before a long scan
         blocks = self._blocks()
         count = split_count(count, size=sum(block.size for block in blocks))
-        return [FileSplit(run) for run in cut(blocks, count)]
+        return [self._new_split(run) for run in cut(blocks, count)]
 
     def fingerprint(self) -> str:
-        from mrlab.inputs.memory import canonical
-
         digest = hashlib.sha256()
         for origin, blocks in groupby(self._blocks(), lambda block: block.origin):
             contents = [(block.line, block.size, block.checksum) for block in blocks]

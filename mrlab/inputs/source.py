@@ -86,7 +86,7 @@ class Source(ABC):
         pairs = list(self)
         if not pairs or not all(isinstance(value, dict) for _, value in pairs):
             return pandas.DataFrame(pairs, columns=["key", "value"])
-        keys = pandas.Index([key for key, _ in pairs], name="key", tupleize_cols=False)
+        keys = pandas.Index([key for key, _ in pairs], tupleize_cols=False)
         return pandas.DataFrame([row for _, row in pairs], index=keys)
 
     def __repr__(self) -> str:

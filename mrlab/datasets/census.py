@@ -1,0 +1,44 @@
+"""Made-up census forms, for the clerks of the census analogy to count."""
+
+import random
+from numbers import Real
+
+from mrlab.datasets.real import cities
+from mrlab.display import plural
+from mrlab.errors import InputError, whole_number
+from mrlab.inputs import Source
+from mrlab.inputs.memory import MemorySource
+
+MOST_FORMS = 2_000_000
+_HOUSEHOLD_WEIGHTS = {1: 28, 2: 35, 3: 15, 4: 13, 5: 6, 6: 2, 7: 1}  # made up, like the forms
+_ILLEGIBLE = ["", "?", "two", "3 or 4", "lots"]
+
+
+def census_forms(n: int, seed: int = 0, bad: float = 0.0) -> Source:
+    """`n` synthetic census forms, one to a household, in proportion to the people in `cities()`.
+
+    The key is the form's number, from 1. Each form has `city`, `state` and `people` (int). On the
+    fraction `bad` of them, `people` is text that `int()` refuses, such as "lots". The same seed
+    gives the same forms, and `bad` only spoils some of them.
+
+    >>> forms = census_forms(200, seed=1, bad=0.05)
+    >>> sum(isinstance(form["people"], str) for number, form in forms)
+    10
+    """
+    n = whole_number("n", n, least=0, error=InputError)
+    if n > MOST_FORMS:
+        raise InputError(f"census_forms makes at most {MOST_FORMS:,} forms, but n is {n:,}.")
+    if not isinstance(bad, Real) or not 0 <= bad <= 1:
+        raise InputError(f"bad is a fraction from 0 to 1, such as 0.02 for 2%, but it is {bad!r}.")
+    chance = random.Random(whole_number("seed", seed, least=0, error=InputError))
+
+    places = [place for _, place in cities()]
+    homes = chance.choices(places, [place["population"] for place in places], k=n)
+    sizes = chance.choices(list(_HOUSEHOLD_WEIGHTS), list(_HOUSEHOLD_WEIGHTS.values()), k=n)
+    forms = [
+        {"city": home["name"], "state": home["state"], "people": people}
+        for home, people in zip(homes, sizes, strict=True)
+    ]
+    for form in chance.sample(forms, round(n * float(bad))):
+        form["people"] = chance.choice(_ILLEGIBLE)
+    return MemorySource(list(enumerate(forms, 1)), "form", plural(n, "synthetic census form"))

@@ -1,0 +1,165 @@
+"""CSV, where a quoted cell may hold line breaks, so not every line starts a record."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import count, repeat
+from typing import Any, ClassVar
+
+from mrlab.display import plural, short
+from mrlab.errors import InputError
+from mrlab.inputs.files import File
+from mrlab.inputs.formats import MAX_RECORD_BYTES, Text, count_lines, may_have_blank_line
+from mrlab.inputs.header import DELIMITERS, Record, Top, parse_records, parse_rows
+from mrlab.inputs.rows import Converter, Row, convert, no_such_column
+from mrlab.inputs.source import OnUnreadable, Pair
+
+_UNFINISHED = "unexpected end of data"  # the csv module's words for a quote that is still open
+_EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?(?:\r\n|\r|\n)', re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Csv(Text):
+    """`begin` fills in the delimiter and the columns from each file, unless they were given."""
+
+    delimiter: str = ""
+    columns: tuple[str, ...] = ()
+    types: tuple[tuple[str, Converter], ...] = ()
+    spaced: bool = False
+
+    noun: ClassVar[str] = "CSV file"
+
+    def begin(self, file: File, line: int, data: bytes) -> tuple[Text | None, int]:
+        if hint := _EXCEL_HINT.match(data):
+            told = replace(self, delimiter=self.delimiter or hint[1].decode())
+            ready, used = told.begin(file, line + 1, data[hint.end() :])
+            return ready, hint.end() + used
+        text = data.decode(self.codec, "replace").replace("\r\n", "\n").replace("\r", "\n")
+        tabbed = file.extension == ".tsv" and "\t" in text.lstrip().partition("\n")[0]
+        top = Top(file.name, line, text, self.delimiter or ("\t" if tabbed else DELIMITERS))
+        if top.is_empty():
+            return None, len(data)
+        raw_lines = data.splitlines(keepends=True)
+        if b"\0" in raw_lines[0]:  # UTF-16, which the rest would only misreport
+            raise self.undecodable(file.name, line, raw_lines[0])
+        delimiter = top.delimiter()
+        columns, lines = (self.columns, 0) if self.columns else top.header(delimiter)
+        if error := self._first_undecodable(file.name, line, raw_lines[:lines]):
+            raise error
+        for column, _ in self.types:
+            if column not in columns:
+                raise InputError(
+                    f"{file.name}, line {line + max(lines - 1, 0)} does not fit types=. "
+                    f"{no_such_column(column, list(columns))} If the header is further down, pass "
+                    "skip_lines=."
+                )
+        ready = replace(self, delimiter=delimiter, columns=columns, spaced=top.is_spaced(delimiter))
+        return ready, sum(map(len, raw_lines[:lines]))
+
+    def measure(self, data: bytes, lines: int, last: bool) -> tuple[int, int]:
+        if b'"' not in data and not self._may_have_empty_row(data):
+            return len(data), lines
+        if self._one_row_a_line(data, "latin-1", lines):
+            return len(data), lines
+        records = self._records(data)
+        if not last and records and records[-1].error == _UNFINISHED:
+            return super().starts(data)[records[-1].first], len(records) - 1
+        return len(data), len(records)
+
+    def starts(self, data: bytes) -> list[int]:
+        line_starts = super().starts(data)
+        return [line_starts[record.first] for record in self._records(data)]
+
+    def pairs(self, name: str, line: int, data: bytes, bad: OnUnreadable) -> Iterator[Pair]:
+        rows = self._one_row_a_line(data, self.codec, count_lines(data))
+        if set(map(len, rows)) == {len(self.columns)}:
+            try:
+                dicts = map(Row, map(zip, repeat(self.columns), self._typed(rows)))
+            except Exception:
+                pass  # some cell is of the wrong type, and the slow way finds out which
+            else:
+                return zip(zip(repeat(name), count(line)), dicts, strict=False)
+        return self._row_by_row(name, line, data, bad)
+
+    def too_long(self, name: str, line: int) -> InputError:
+        return InputError(
+            f"{name}, line {line} starts a row longer than {MAX_RECORD_BYTES // 2**20} MB, the "
+            'limit for one record. Look there for a quote (") that is never closed.'
+        )
+
+    def _may_have_empty_row(self, data: bytes) -> bool:
+        return may_have_blank_line(data, f' \t"{self.delimiter}'.encode())
+
+    def _one_row_a_line(self, data: bytes, codec: str, lines: int) -> list[list[str]]:
+        """The rows of a block in which every line is a good row. For any other, none."""
+        try:
+            rows = list(parse_rows(data.decode(codec), self.delimiter, self.spaced))
+        except (UnicodeError, csv.Error):
+            return []
+        return rows if len(rows) == lines and not self._may_have_empty_row(data) else []
+
+    def _records(self, data: bytes) -> list[Record]:
+        # Finding rows takes only quotes, delimiters and line breaks; Latin-1 never fails.
+        return list(parse_records(data.decode("latin-1"), self.delimiter, self.spaced))
+
+    def _typed(self, rows: list[list[str]]) -> Any:
+        if not self.types:
+            return rows
+        table: dict[str, Any] = dict(zip(self.columns, zip(*rows, strict=True), strict=True))
+        table |= {column: convert(table[column], kind) for column, kind in self.types}
+        return zip(*table.values(), strict=True)
+
+    def _row_by_row(self, name: str, line: int, data: bytes, bad: OnUnreadable) -> Iterator[Pair]:
+        raw_lines = data.splitlines()
+        text = data.decode(self.codec, "replace")
+        suspect = "\N{REPLACEMENT CHARACTER}" in text
+        for record in parse_records(text, self.delimiter, self.spaced):
+            key, raw = (name, line + record.first), raw_lines[record.first : record.end]
+            error = self._first_undecodable(*key, raw) if suspect else None
+            if not error:
+                try:
+                    row = self._row(record)
+                except InputError as cause:
+                    error = InputError(f"{name}, line {key[1]} {cause}")
+            if not error:
+                yield key, row
+            elif record.error and len(raw) > 1:
+                raise error  # an open quote has swallowed other rows: skipping would lose them too
+            else:
+                bad(key, b"\n".join(raw).decode(self.codec, "replace"), error)
+
+    def _row(self, record: Record) -> Row:
+        if record.error:
+            raise InputError(
+                'has a quote (") that is not closed at the end of its cell. Close it, and write '
+                'any quote inside a quoted cell twice ("").'
+            )
+        width = len(self.columns)
+        if len(record.cells) != width and not record.width <= width < len(record.cells):
+            raise InputError(
+                f"has {plural(len(record.cells), 'cell')}, {short(record.cells)}, but the columns "
+                f"are these {width}: {short(list(self.columns))}. Mend the row (a cell that holds "
+                f"{self.delimiter!r} needs quotes), or run with skip_bad_records=. If the columns "
+                "are wrong, pass skip_lines= or delimiter= to read_csv."
+            )
+        row = Row(zip(self.columns, record.cells, strict=False))
+        for column, kind in self.types:
+            try:
+                [row[column]] = convert([row[column]], kind)
+            except Exception as error:
+                raise InputError(
+                    f"has {short(row[column])} in column {column!r}, which "
+                    f"{getattr(kind, '__name__', 'its type')} cannot read ({error}). Mend the "
+                    "cell, give types= a function of your own for that column, or run with "
+                    "skip_bad_records=."
+                ) from None
+        return row
+
+    def _first_undecodable(self, name: str, first: int, lines: list[bytes]) -> InputError | None:
+        for line, raw in enumerate(lines, first):
+            try:
+                raw.decode(self.codec)
+            except UnicodeError:
+                return self.undecodable(name, line, raw)
+        return None
