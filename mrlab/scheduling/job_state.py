@@ -1,0 +1,157 @@
+"""One job inside the coordinator: which of its tasks may start, and when it is over."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from mrlab.faults import Fault
+from mrlab.policies import Paper, Policy
+from mrlab.scheduling.placement import Placement, Queue, planned_worker
+from mrlab.scheduling.script import Script
+from mrlab.scheduling.state import COMPLETED, MAP, REDUCE, Assignment, Failure, Task, Worker
+from mrlab.trace import Event, Trace
+
+# Map, partition and combine all happen inside a map task, so they end together at the barrier.
+AT_BARRIER = ("map", "partition", "combine")
+AFTER_COPY = ("shuffle", "sort")
+
+
+class JobState:
+    """`replicas` has an entry for each map task: the workers that hold its split, if known.
+
+    A `repeatable` job trades some speed for the same story on every run. With `overlap`, reduces
+    start copying before the barrier, which is safe only if they have slots of their own.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        replicas: Sequence[Sequence[str]],
+        reduces: int,
+        trace: Trace,
+        *,
+        policy: Policy | None = None,
+        faults: Iterable[Fault] = (),
+        pause_after: str | None = None,
+        may_skip: int = 0,
+        repeatable: bool = False,
+        overlap: bool = False,
+        user: str = "",
+    ) -> None:
+        self.name, self.user, self.trace = name, user, trace
+        self.policy = policy or Paper()
+        self.pause_after, self.may_skip = pause_after, may_skip
+        self.repeatable, self.overlap = repeatable, overlap
+        self.tasks = {
+            MAP: [Task(MAP, m, tuple(holders)) for m, holders in enumerate(replicas)],
+            REDUCE: [Task(REDUCE, r) for r in range(reduces)],
+        }
+        self.by_name = {task.name: task for tasks in self.tasks.values() for task in tasks}
+        self.script = Script(faults, self.by_name, repeatable)
+        self.status = "running"  # then "paused", "done", "failed" or "cancelled"
+        self.failure: Failure | None = None
+        self.give_up_at = 0.0  # once there is a failure: when to stop waiting for an earlier one
+        self.now = self.origin = 0.0
+        self.workers: Mapping[str, Worker] = {}
+        self.idle: dict[str, Queue] = {}
+        self.left = {kind: len(tasks) for kind, tasks in self.tasks.items()}
+        self.running: dict[Assignment, None] = {}  # a set that keeps its order
+        self.durations: dict[str, dict[Task, float]] = {MAP: {}, REDUCE: {}}
+        self.completed_by: Counter[str] = Counter()
+        self.benched: set[str] = set()  # workers that this job has seen die
+        self.unexplained_fetches = 0
+
+    def restore(self, name: str, holder: str | None) -> None:
+        """Before the job is submitted: a checkpoint says that this task is complete."""
+        task = self.by_name[name]
+        task.move("restore")
+        task.holder = holder
+        self.left[task.kind] -= 1
+        self.script.forget(task)
+        self.log("restored", f"{name} is complete already, says the checkpoint.", task=name)
+
+    def enqueue(self, workers: Mapping[str, Worker]) -> None:
+        self.workers = workers
+        for kind, tasks in self.tasks.items():
+            self.idle[kind] = Queue(workers)
+            for task in tasks:
+                if task.state != COMPLETED:
+                    self.idle[kind].add(task)
+
+    def log(self, kind: str, text: str, /, **details: Any) -> None:
+        self.trace.events.append(Event(self.now, kind, text, {"job": self.name, **details}))
+
+    @property
+    def over(self) -> bool:
+        return self.status not in ("running", "paused")
+
+    @property
+    def complete(self) -> bool:
+        return self.left[REDUCE if self.tasks[REDUCE] else MAP] == 0
+
+    @property
+    def needs_maps(self) -> bool:
+        """Whether any reducer has yet to copy its input. If none has, a lost map can stay lost.
+
+        A real reducer that finds its source gone comes back to the queue, and is counted then.
+        """
+        if not self.tasks[REDUCE] or any(task.holder is None for task in self.idle[REDUCE]):
+            return True
+        return self.overlap and any(a.task.kind == REDUCE and not a.copied for a in self.running)
+
+    @property
+    def at_pause(self) -> bool:
+        stage = self.pause_after
+        if stage is None or self.running:
+            return False
+        if stage in self.by_name:
+            return self.by_name[stage].state == COMPLETED
+        if stage in AT_BARRIER:
+            return self.left[MAP] == 0
+        if stage in AFTER_COPY:
+            return all(task.holder for task in self.idle[REDUCE])
+        return stage == "input" or self.complete
+
+    def placements(self, free: Mapping[str, Mapping[str, Worker]]) -> Iterator[Placement]:
+        """Idle tasks that may start now, each with a free worker."""
+        for kind in (MAP, REDUCE):
+            if not self.idle[kind] or not free[kind] or (kind == MAP and not self.needs_maps):
+                continue
+            if self.repeatable or self.failure:
+                yield from self._planned(kind)
+            elif kind == MAP or self.past_barrier:
+                yield from self.idle[kind].nearest_first(free[kind], kind)
+
+    @property
+    def past_barrier(self) -> bool:
+        return self.left[MAP] < len(self.tasks[MAP]) if self.overlap else self.left[MAP] == 0
+
+    def _planned(self, kind: str) -> Iterator[Placement]:
+        usable = [w for _, w in sorted(self.workers.items()) if w.alive and not w.stalled]
+        # When a restarted worker comes back is a matter of chance, so the plan leaves it out.
+        roster = [worker for worker in usable if worker.name not in self.benched] or usable
+        gate = self.script.gate(self.pause_after)
+        for task in sorted(self.idle[kind], key=lambda task: task.index):
+            if self.script.holding or not any(worker.has_room(kind) for worker in usable):
+                return
+            if self._may_start(task, gate):
+                worker = self.workers.get(task.holder or "")
+                worker = worker or planned_worker(task, roster, self.workers)
+                if worker.has_room(kind):
+                    yield task, worker
+
+    def _may_start(self, task: Task, gate: Task | None) -> bool:
+        if self.failure and self.failure.attempt:
+            if task.position >= self.failure.attempt.task.position:
+                return False
+        if task.kind == REDUCE:
+            if self.pause_after in AT_BARRIER or not (self.past_barrier or task.holder):
+                return False
+            if self.pause_after in AFTER_COPY:
+                return task.holder is None
+        if gate is task:
+            return self.all_complete_before(task)
+        return gate is None or task.position < gate.position
+
+    def all_complete_before(self, task: Task) -> bool:
+        return all(other.state == COMPLETED for other in self.tasks[task.kind][: task.index])
