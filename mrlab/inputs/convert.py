@@ -19,7 +19,10 @@ from mrlab.inputs.source import Source
 
 MAX_GENERATED_RECORDS = 5_000_000  # so that an endless generator is an error, not a dead kernel
 
-_READERS = {".csv": read_csv, ".tsv": read_csv, ".jsonl": read_jsonl, ".ndjson": read_jsonl}
+_READERS = {
+    **dict.fromkeys([".csv", ".tsv"], read_csv),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_jsonl),
+}
 
 
 def named(**inputs: Any) -> Source:
@@ -68,20 +71,21 @@ def as_source(data: Any) -> Source:
 
 
 def _from_path(path: str | os.PathLike[str]) -> Source:
-    if isinstance(path, str) and _is_prose(path):
+    try:
+        return read_parts(path) if is_output_folder(absolute(path)) else _by_extension(path)
+    except InputError as error:
+        if not isinstance(path, str) or os.path.exists(path) or _looks_like_a_path(path):
+            raise
+        cause = f"There is no file {short(path)}." if len(path.split()) != 1 else error
         raise InputError(
-            f"Text given as data is taken for a path, and there is no file {short(path)}. To use "
-            "the text itself, pass a list of lines: [text], or text.splitlines()."
-        )
-    return read_parts(path) if is_output_folder(absolute(path)) else _by_extension(path)
+            f"{cause} Text given as data is taken for a path. To use the text itself, pass a "
+            "list of lines: [text], or text.splitlines()."
+        ) from None
 
 
-def _is_prose(text: str) -> bool:
-    if os.path.exists(text):
-        return False
+def _looks_like_a_path(text: str) -> bool:
     has_extension = os.path.splitext(text)[1][1:].isalnum()
-    path_like = has_extension or is_url(text) or any(mark in text for mark in "/\\*")
-    return not text or "\n" in text or (" " in text and not path_like)
+    return "\n" not in text and (has_extension or is_url(text) or "*" in text)
 
 
 def _by_extension(paths: Paths) -> Source:

@@ -3,6 +3,7 @@
 import glob
 import os
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 from pathlib import PurePath
 from urllib.parse import unquote, urlsplit
 
@@ -118,7 +119,8 @@ def _is_clutter(name: str) -> bool:
 
 def _names(paths: list[str]) -> list[str]:
     routes = [_route(path) for path in paths]
-    shared = len(os.path.commonprefix([route[:-1] for route in routes]))
+    levels = zip(*(route[:-1] for route in routes), strict=False)
+    shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
     names = ["/".join(route[shared:]).lstrip("/") for route in routes]
     return names if len(set(names)) == len(names) else paths  # URLs may differ only after "?"
 

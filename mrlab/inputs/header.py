@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -79,7 +80,7 @@ class Top:
     def is_spaced(self, delimiter: str) -> bool:
         """Whether the file is typed as "a, b, c", so that the spaces are not part of the cells."""
         first = self._samples[delimiter][0]
-        line = self._text.split("\n", first.first + 1)[first.first]
+        line = re.sub('"[^"]*"', "", self._text.split("\n", first.first + 1)[first.first])
         return 0 < len(first.cells) - 1 <= line.count(f"{delimiter} ") and delimiter != " "
 
     def header(self, delimiter: str) -> tuple[tuple[str, ...], int]:
@@ -92,7 +93,7 @@ class Top:
                 "to read_csv; if the columns have another separator, pass delimiter=."
             )
         if header.width == 1 or not self._fits(delimiter):
-            self._refuse_title(header)
+            self._refuse_title()
         cells = header.cells[: header.width]
         names = tuple(column_name(cell) or f"column {n}" for n, cell in enumerate(cells, 1))
         [(name, times)] = Counter(names).most_common(1)
@@ -109,16 +110,16 @@ class Top:
         header, *rows = self._samples[delimiter]
         return 2 * sum(row.width <= header.width <= len(row.cells) for row in rows) >= len(rows)
 
-    def _refuse_title(self, header: Record) -> None:
+    def _refuse_title(self) -> None:
         """A first line with fewer cells than most of the rows is no header."""
-        for _, *rows in self._samples.values():
-            wider = [row for row in rows if row.width > header.width]
-            if len(wider) >= 2 and 2 * len(wider) > len(rows):
+        for first, *rows in self._samples.values():
+            wider = [row for row in rows if row.width > first.width]
+            if not first.error and len(wider) >= 2 and 2 * len(wider) > len(rows):
                 [(width, _)] = Counter(row.width for row in wider).most_common(1)
                 real = next(row for row in wider if row.width >= width)
                 raise InputError(
-                    f"{self._where(header)} does not look like the header: it has "
-                    f"{plural(header.width, 'cell')}, {short(header.cells[: header.width])}, and "
+                    f"{self._where(first)} does not look like the header: it has "
+                    f"{plural(first.width, 'cell')}, {short(first.cells[: first.width])}, and "
                     f"line {self._line + real.first} has {real.width}. If it is a title, pass "
                     f"skip_lines={self._line + real.first - 1} to read_csv. If it is the header, "
                     "pass the right delimiter=, or name every column with columns=[...]."

@@ -93,11 +93,13 @@ class Csv(Text):
 
     def _one_row_a_line(self, data: bytes, codec: str, lines: int) -> list[list[str]]:
         """The rows of a block in which every line is a good row. For any other, none."""
+        if self._may_have_empty_row(data):
+            return []
         try:
             rows = list(parse_rows(data.decode(codec), self.delimiter, self.spaced))
         except (UnicodeError, csv.Error):
             return []
-        return rows if len(rows) == lines and not self._may_have_empty_row(data) else []
+        return rows if len(rows) == lines else []
 
     def _records(self, data: bytes) -> list[Record]:
         # Finding rows takes only quotes, delimiters and line breaks; Latin-1 never fails.
