@@ -3,7 +3,6 @@
 import codecs
 import os
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -95,24 +94,31 @@ class File:
             ) from None
         except Exception as error:
             # Each decompressor and each remote file system has exceptions of its own.
-            damaged = isinstance(error, EOFError | zlib.error) or not getattr(error, "errno", None)
-            if self.compression and damaged and not isinstance(error, TimeoutError):
+            if self.compression and _is_damage(error):
                 cure = f"It is cut short, or is not really {self.compression} data: get it again."
             elif isinstance(error, OSError) or is_url(self.path):
-                cure = "Check that you can open it yourself, and that no other program locks it."
+                cure = "Check that you can open it yourself, and that the workers can too."
             else:
                 raise
             raise InputError(f"{self.path} cannot be read: {error}. {cure}") from None
 
 
+def _is_damage(error: Exception) -> bool:
+    from_bz2 = type(error) is OSError and not error.errno
+    from_others = type(error).__module__ in ("gzip", "zlib", "_lzma")
+    return from_bz2 or from_others or isinstance(error, EOFError)
+
+
 def _open_web(url: str, start: int, stack: ExitStack) -> Any:
     import aiohttp
+    from fsspec.asyn import sync
     from fsspec.implementations.http import HTTPFileSystem, HTTPStreamFile
 
+    # A plain stream, since fsspec's seekable file needs ranges and a length, which not all give.
     web = HTTPFileSystem(client_kwargs={"trust_env": True})
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
     timeout = aiohttp.ClientTimeout(sock_connect=HTTP_SECONDS, sock_read=HTTP_SECONDS)
-    session = import_module("fsspec.asyn").sync(web.loop, web.set_session)
+    session = sync(web.loop, web.set_session)
     stream = HTTPStreamFile(
         web, url, loop=web.loop, session=session, headers=headers, timeout=timeout
     )

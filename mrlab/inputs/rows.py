@@ -43,6 +43,9 @@ class Row(dict[str, Any]):
     def copy(self) -> "Row":
         return Row(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Row, (dict(self),)  # by default, the shuffle would call __setitem__ for every cell
+
     def _key(self, column: Any) -> Any:
         if super().__contains__(column) or not super().__contains__(column_name(column)):
             return column

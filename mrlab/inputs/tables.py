@@ -60,6 +60,8 @@ class Csv(Text):
     def measure(self, data: bytes, lines: int, last: bool) -> tuple[int, int]:
         if b'"' not in data and not self._may_have_empty_row(data):
             return len(data), lines
+        if not last and self._never_closes(data):
+            return 0, 0
         if self._one_row_a_line(data, "latin-1", lines):
             return len(data), lines
         records = self._records(data)
@@ -90,6 +92,13 @@ class Csv(Text):
 
     def _may_have_empty_row(self, data: bytes) -> bool:
         return may_have_blank_line(data, f' \t"{self.delimiter}'.encode())
+
+    def _never_closes(self, data: bytes) -> bool:
+        """Whether the first line leaves a quote open, and no other line has one to close it."""
+        quoted = data[: data.rfind(b'"') + 1]
+        return count_lines(quoted) == 1 and any(
+            record.error == _UNFINISHED for record in self._records(quoted)
+        )
 
     def _one_row_a_line(self, data: bytes, codec: str, lines: int) -> list[list[str]]:
         """The rows of a block in which every line is a good row. For any other, none."""

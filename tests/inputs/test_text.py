@@ -116,12 +116,14 @@ def test_folders_and_patterns(tmp_path, monkeypatch):
         (lambda: read_text("words.txt", skip_lines=-1), "skip_lines must be"),
         (lambda: read_text("words.txt").split(0), "splits must be"),
         (lambda: read(read_text("plain.gz")), "not really gzip"),
+        (lambda: read(read_text("plain.bz2")), "not really bz2"),
+        (lambda: read(read_text("plain.xz")), "not really lzma"),
         (lambda: read(read_text("cut.gz")), "cut short"),
     ],
 )
 def test_mistakes_are_explained(tmp_path, monkeypatch, call, words):
     monkeypatch.chdir(tmp_path)
-    for name in "words.txt", "book.xlsx", "plain.gz":
+    for name in "words.txt", "book.xlsx", "plain.gz", "plain.bz2", "plain.xz":
         save(tmp_path / name, CLEAN)
     save(tmp_path / "cut.gz", gzip.compress(CLEAN.encode())[:-9])
     Path("empty").mkdir()

@@ -20,7 +20,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.released.wait()
             return
         if path not in self.server.pages:
-            self.send_error(403 if path == "/secret.txt" else 404)
+            self.send_error(403 if path == "/secret.gz" else 404)
             return
         asked = self.headers["Range"] if self.server.ranges else None
         start = int(asked.removeprefix("bytes=").rstrip("-")) if asked else 0
@@ -67,9 +67,7 @@ def test_a_page_that_changed_is_refused(web):
         list(split.read())
 
 
-@pytest.mark.parametrize(
-    ("page", "words"), [("gone.txt", "cannot be found"), ("secret.txt", "403")]
-)
+@pytest.mark.parametrize(("page", "words"), [("gone.txt", "cannot be found"), ("secret.gz", "403")])
 def test_a_refusal_is_explained(web, page, words):
     with pytest.raises(InputError, match=f"{page} .*{words}"):
         read_text(f"{web.url}/{page}").split()
