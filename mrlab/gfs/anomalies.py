@@ -1,0 +1,191 @@
+"""Surprises that GFS allows. They break no promise: applications have to live with them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from mrlab.gfs.metadata import HIDDEN
+from mrlab.gfs.picture import Call, Picture, Try
+from mrlab.gfs.settings import HEARTBEAT, LINK_RATE
+from mrlab.trace import Event
+
+ANOMALIES = {
+    "duplicate": "A retried append leaves its record in the file twice.",
+    "padding": "A record that does not fit leaves the end of a chunk unused.",
+    "hole": "A replica that missed an append has zeros where the others have the record.",
+    "replicas_differ": "Replicas with one version and good checksums hold different bytes.",
+    "failed_but_readable": "A mutation that was reported as failed can be read.",
+    "mixture": "Two successful writes leave a mixture that neither wrote.",
+    "overwritten_append": "Two clients write at what each takes for the end, and one's bytes go.",
+    "stale_read": "Cached locations lead a reader to a replica that has missed a mutation.",
+    "stall": "Mutations wait for a lease that nobody can give back.",
+    "shadow_lag": "A shadow master's listing is out of date.",
+    "master_down": "With the master down, the namespace cannot change.",
+    "locations_unknown": "A restarted master knows a file, but not yet where it is.",
+    "hidden_rot": "A rotten replica counts as good until something reads it.",
+    "lost_chunk": "Failures outrun repair, and a chunk cannot be read.",
+    "only_stale_left": "A chunk cannot be read, though a stale replica of it is there.",
+    "space_held": "A deleted file still takes up its space.",
+    "copy_on_write": "The first write after a snapshot waits for a chunk to be copied.",
+    "hot_chunk": "Many readers of one chunk queue at its few chunkservers.",
+    "append_ceiling": "Many appenders to one file queue at its last chunk's chunkservers.",
+}
+CROWD = 4  # clients
+Sightings = Iterator[tuple[str, str]]
+
+
+class Anomaly(NamedTuple):
+    """The first sighting of an anomaly, by the time of step `at`."""
+
+    name: str
+    at: int
+    text: str
+
+
+def anomalies(events: Iterable[Event], chunk_size: int) -> list[Anomaly]:
+    watch = Watch(chunk_size)
+    found: dict[str, Anomaly] = {}
+    for event in watch.picture.follow(events):
+        if look := getattr(watch, f"at_{event.kind}", None):
+            for name, text in look(**event.details):
+                found.setdefault(name, Anomaly(name, event.details["at"], text))
+    return list(found.values())
+
+
+class Watch:
+    """Looks at each event, with the picture just before it."""
+
+    def __init__(self, chunk_size: int) -> None:
+        self.picture = Picture(chunk_size)
+        self.rotted: dict[tuple[str, int], float] = {}
+        self.recovered = float("-inf")
+        self.seen_end: dict[tuple[str, int], int] = {}  # (client, handle) -> the length it read
+        self.at_end: dict[tuple[int, int], Try] = {}  # (handle, offset) -> a write that extended it
+        self.readers: dict[int, set[str]] = defaultdict(set)
+        self.appenders: dict[int, set[str]] = defaultdict(set)
+
+    def at_order(self, node: str, handle: int, push: str, offset: int, **more: Any) -> Sightings:
+        one = self.picture.tries[push]
+        if more["action"] == "append":
+            self.appenders[handle].add(one.call.client)
+        elif more["action"] == "padding" and more["length"]:
+            yield "padding", f"chunk {handle} ends in {more['length']:,} bytes of padding"
+        elif offset == self.picture.copies[handle][node].length:
+            self.at_end[handle, offset] = one
+
+    def at_apply(self, node: str, handle: int, push: str, **_: Any) -> Sightings:
+        one, length = self.picture.tries[push], self.picture.copies[handle][node].length
+        if one.action != "write" and one.start > length:
+            yield "hole", f"chunk {handle} on {node} has a hole from {length:,} to {one.start:,}"
+
+    def at_result(self, operation: int, error: str | None, **_: Any) -> Sightings:
+        call = self.picture.calls[operation]
+        yield from self.leftovers(call, error)
+        if not error and call.action == "write":
+            yield from self.collisions(call)
+        if error == "timeout" and "master" in self.picture.down and call.action != "read":
+            yield "master_down", f"{call.client} could not {call.action} {call.path}"
+        if error == "unavailable" and (file := self.picture.metadata.files.get(call.path)):
+            for handle in file.handles:
+                yield from self.loss(handle)
+
+    def leftovers(self, call: Call, error: str | None) -> Sightings:
+        """What an operation's unacknowledged tries have left behind."""
+        for one in call.tries:
+            if one.acknowledged or one.action == "padding":
+                continue
+            copies = self.picture.current(one.handle)
+            holders = [name for name, copy in copies.items() if one in copy.applied]
+            if holders and error:
+                yield (
+                    "failed_but_readable",
+                    f"{holders[0]} has {call.client}'s failed {call.action}",
+                )
+            elif holders and one.action == "append":
+                yield "duplicate", f"{call.client}'s record is in {call.path} more than once"
+            if 0 < len(holders) < len(copies) and (error or one.action == "append"):
+                yield "replicas_differ", f"chunk {one.handle} differs from byte {one.start:,}"
+
+    def collisions(self, call: Call) -> Sightings:
+        won: dict[Call, set[bool]] = defaultdict(set)
+        for one in (one for one in call.tries if one.acknowledged):
+            for other in self.picture.mutations[one.handle]:
+                overlaps = other.start < one.end and one.start < other.end
+                if overlaps and other.acknowledged and call.concurrent(other.call):
+                    won[other.call].add(one.order > other.order)
+            first = self.at_end.get((one.handle, one.start))
+            if first and first.acknowledged and first.call.client != call.client:
+                if self.seen_end.get((call.client, one.handle)) == one.start:
+                    yield (
+                        "overwritten_append",
+                        f"{call.client} wrote over {first.call.client}'s end",
+                    )
+        for other_call, outcomes in won.items():
+            if len(outcomes) > 1:
+                yield (
+                    "mixture",
+                    f"{call.path} has parts of {call.client}'s and {other_call.client}'s",
+                )
+
+    def loss(self, handle: int) -> Sightings:
+        picture = self.picture
+        if picture.mutations[handle] and not picture.current(handle):
+            yield "lost_chunk", f"chunk {handle} has no good replica on a running chunkserver"
+            for server, copy in picture.copies[handle].items():
+                if server not in picture.down and not picture.is_current(handle, copy):
+                    yield "only_stale_left", f"{server} has chunk {handle}, but an old version"
+
+    def at_read(self, node: str, handle: int, reader: str, purpose: str, **more: Any) -> Sightings:
+        if purpose != "read":
+            return
+        copy = self.picture.copies[handle][node]
+        self.readers[handle].add(reader)
+        self.seen_end[reader, handle] = more["offset"] + more["length"]
+        if not self.picture.is_current(handle, copy):
+            missed = set(self.picture.mutations[handle]) - set(copy.applied)
+            if any(one.acknowledged for one in missed):
+                yield "stale_read", f"{reader} read the stale replica of chunk {handle} on {node}"
+
+    def at_lease_wait(self, handle: int, until: float, **_: Any) -> Sightings:
+        yield "stall", f"chunk {handle} could not be changed for {until - self.picture.time:.0f} s"
+
+    def at_shadow_list(self, node: str, path: str, deleted: bool, **more: Any) -> Sightings:
+        if more["paths"] != self.picture.metadata.under(path, deleted=deleted):
+            yield "shadow_lag", f"{node} gave an old listing of {path}"
+
+    def at_recovery(self, **_: Any) -> Sightings:
+        self.recovered = self.picture.time
+        yield from ()
+
+    def at_unlocated(self, handles: list[int], **_: Any) -> Sightings:
+        if self.picture.time <= self.recovered + HEARTBEAT and self.picture.current(handles[0]):
+            yield "locations_unknown", f"the master had not yet heard where chunk {handles[0]} is"
+
+    def at_corrupt(self, node: str, handle: int, **_: Any) -> Sightings:
+        self.rotted[node, handle] = self.picture.time
+        yield from ()
+
+    def at_bad_checksum(self, node: str, handle: int, **_: Any) -> Sightings:
+        hidden = self.picture.time - self.rotted.get((node, handle), self.picture.time)
+        if hidden > HEARTBEAT and node in self.picture.listed.get(handle, ()):
+            yield (
+                "hidden_rot",
+                f"rotten chunk {handle} on {node} counted as good for {hidden:.0f} s",
+            )
+
+    def at_log(self, record: dict[str, Any], **_: Any) -> Sightings:
+        if record["change"] == "replace_chunk":
+            yield "copy_on_write", f"a write to {record['path']} waited for a copy of a chunk"
+        if record["change"] == "rename":
+            for old, new in record["names"].items():
+                handles = self.picture.metadata.files[old].handles
+                held = sum(c.length for h in handles for c in self.picture.copies[h].values())
+                if HIDDEN in new and held:
+                    yield "space_held", f"{old} was deleted, and its replicas kept {held:,} bytes"
+
+    def at_message(self, label: str, handle: int, size: int, **more: Any) -> Sightings:
+        queued = more["complete"] - more["sent"] > 3 * size / LINK_RATE + 0.01
+        if size and queued and label == "read" and len(self.readers[handle]) >= CROWD:
+            yield "hot_chunk", f"readers of chunk {handle} queued at {more['sender']}"
+        if size and queued and label == "push" and len(self.appenders[handle]) >= CROWD:
+            yield "append_ceiling", f"appenders to chunk {handle} queued at {more['receiver']}"

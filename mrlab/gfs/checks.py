@@ -1,0 +1,49 @@
+"""Checks on what users pass in, so that a bad call fails at once and changes nothing."""
+
+import math
+import numbers
+import posixpath
+from collections.abc import Collection
+from pathlib import PurePath
+
+from mrlab.display import short
+from mrlab.errors import MrlabError, did_you_mean
+from mrlab.gfs.metadata import HIDDEN
+from mrlab.gfs.replica import Blank, Data
+
+
+def checked_path(path: object, *, new: bool = False) -> str:
+    if isinstance(path, PurePath):
+        path = path.as_posix()
+    if not isinstance(path, str) or not path:
+        raise MrlabError(f"A GFS path is text, such as '/logs/today', but this is {short(path)}.")
+    if new and HIDDEN in path:
+        raise MrlabError(f"{HIDDEN!r} marks deleted files, so choose a name without it.")
+    return posixpath.normpath("/" + path.lstrip("/"))
+
+
+def checked_data(data: object) -> Data:
+    if isinstance(data, Blank):
+        return data
+    if isinstance(data, bytes | bytearray | memoryview):
+        return bytes(data)
+    cure = "Write b'...', or call .encode() on it." if isinstance(data, str) else "Encode it first."
+    raise MrlabError(
+        f"GFS stores bytes, but {short(data)} is of type {type(data).__name__}. {cure}"
+    )
+
+
+def checked_seconds(seconds: object, *, most: float = math.inf) -> float:
+    if isinstance(seconds, numbers.Real) and 0 <= float(seconds) < most:
+        return float(seconds)
+    limit = f" and less than {most:,.0f}" if most < math.inf else ""
+    raise MrlabError(f"seconds must be a number, 0 or more{limit}, but it is {short(seconds)}.")
+
+
+def one_of(what: str, value: object, choices: Collection[str]) -> str:
+    if isinstance(value, str) and value in choices:
+        return value
+    raise MrlabError(
+        f"{short(value)} is not {what}.{did_you_mean(value, choices)} "
+        f"Choose from {', '.join(choices)}."
+    )

@@ -1,0 +1,313 @@
+"""The client library. It asks the master where to go, and takes the bytes there itself.
+
+It caches metadata, never data. Its part in a write (§3.1):
+
+    1, 2  primary_for  learn who holds the chunk's lease
+    3     push         send the bytes to every replica
+    4, 7  try_once     ask the primary to apply them, and hear how that went
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mrlab.display import plural
+from mrlab.gfs.chunkserver import Mutation
+from mrlab.gfs.locations import Location
+from mrlab.gfs.network import Message, Network
+from mrlab.gfs.node import Node, Refused, Work
+from mrlab.gfs.replica import Blank, Data
+from mrlab.gfs.settings import (
+    CACHE_LIFE,
+    HEARTBEAT,
+    LARGEST_PIECE,
+    PATIENCE,
+    TIMEOUT,
+    Settings,
+    allowance,
+)
+
+TRIES_PER_LEASE = 3
+BYTES_TRACED = 256
+
+
+@dataclass(frozen=True)
+class Primary:
+    """What the master said in step 2."""
+
+    index: int
+    handle: int
+    version: int
+    name: str
+    secondaries: list[str]
+    expires: float  # of this cache entry. Only the primary knows if its lease still runs.
+
+
+class ClientLibrary(Node):
+    """Each public operation takes its number first, which names its requests and its pushes."""
+
+    def __init__(
+        self, name: str, rack: str, network: Network, settings: Settings, retries: int, chain: bool
+    ) -> None:
+        super().__init__(name, rack, network)
+        self.settings = settings
+        self.retries = retries
+        self.chain = chain
+        self.layouts: dict[str, tuple[float, list[Location]]] = {}  # path -> (expires, chunks)
+        self.primaries: dict[str, dict[int, Primary]] = {}  # path -> chunk index -> primary
+        self.pushes: dict[str, Data] = {}  # all that it ever sent, kept for the checker alone
+
+    def reopen(self, path: str) -> None:
+        """Forget what is cached about a file, or about all the files in a directory."""
+        for cache in (self.layouts, self.primaries):
+            for name in list(cache):
+                if name == path or name.startswith(path.rstrip("/") + "/"):
+                    del cache[name]
+
+    # The master
+
+    def ask_master(
+        self, kind: str, says: str, deadline: float, *, shadow: bool = False, **fields: Any
+    ) -> Work[Message]:
+        """Ask until there is an answer. A question that changes nothing may go to a shadow."""
+        shadows = [f"shadow-{n}" for n in range(self.settings.shadows)]
+        masters = shadows if shadow else ["master", *shadows * (kind in ("list", "locate"))]
+        pause = TIMEOUT / 8
+        while True:
+            for master in masters:
+                asks = f"asks {'the master' if master == 'master' else master} {says}"
+                reply = yield self.ask(master, kind, asks, timeout=8 * TIMEOUT, **fields)
+                if reply.error != "timeout":
+                    break
+            if not reply.error:
+                return reply
+            if reply.error == "bad_call" or self.now >= deadline:
+                raise Refused(reply.error, reply["reason"])
+            yield self.sleep(max(pause, reply["retry_at"] - self.now))
+            pause = min(2 * pause, 2 * HEARTBEAT)
+
+    def change(self, number: int, kind: str, path: str, fields: dict[str, Any]) -> Work[None]:
+        """Create, delete, undelete, rename or snapshot."""
+        says = f"to {kind} {path}" + (f" as {fields['to']}" if "to" in fields else "")
+        yield from self.ask_master(
+            kind, says, self.now + PATIENCE, request=number, path=path, **fields
+        )
+        self.reopen(path)
+        self.reopen(fields.get("to", path))
+
+    def listing(self, number: int, path: str, deleted: bool, shadow: bool) -> Work[list[str]]:
+        question = {"path": path, "deleted": deleted, "shadow": shadow}
+        reply = yield from self.ask_master(
+            "list", f"to list {path}", self.now + PATIENCE, **question
+        )
+        return reply["paths"]
+
+    # Reading (§2.4)
+
+    def layout(self, path: str, deadline: float, *, fresh: bool = False) -> Work[list[Location]]:
+        expires, layout = self.layouts.get(path, (0.0, []))
+        if fresh or self.now >= expires:
+            reply = yield from self.ask_master("locate", f"where {path} is", deadline, path=path)
+            layout = reply["layout"]
+            self.layouts[path] = self.now + CACHE_LIFE, layout
+        return layout
+
+    def read(
+        self, number: int, path: str, offset: int, length: int | None, replica: str | int | None
+    ) -> Work[Data]:
+        size, pieces, position = self.settings.chunk_size, [], offset
+        end = float("inf") if length is None else offset + length
+        layout = yield from self.layout(path, self.now + PATIENCE)
+        if isinstance(replica, str):
+            yield from self.require_replica(path, replica, offset, length)
+        while position < end:
+            index, start = divmod(position, size)
+            if index >= len(layout):  # the file may have grown since the master was asked
+                layout = yield from self.layout(path, self.now + PATIENCE, fresh=True)
+                if index >= len(layout):
+                    break
+            wanted = int(min(end - position, size - start, LARGEST_PIECE))
+            piece = yield from self.read_piece(path, index, start, wanted, replica)
+            pieces.append(piece)
+            if len(piece) < wanted:
+                if index == len(layout) - 1:
+                    break
+                pieces.append(Blank(wanted - len(piece)))  # a hole, since more chunks follow
+            position += wanted
+        if self.settings.sizes_only:
+            return Blank(sum(map(len, pieces)))
+        return b"".join(bytes(len(p)) if isinstance(p, Blank) else p for p in pieces)
+
+    def require_replica(
+        self, path: str, server: str, offset: int, length: int | None
+    ) -> Work[None]:
+        size = self.settings.chunk_size
+        wanted = slice(offset // size, None if length is None else -(-(offset + length) // size))
+        for fresh in (False, True):
+            layout = yield from self.layout(path, self.now + PATIENCE, fresh=fresh)
+            holders = sorted({name for chunk in layout[wanted] for name in chunk.servers})
+            if server in holders or not holders:
+                return
+        reason = (
+            f"{server} has no current replica of those bytes. Choose from {', '.join(holders)}."
+        )
+        raise Refused("bad_call", reason)
+
+    def read_piece(
+        self, path: str, index: int, offset: int, length: int, replica: str | int | None
+    ) -> Work[Data]:
+        deadline, rounds, reason = self.now + PATIENCE, 0, ""
+        while self.now < deadline:
+            layout = yield from self.layout(path, deadline, fresh=rounds > 0)
+            if index >= len(layout) or not layout[index].version:
+                return b""  # nothing has been written to this chunk
+            chunk = layout[index]
+            chosen = self.chosen(chunk, replica)
+            for server in [chosen] if chosen else self.nearest_first(self.name, chunk.servers):
+                reply = yield self.ask(
+                    server,
+                    "read",
+                    f"asks {server} for chunk {chunk.handle}, from byte {offset:,}",
+                    handle=chunk.handle,
+                    version=chunk.version,
+                    offset=offset,
+                    length=length,
+                    timeout=TIMEOUT + allowance(length),
+                )
+                if not reply.error:
+                    return reply["data"]
+                if chosen:
+                    raise Refused(reply.error, reply["reason"])
+                reason = f" ({reply['reason']})"
+            yield self.sleep(min(rounds**2, 4 * HEARTBEAT))
+            rounds += 1
+        raise Refused("unavailable", f"no good replica of chunk {chunk.handle} is in reach{reason}")
+
+    def chosen(self, chunk: Location, replica: str | int | None) -> str | None:
+        if isinstance(replica, int):
+            return chunk.servers[replica % len(chunk.servers)] if chunk.servers else None
+        return replica if replica in chunk.servers else None
+
+    def nearest_first(self, origin: str, servers: Any) -> list[str]:
+        shuffled = self.network.random.sample(servers, len(servers))  # ties spread the load
+        return sorted(shuffled, key=lambda server: self.network.distance(origin, server))
+
+    # Writing (§3.1) and record append (§3.3)
+
+    def write(self, number: int, path: str, offset: int, data: Data) -> Work[None]:
+        """Each piece is a mutation of its own, so other clients' writes can fall between them."""
+        if not len(data):
+            yield from self.layout(path, self.now + PATIENCE, fresh=True)
+        done = 0
+        while done < len(data):
+            index, start = divmod(offset + done, self.settings.chunk_size)
+            piece = data[done : done + min(self.settings.chunk_size - start, LARGEST_PIECE)]
+            yield from self.mutate(number, path, index, start, piece)
+            done += len(piece)
+
+    def append(self, number: int, path: str, data: Data) -> Work[int]:
+        index = max(self.primaries.get(path, ()), default=None)
+        while True:
+            index, mutation = yield from self.mutate(number, path, index, None, data)
+            if mutation.action != "padding":
+                return index * self.settings.chunk_size + mutation.offset
+            index += 1
+
+    def mutate(
+        self, number: int, path: str, index: int | None, offset: int | None, data: Data
+    ) -> Work[tuple[int, Mutation]]:
+        """Repeat steps 3 to 7 a few times, then start again from step 1."""
+        deadline, failures = self.now + PATIENCE, 0
+        failed: dict[int, int] = {}  # handle -> the version under which this client had no luck
+        while True:
+            primary = yield from self.primary_for(path, index, failed, deadline)
+            index = primary.index
+            reply = yield from self.try_once(number, path, primary, offset, data)
+            if not reply.error:
+                return index, reply["mutation"]
+            moved = reply.error in ("not_primary", "wrong_version")  # and so nothing was written
+            failures += not moved
+            if failures > self.retries or self.now >= deadline:
+                self.reopen(path)
+                raise Refused(reply.error, reply["reason"])
+            plan = "tries again, though some replicas may have the bytes already"
+            if moved or failures % TRIES_PER_LEASE == 0:
+                failed[primary.handle] = primary.version
+                plan = "goes back to the master"
+            self.note("retry", f"{plan}: {reply['reason']}", operation=number)
+
+    def primary_for(
+        self, path: str, index: int | None, failed: dict[int, int], deadline: float
+    ) -> Work[Primary]:
+        cached = None if index is None else self.primaries.get(path, {}).get(index)
+        if cached and self.now < cached.expires and failed.get(cached.handle) != cached.version:
+            return cached
+        which = "the last chunk" if index is None else f"the chunk at index {index}"
+        question = {"step": 1, "path": path, "index": index, "failed": dict(failed)}
+        says = f"who holds the lease on {which} of {path}"
+        reply = yield from self.ask_master("find_primary", says, deadline, **question)
+        expires = self.now + CACHE_LIFE
+        lease = reply["version"], reply["primary"], reply["secondaries"]
+        primary = Primary(reply["index"], reply.handle or 0, *lease, expires)
+        says = f"caches that {primary.name} is the primary of chunk {primary.handle}"
+        self.note("cache", says, handle=primary.handle, version=primary.version)
+        self.primaries.setdefault(path, {})[primary.index] = primary
+        self.layouts[path] = expires, reply["layout"]
+        return primary
+
+    def try_once(
+        self, number: int, path: str, primary: Primary, offset: int | None, data: Data
+    ) -> Work[Message]:
+        push = self.name_push(number, primary, data)
+        for reply in (yield from self.push(push, primary, data)):
+            if reply.error:
+                return reply
+        what = "append the bytes" if offset is None else f"write the bytes at {offset:,}"
+        reply = yield self.ask(
+            primary.name,
+            "mutate",
+            f"asks the primary, {primary.name}, to {what}",
+            step=4,
+            handle=primary.handle,
+            version=primary.version,
+            push=push,
+            offset=offset,
+            timeout=2 * (TIMEOUT + allowance(len(data))),
+        )
+        if not reply.error:
+            self.note("acknowledged", "now knows that every replica has applied it", push=push)
+        return reply
+
+    def name_push(self, number: int, primary: Primary, data: Data) -> str:
+        # Every try has a new name. No replica can tell a retry from a new record: hence duplicates.
+        push = f"{self.name}/{len(self.pushes)}"
+        self.pushes[push] = data
+        shown = b"" if isinstance(data, Blank) else data[:BYTES_TRACED]
+        says = f"has {plural(len(data), 'byte')} to send to the replicas of chunk {primary.handle}"
+        self.note("push", says, push=push, operation=number, index=primary.index, data=shown)
+        return push
+
+    def push(self, push: str, primary: Primary, data: Data) -> Work[list[Message]]:
+        """In a chain each machine sends one copy, to the nearest that still lacks it (§3.2)."""
+        waiting = [primary.name, *primary.secondaries]
+        routes = [[server] for server in waiting]
+        if self.chain:
+            routes = [chain := []]
+            while waiting:
+                chain.append(self.nearest_first(chain[-1] if chain else self.name, waiting)[0])
+                waiting.remove(chain[-1])
+        pushes = [
+            self.ask(
+                first,
+                "push",
+                f"pushes {plural(len(data), 'byte')} to {first}",
+                step=3,
+                handle=primary.handle,
+                push=push,
+                data=data,
+                chain=rest,
+                streamed=True,
+                timeout=(1 + len(rest)) * (TIMEOUT + allowance(len(data))),
+            )
+            for first, *rest in routes
+        ]
+        return (yield from self.gather(pushes))

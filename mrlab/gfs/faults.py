@@ -1,0 +1,77 @@
+"""A fault as plain data, so that a schedule of them can be written down, searched and shrunk."""
+
+from dataclasses import KW_ONLY, dataclass, fields
+
+from mrlab.errors import MrlabError, whole_number
+from mrlab.gfs.checks import checked_seconds, one_of
+
+ACTIONS = ("crash", "isolate", "drop", "delay", "corrupt")
+ROLES = ("primary", "secondary", "client", "shadow")
+LONGEST_FAULT = 3600
+RECEIVERS = {
+    1: ("master",),
+    2: ("client",),
+    3: ("primary", "secondary", "chunkserver", "client"),
+    4: ("primary", "chunkserver"),
+    5: ("secondary", "chunkserver"),
+    6: ("primary", "chunkserver"),
+    7: ("client",),
+}
+LABELS = (
+    *("create", "delete", "undelete", "rename", "snapshot", "list", "locate", "read"),
+    *("find_primary", "push", "mutate", "apply", "new_version", "grant", "revoke"),
+    *("clone", "fetch", "copy", "heartbeat", "orders", "log", "catch_up", "poll"),
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Fault:
+    """A "crash", "isolate", "drop", "delay" or "corrupt" that strikes `after` so many messages.
+
+    `target` is a node, a rack, or the "primary" or a "secondary" of the newest lease; for a drop
+    or a delay it is the receiver. `seconds` is how long a crash, an isolation or a delay lasts.
+    `step`, `label` and `times` choose messages, as in `FileSystem.drop`.
+
+    >>> Fault("drop", "secondary", step=5)
+    Fault('drop', 'secondary', step=5)
+    """
+
+    action: str
+    target: str | None = None
+    _: KW_ONLY
+    after: int = 0
+    seconds: float | None = None
+    step: int | None = None
+    label: str | None = None
+    times: int = 1
+
+    def __post_init__(self) -> None:
+        one_of("a kind of fault", self.action, ACTIONS)
+        whole_number("after", self.after, least=0)
+        whole_number("times", self.times, least=1)
+        if self.seconds is not None or self.action == "delay":
+            checked_seconds(self.seconds, most=LONGEST_FAULT)
+        if self.action in ("drop", "delay"):
+            self._check_messages()
+        elif self.target is None:
+            raise MrlabError(f"Say what to {self.action}: Fault({self.action!r}, 'primary'), say.")
+
+    def _check_messages(self) -> None:
+        if self.label is not None:
+            one_of("a message's label", self.label, LABELS)
+        if self.step is None:
+            return
+        if whole_number("step", self.step, least=1) > 7:
+            raise MrlabError(f"A write has steps 1 to 7, but step is {self.step}.")
+        receivers = RECEIVERS[self.step]
+        if self.target and str(self.target).partition("-")[0] not in receivers:
+            raise MrlabError(
+                f"No message of step {self.step} goes to {self.target!r}: they go to "
+                f"{receivers[0]!r}. Name that receiver, or leave it out."
+            )
+
+    def __repr__(self) -> str:
+        parts = [repr(self.action), *([repr(self.target)] if self.target else [])]
+        options = [f for f in fields(self) if f.kw_only and getattr(self, f.name) != f.default]
+        parts += [f"{option.name}={getattr(self, option.name)!r}" for option in options]
+        return f"Fault({', '.join(parts)})"

@@ -1,0 +1,373 @@
+"""A whole GFS cluster in one object: use it, look inside it, break it, and go back in time."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from mrlab.display import Table, plural, short
+from mrlab.errors import MrlabError, whole_number
+from mrlab.gfs import anomalies, invariants, regions
+from mrlab.gfs.calls import Client, Operation, checked_replicas
+from mrlab.gfs.checks import checked_path, checked_seconds, one_of
+from mrlab.gfs.faults import ROLES, Fault
+from mrlab.gfs.node import Refused
+from mrlab.gfs.picture import Picture
+from mrlab.gfs.rows import Rows
+from mrlab.gfs.settings import CHUNK_SIZE, DAY, LEASE, SAFEGUARDS, Settings
+from mrlab.gfs.world import World
+from mrlab.trace import Event, Trace
+
+MOST_CHUNKSERVERS = 500
+
+
+class Chunk(NamedTuple):
+    """A chunk as it really is. `replicas` maps chunkserver to bytes, for the live, current ones."""
+
+    handle: int
+    version: int
+    primary: str | None
+    replicas: dict[str, bytes]
+    stale: tuple[str, ...]
+
+    def _repr_html_(self) -> str:
+        rows = [
+            (name, "primary" if name == self.primary else "", len(data), short(data, 90))
+            for name, data in self.replicas.items()
+        ]
+        title = f"Chunk {self.handle}, version {self.version}"
+        note = f"Stale on {', '.join(self.stale)}" if self.stale else ""
+        return Table(title, ["chunkserver", "", "length", "bytes"], rows, note).html()
+
+    def __repr__(self) -> str:
+        lines = [f"Chunk {self.handle}, version {self.version}, primary {self.primary}"]
+        return "\n  ".join(lines + [f"{n}: {short(data, 80)}" for n, data in self.replicas.items()])
+
+
+@dataclass(frozen=True)
+class File:
+    """A path in a file system, to give to a job as its input or output. It need not exist yet."""
+
+    fs: "FileSystem"
+    path: str
+
+    def __repr__(self) -> str:
+        return f"<GFS file {self.path}>"
+
+
+class FileSystem:
+    """A master and chunkservers on a simulated network, with real bytes. One seed, one history.
+
+    `without` switches off safeguards: "lease_wait", "versions" or "checksums". `sizes_only`
+    keeps the lengths of data and not its bytes, for measuring throughput.
+
+    >>> fs = FileSystem(chunk_size=16)
+    >>> client = fs.client()
+    >>> client.create("/log")
+    >>> fs.drop(step=5, to="secondary")
+    >>> client.append("/log", b"A")
+    1
+    >>> sorted(fs.chunks("/log")[0].replicas.values())
+    [b'\\x00A', b'AA', b'AA']
+    """
+
+    def __init__(
+        self,
+        *,
+        chunkservers: int = 5,
+        racks: int = 2,
+        chunk_size: int = CHUNK_SIZE,
+        replicas: int = 3,
+        seed: int = 0,
+        without: str | Iterable[str] = (),
+        shadows: int = 0,
+        sizes_only: bool = False,
+    ) -> None:
+        chunkservers = whole_number("chunkservers", chunkservers, least=1)
+        shadows = whole_number("shadows", shadows, least=0)
+        if max(chunkservers, shadows) > MOST_CHUNKSERVERS:
+            raise MrlabError(f"The model takes up to {MOST_CHUNKSERVERS} servers. Ask for fewer.")
+        if isinstance(without, str) or not isinstance(without, Iterable):
+            without = [without] if without else []
+        settings = Settings(
+            chunkservers,
+            min(whole_number("racks", racks, least=1), chunkservers),
+            whole_number("chunk_size", chunk_size, least=4),
+            checked_replicas(replicas, chunkservers),
+            whole_number("seed", seed, least=0),
+            tuple(sorted({one_of("a safeguard", name, SAFEGUARDS) for name in without})),
+            shadows,
+            bool(sizes_only),
+        )
+        self._adopt(World(settings), {})
+
+    def _adopt(self, world: World, story: dict[str, str]) -> None:
+        self._world, self._story = world, story
+        self._picture, self._seen = Picture(world.settings.chunk_size), 0
+
+    # Using it
+
+    def client(
+        self,
+        name: str | None = None,
+        *,
+        rack: str | None = None,
+        retries: int = 8,
+        chain: bool = True,
+    ) -> Client:
+        """A new client; or, given a name such as "client-0", the one that has it.
+
+        `retries` bounds how often a mutation is tried again. With `chain=False` the client
+        pushes a copy to each replica itself. Without `rack` it shares the master's switch.
+        """
+        world = self._world
+        following = f"client-{len(world.clients)}"
+        name = one_of("a client", following if name is None else name, [*world.clients, following])
+        if name == following:
+            rack = "office" if rack is None else one_of("a rack", rack, self.racks)
+            world.do("add_client", name, rack, whole_number("retries", retries, least=0), chain)
+        return Client(world, name)
+
+    def file(self, path: str) -> File:
+        """A handle on `path`, for use as a job's input or output."""
+        return File(self, checked_path(path))
+
+    def add_chunkserver(self, *, rack: str | None = None) -> str:
+        """Add an empty chunkserver, which rebalancing will fill. Returns its name."""
+        racks = self.racks
+        rack = min(racks, key=lambda name: len(racks[name])) if rack is None else rack
+        return self._world.do("add_chunkserver", one_of("a rack", rack, racks))
+
+    # Time
+
+    def step(self) -> Event | None:
+        """Deliver, or lose, one message, and return its event. None if nothing is left to do."""
+        seen = len(self._world.clock.events)
+        self._world.run(steps=self.steps + 1)
+        return next((e for e in self._world.clock.events[seen:] if e.kind == "message"), None)
+
+    def advance(self, seconds: float) -> None:
+        """Let simulated time pass."""
+        self._world.advance(checked_seconds(seconds, most=3650 * DAY))
+
+    def run(self) -> None:
+        """Let time pass until all client operations and all repairs have ended."""
+        self._world.run()
+
+    def fork(self, *, at: int | None = None) -> "FileSystem":
+        """A separate copy: as things are now, or as they were just after step `at`."""
+        if at is not None and whole_number("at", at, least=0) > self.steps:
+            raise MrlabError(f"There is no step {at} yet. Choose one from 0 to {self.steps}.")
+        twin = object.__new__(FileSystem)
+        twin._adopt(self._world.fork(math.inf if at is None else at), self._story)
+        return twin
+
+    # Breaking it
+
+    def crash(self, node: str) -> None:
+        """Stop the master, a shadow, a chunkserver or a rack. Disks are kept."""
+        self._world.do("crash", self._server(node))
+
+    def restart(self, node: str) -> None:
+        """Start a node or a rack again, crashing it first if all of it is running."""
+        node = self._server(node)
+        if all(self._world.node(name).up for name in self._world.members(node)):
+            self._world.do("crash", node)
+        self._world.do("restart", node)
+
+    def isolate(self, node: str, *, only_from: str | None = None) -> None:
+        """Cut a node or a rack off from all the rest, or from one other. It keeps running."""
+        self._world.do("isolate", self._node(node), only_from and self._node(only_from))
+
+    def heal(self) -> None:
+        """End every isolation, and call off the faults that are yet to strike."""
+        self._world.do("heal")
+
+    def drop(
+        self,
+        *,
+        step: int | None = None,
+        to: str | None = None,
+        times: int = 1,
+        label: str | None = None,
+    ) -> None:
+        """Lose the next message to arrive, or the next `times`, among those that match.
+
+        `step` is 1 to 7; `to` is a node, "primary", "secondary" or "client"; `label` is a kind
+        of message, such as "grant" or "heartbeat".
+        """
+        self.inject([Fault("drop", to, step=step, label=label, times=times)])
+
+    def delay(
+        self,
+        seconds: float,
+        *,
+        step: int | None = None,
+        to: str | None = None,
+        times: int = 1,
+        label: str | None = None,
+    ) -> None:
+        """Hold up the next message that matches, as in `drop`, for `seconds`."""
+        self.inject([Fault("delay", to, seconds=seconds, step=step, label=label, times=times)])
+
+    def corrupt(self, path: str, offset: int = 0, *, replica: str | None = None) -> str:
+        """Damage the byte at `offset` on one chunkserver's disk, and return that server's name."""
+        offset = whole_number("offset", offset, least=0)
+        index, within = divmod(offset, self._world.settings.chunk_size)
+        chunk = next(iter(self.chunks(path)[index : index + 1]), None)
+        held = chunk.replicas.items() if chunk else ()
+        holders = [name for name, data in held if isinstance(data, bytes) and within < len(data)]
+        if not chunk or not holders:
+            raise MrlabError(
+                f"No live replica of {path} has a byte at {offset:,}. Write one first."
+            )
+        server = one_of(f"a holder of that byte of {path}", replica or holders[0], holders)
+        self._world.do("corrupt", server, chunk.handle, within)
+        return server
+
+    def inject(self, faults: Iterable[Fault]) -> None:
+        """Schedule faults. Each strikes when its number of further messages has gone by."""
+        faults = tuple(faults) if isinstance(faults, Iterable) else (faults,)
+        for fault in faults:
+            if not isinstance(fault, Fault):
+                raise MrlabError(
+                    f"{short(fault)} is not a fault. Use Fault('crash', 'primary'), say."
+                )
+            if fault.action in ("drop", "delay"):
+                if fault.target is not None:
+                    one_of("a receiver", fault.target, [*ROLES, *self._world.network.nodes])
+            elif fault.target not in ("primary", "secondary"):
+                (self._node if fault.action == "isolate" else self._server)(fault.target)
+        self._world.do("plan", faults)
+
+    def _node(self, name: object) -> str:
+        if name is None:
+            raise MrlabError(
+                "None is not a node. If it is a chunk's primary, the chunk has none just now: "
+                "a write or an append gets it one."
+            )
+        return one_of("a node or a rack", name, [*self._world.network.nodes, *self.racks])
+
+    def _server(self, name: object) -> str:
+        if (node := self._node(name)) in self._world.clients:
+            raise MrlabError(
+                f"Only servers can fail like that. Cut a client off: isolate({name!r})."
+            )
+        return node
+
+    # Seeing it. None of this sends a message or takes any time.
+
+    @property
+    def now(self) -> float:
+        """The simulated time, in seconds."""
+        return self._world.clock.time
+
+    @property
+    def steps(self) -> int:
+        """How many messages have arrived or been lost, leaving out routine heartbeats."""
+        return self._world.clock.steps
+
+    @property
+    def chunk_size(self) -> int:
+        """The bytes in a full chunk."""
+        return self._world.settings.chunk_size
+
+    @property
+    def chunkservers(self) -> list[str]:
+        """The names of the chunkservers, in order from "chunkserver-0"."""
+        return list(self._world.servers)
+
+    @property
+    def racks(self) -> dict[str, list[str]]:
+        """The chunkservers in each rack, from "rack-0"."""
+        racks: dict[str, list[str]] = {}
+        for name in self._world.servers:
+            racks.setdefault(self._world.network.racks[name], []).append(name)
+        return racks
+
+    @property
+    def operations(self) -> list[Operation]:
+        """Every client call so far. After a fork, this is where the unfinished ones are."""
+        return [Operation(self._world, call) for call in self._world.calls]
+
+    @property
+    def trace(self) -> Trace:
+        """All that has happened so far. Each event has a sentence that says what, and why."""
+        world = self._world
+        about = asdict(world.settings) | self._story
+        about |= {"without": list(about["without"]), "lease": LEASE, "now": self.now}
+        about["nodes"] = dict(world.network.racks)
+        in_flight = [message.details() for message in world.network.in_flight]
+        return Trace("gfs", about, list(world.clock.events), sample={"in_flight": in_flight})
+
+    def chunks(self, path: str) -> Rows[Chunk]:
+        """The chunks of a file, in order."""
+        path = self._existing(path)
+        chunks = map(self._chunk, self._world.master.metadata.files[path].handles)
+        return Rows(chunks, f"Chunks of {path}", f"{path} has no chunks yet.")
+
+    def _chunk(self, handle: int) -> Chunk:
+        world, picture = self._world, self._now()
+        listed = picture.listed.get(handle, ())
+        replicas: dict[str, Any] = {}
+        for name, server in world.servers.items():
+            if name in picture.current(handle) and (name in listed or world.reachable(server)):
+                replicas[name] = server.replicas[handle].read(0, self.chunk_size)
+        leases = {n: s.lease_on(handle) for n, s in world.servers.items() if s.up}
+        _, primary = max(((x.version, n) for n, x in leases.items() if x), default=(0, None))
+        copies = picture.copies[handle].items()
+        stale = sorted(name for name, copy in copies if not picture.is_current(handle, copy))
+        return Chunk(handle, picture.metadata.chunks[handle].version, primary, replicas, (*stale,))
+
+    def regions(self, path: str) -> Rows[regions.Region]:
+        """The file from end to end, labelled "defined", "consistent" or "inconsistent"."""
+        path = self._existing(path)
+        return Rows(regions.regions(self._now(), path), f"Regions of {path}", f"{path} is empty.")
+
+    def disk_use(self) -> dict[str, int]:
+        """The bytes on each chunkserver's disk, garbage included."""
+        servers = self._world.servers.items()
+        return {name: sum(r.length for r in server.replicas.values()) for name, server in servers}
+
+    def violations(self) -> Rows[invariants.Violation]:
+        """The promises that GFS has broken so far. With every safeguard on, there are none."""
+        found = invariants.violations(self._world)
+        return Rows(found, "Broken invariants", "No invariant is broken.")
+
+    def anomalies(self) -> Rows[anomalies.Anomaly]:
+        """The surprises so far that GFS allows, such as "duplicate" or "stale_read"."""
+        found = anomalies.anomalies(self._world.clock.events, self.chunk_size)
+        return Rows(found, "Anomalies", "No anomaly so far.")
+
+    def _now(self) -> Picture:
+        events = self._world.clock.events
+        for event in events[self._seen :]:
+            self._picture.see(event)
+        self._seen = len(events)
+        return self._picture
+
+    def _existing(self, path: str) -> str:
+        path = checked_path(path)
+        try:
+            self._world.master.metadata.file(path)
+        except Refused as refusal:
+            raise MrlabError(f"Cannot look at {path}: {refusal.reason}") from None
+        return path
+
+    def __repr__(self) -> str:
+        files = plural(len(self._world.master.metadata.under("/")), "file")
+        servers = plural(len(self._world.servers), "chunkserver")
+        return f"<FileSystem: {servers}, {files}, step {self.steps:,} at {self.now:,.1f} s>"
+
+    def _repr_html_(self) -> str:
+        world, use = self._world, self.disk_use()
+        rows = []
+        for name in ["master", *world.shadows, *world.servers]:
+            cut_off = any(name in cut.inside for cut in world.network.cuts)
+            state = "down" if not world.node(name).up else "isolated" if cut_off else "up"
+            server = world.servers.get(name)
+            chunks = ", ".join(map(str, sorted(server.replicas)[:20])) if server else ""
+            chunks += ", ..." if server and len(server.replicas) > 20 else ""
+            rows.append((name, world.network.racks[name], state, chunks, use.get(name)))
+        headers = ["node", "rack", "state", "chunks", "bytes"]
+        return Table(repr(self)[1:-1], headers, rows, self._story.get("story", "")).html()

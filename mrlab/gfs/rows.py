@@ -1,0 +1,47 @@
+"""Results that are ordinary lists, and show as tables."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from mrlab.display import Table, short
+
+Row = TypeVar("Row")
+_SHOWN = 40
+
+
+class Rows(list[Row]):
+    """A list of named tuples. `pandas.DataFrame(rows)` makes a frame of it."""
+
+    def __init__(self, rows: Iterable[Row] = (), title: str = "", empty: str = "None.") -> None:
+        super().__init__(rows)
+        self._title, self._empty = title, empty
+
+    def _table(self) -> Table:
+        shown: list[Any] = self[:_SHOWN]
+        if not shown:
+            return Table("", [], [], self._empty)
+        headers = [name.replace("_", " ") for name in shown[0]._fields]
+        note = f"and {len(self) - _SHOWN:,} more" if len(self) > _SHOWN else ""
+        return Table(self._title, headers, [[_cell(x) for x in row] for row in shown], note)
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(repr(self))  # or IPython would print it as any other list
+
+
+def _cell(value: object) -> object:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return round(value, 2)
+        case bytes():
+            return short(value, 50)
+        case dict() | tuple():
+            return ", ".join(map(str, value))
+    return value
