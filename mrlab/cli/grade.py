@@ -1,0 +1,139 @@
+"""`mrlab grade`: from a class's submissions to grades, feedback and a summary."""
+
+import argparse
+import os
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+
+from mrlab.display import Table, plural
+from mrlab.errors import InputError, whole_number
+from mrlab.grading.adjustments import read_adjustments
+from mrlab.grading.assignment import from_source
+from mrlab.grading.batch import Batch
+from mrlab.grading.gradebook import Grade, grade_of
+from mrlab.grading.limits import Limits, add_limit_options, limit_options
+from mrlab.grading.notebook import read_notebook
+from mrlab.grading.reports import changed_scores, read_record, write_reports
+from mrlab.grading.results import GRADER_ERROR, Result
+from mrlab.grading.roster import enrol, read_roster
+from mrlab.grading.scoring import failures
+from mrlab.grading.sheets import number
+from mrlab.grading.submissions import Submission, find_submissions
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", type=Path, help="the notebook with solutions and tests")
+    add("submissions", type=Path, help="a folder or zip of notebooks, such as Canvas's")
+    add("-o", "--output", type=Path, required=True, metavar="DIR", help="the grading folder")
+    add("--roster", type=Path, metavar="FILE", help="a CSV of the class, or Canvas's gradebook")
+    add(
+        "--adjust",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a CSV of student, question, points or percent, reason; may be given again",
+    )
+    add("-j", "--jobs", type=int, metavar="N", help="notebooks to run at once (one for each core)")
+    add("--fresh", action="store_true", help="run every notebook again, ignoring saved results")
+    add_limit_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    # Read everything first, so that a slip in a spreadsheet is reported before the long wait.
+    source = read_notebook(args.source)
+    assignment = from_source(source, args.source, **limit_options(args))
+    _check_output(args)
+    ours = [args.source, args.output, *filter(None, [args.roster]), *args.adjust]
+    ours += [assignment.folder / name for name in assignment.subfolders]
+    submissions, ignored = find_submissions(
+        args.submissions, leave_out=ours, assignment_file=args.source.stem
+    )
+    students = enrol(submissions, read_roster(args.roster) if args.roster else None)
+    adjustments = [a for path in args.adjust for a in read_adjustments(path, assignment, students)]
+    before = read_record(args.output)
+    jobs = _jobs(args.jobs, assignment.limits)
+
+    _say(f"Grading {plural(len(submissions), 'submission')} of {assignment.name}, {jobs} at once.")
+    batch = Batch(assignment, source, args.output / "results", args.fresh)
+    warnings = []
+    if report := failures(batch.solved):
+        warnings.append("The solutions themselves fail here, so these grades may be unfair.")
+        _say(f"Warning: {warnings[0]}\n\n{report}\n", to_errors=True)
+    results = _grade_all(batch, submissions, jobs)
+
+    grades = [grade_of(assignment, s, results.get(s.name, Result()), adjustments) for s in students]
+    warnings += _loose_ends(grades, ignored)
+    write_reports(args.output, assignment, grades, before, warnings)
+    if changed := changed_scores(before, grades):
+        title = f"\n{plural(len(changed), 'score')} changed since the last run:"
+        _say(Table(title, ["student", "was", "now", "questions"], changed).text())
+    _say(f"\nWrote {args.output / 'grades.csv'}. Start with {args.output / 'summary.html'}.")
+    for warning in warnings:
+        _say(f"Warning: {warning}", to_errors=True)
+    return int(any(GRADER_ERROR in result.statuses for result in results.values()))
+
+
+def _check_output(args: argparse.Namespace) -> None:
+    output = args.output.resolve()
+    if output.exists() and not output.is_dir():
+        raise InputError(f"{args.output} is a file. Give a folder for the grades.")
+    if args.submissions.resolve() == output:
+        raise InputError(f"{args.output} holds the submissions. Give the grades another folder.")
+    if any(output.is_relative_to(args.source.resolve().parent / n) for n in ("files", "hidden")):
+        raise InputError(f"Students' code can read {args.output}. Give the grades another folder.")
+    for path in filter(None, [args.roster, *args.adjust]):
+        if path.resolve() in (output / "grades.csv", output / "canvas.csv"):
+            raise InputError(f"Grading would overwrite {path}. Rename that file.")
+
+
+def _jobs(asked: int | None, limits: Limits) -> int:
+    if asked is not None:
+        return whole_number("--jobs", asked, least=1)
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return max(1, min(cores, int(psutil.virtual_memory().total / 2**20 / limits.memory)))
+
+
+def _grade_all(batch: Batch, submissions: list[Submission], jobs: int) -> dict[str, Result]:
+    results: dict[str, Result] = {}
+    count, width = len(submissions), max(len(s.student) for s in submissions)
+    try:
+        with closing(batch.results(submissions, jobs)) as finished:
+            for submission, result, cached in finished:
+                results[submission.student] = result
+                remarks = "; ".join(result.statuses + ["late"] * submission.late) or "ok"
+                _say(
+                    f"[{len(results):>{len(str(count))}}/{count}] {submission.student:<{width}}"
+                    f"  {number(result.score):>5}  {remarks}{' (cached)' if cached else ''}"
+                )
+    except KeyboardInterrupt:
+        _say(f"\n{len(results)} of {count} are done. The same command goes on from here.")
+        raise
+    return results
+
+
+def _loose_ends(grades: list[Grade], ignored: list[str]) -> list[str]:
+    warnings = []
+    if unmarked := sum(len(grade.unmarked) for grade in grades):
+        warnings.append(
+            f"The scores leave out {plural(unmarked, 'written answer')} still to be marked. "
+            "Mark them in written.html, and grade again with --adjust."
+        )
+    if failed := [g.student.name for g in grades if GRADER_ERROR in g.result.statuses]:
+        warnings.append(f"The grader itself failed on {', '.join(failed)}. Grade again to retry.")
+    if ignored:
+        names = ", ".join(ignored[:5]) + ", ..." * (len(ignored) > 5)
+        warnings.append(f"Passed over {plural(len(ignored), 'file')}, as no notebook: {names}")
+    return warnings
+
+
+def _say(text: str, *, to_errors: bool = False) -> None:
+    """Print names that came from students, without control codes, in any terminal."""
+    stream = sys.stderr if to_errors else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    text = "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
+    print(text.encode(encoding, errors="replace").decode(encoding), file=stream, flush=True)

@@ -1,0 +1,21 @@
+"""`mrlab validate`: a student's score on the visible tests."""
+
+import argparse
+from pathlib import Path
+
+from mrlab.grading.limits import add_limit_options, limit_options
+from mrlab.grading.validation import is_being_tested
+from mrlab.grading.visible import visible_score
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("notebook", type=Path, help="your homework; save it first")
+    add_limit_options(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    if is_being_tested():
+        return 0
+    validation = visible_score(args.notebook, **limit_options(args))
+    print(validation)
+    return 0 if validation.ok else 1

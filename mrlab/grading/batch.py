@@ -1,0 +1,98 @@
+"""Grades many files at once, and remembers each result so that none is worked out twice."""
+
+import hashlib
+import json
+import threading
+from collections import defaultdict
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from mrlab.encoding import check_format
+from mrlab.errors import InputError
+from mrlab.grading.assignment import Assignment
+from mrlab.grading.execution import GraderError
+from mrlab.grading.notebook import Notebook, Unreadable
+from mrlab.grading.results import GRADER_ERROR, Note, Result
+from mrlab.grading.saving import save
+from mrlab.grading.scoring import failures, learn, score, score_file
+from mrlab.grading.submissions import Submission
+
+FORMAT, VERSION = "mrlab-result", 1
+
+
+class Batch:
+    """One assignment, and the folder of results that it has given so far."""
+
+    def __init__(self, assignment: Assignment, source: Notebook, folder: Path, fresh: bool) -> None:
+        self._folder, self._fresh = folder, fresh
+        self._digest = _digest(assignment, source)
+        self.solved = self._recall(b"solutions") or score(assignment, source)
+        if not failures(self.solved):
+            self._remember(b"solutions", self.solved)
+        self.assignment = learn(assignment, self.solved)
+
+    def results(
+        self, submissions: list[Submission], jobs: int
+    ) -> Generator[tuple[Submission, Result, bool], None, None]:
+        """Each submission as it is done, with its result and whether that was known already."""
+        cancel = threading.Event()
+        twins: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        # Threads are enough: each only waits for a process.
+        with ThreadPoolExecutor(jobs) as pool:
+            try:
+                futures = {pool.submit(self._grade, s, twins, cancel): s for s in submissions}
+                for future in as_completed(futures):
+                    yield futures[future], *future.result()
+            finally:
+                cancel.set()
+                pool.shutdown(cancel_futures=True)
+
+    def _grade(
+        self, submission: Submission, twins: dict[str, threading.Lock], cancel: threading.Event
+    ) -> tuple[Result, bool]:
+        try:
+            data = submission.file.read()
+        except Unreadable as error:
+            return Result(notes=[Note(error.status, str(error))]), False
+        with twins[self._path(data).name]:  # identical files get one run, and so one score
+            if known := self._recall(data):
+                return known, True
+            try:
+                result = score_file(self.assignment, data, cancel)
+            except Exception as error:  # whatever one notebook does, the others are graded
+                if cancel.is_set():
+                    raise
+                why = str(error) if isinstance(error, GraderError) else repr(error)
+                return Result(notes=[Note(GRADER_ERROR, f"Grade again to retry. {why}")]), False
+            self._remember(data, result)
+        return result, False
+
+    def _path(self, data: bytes) -> Path:
+        return self._folder / f"{hashlib.sha256(self._digest + data).hexdigest()[:32]}.json"
+
+    def _remember(self, data: bytes, result: Result) -> None:
+        save(self._path(data), json.dumps({"format": FORMAT, "version": VERSION, **asdict(result)}))
+
+    def _recall(self, data: bytes) -> Result | None:
+        if self._fresh:
+            return None
+        try:
+            saved = json.loads(self._path(data).read_bytes())
+            check_format(saved, FORMAT, VERSION, self._folder)
+            return Result.from_json(saved)
+        except (OSError, ValueError, KeyError, TypeError, InputError):
+            return None  # not there, or of no use: it can be worked out again
+
+
+def _digest(assignment: Assignment, source: Notebook) -> bytes:
+    """A hash of all but the submission that a result depends on."""
+    files = {}
+    for path in assignment.files():
+        with (assignment.folder / path).open("rb") as file:
+            files[path.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    texts = [cell.text for cell in source.cells]
+    everything = [version("mrlab"), assignment.to_json(), texts, files]
+    return hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).digest()

@@ -1,0 +1,38 @@
+"""The only part of the grader that runs in the student's kernel. No score depends on it."""
+
+import ast
+import sys
+from typing import Any
+
+from mrlab.display import short
+
+
+def prepare(shell: Any) -> None:
+    # IPython's exit() lets its cell pass and stops the kernel a moment later, during the next.
+    shell.ask_exit = sys.exit
+    shell.InteractiveTB.set_mode("Plain")
+    shell.user_ns["_mrlab_differ"] = differ
+    shell.ast_transformers.append(_ShowBothSides())
+
+
+def differ(left: object, right: object) -> str:
+    return f"These should be equal:\n  left:  {short(left, 400)}\n  right: {short(right, 400)}"
+
+
+class _ShowBothSides(ast.NodeTransformer):
+    """Gives a bare `assert a == b` a message with both values, for the feedback page."""
+
+    def visit_Assert(self, node: ast.Assert) -> ast.Assert:
+        match node:
+            case ast.Assert(ast.Compare(left, [ast.Eq()], [right]) as test, None):
+                names = ["_mrlab_left", "_mrlab_right"]
+                test.left = ast.NamedExpr(ast.Name(names[0], ast.Store()), left)
+                test.comparators = [ast.NamedExpr(ast.Name(names[1], ast.Store()), right)]
+                sides: list[ast.expr] = [ast.Name(name, ast.Load()) for name in names]
+                node.msg = ast.Call(ast.Name("_mrlab_differ", ast.Load()), sides, [])
+        return node
+
+    def _leave(self, node: ast.AST) -> ast.AST:
+        return node  # functions and classes may be sent to workers, and stay as they were written
+
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = _leave

@@ -1,0 +1,57 @@
+"""Counts and ends what a notebook started. Workers leave its process group, so go by descent."""
+
+import ctypes
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+
+import psutil
+
+
+def adopt_orphans() -> None:
+    """On Linux, become the parent of any descendant whose own parent ends, so none slips away."""
+    if sys.platform == "linux":
+        set_child_subreaper = 36
+        ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+
+
+class Family:
+    """The descendants of one process. It remembers them, since an orphan shows no descent."""
+
+    def __init__(self, pid: int) -> None:
+        self._ancestor = psutil.Process(pid)
+        self._seen: set[psutil.Process] = set()
+
+    def members(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            self._seen.update(self._ancestor.children(recursive=True))
+        self._seen = set(filter(_is_alive, self._seen))
+        return list(self._seen)
+
+    def megabytes(self) -> float:
+        used = 0
+        for process in self.members():
+            with suppress(psutil.Error):
+                used += process.memory_info().rss
+        return used / 2**20
+
+    def end(self) -> None:
+        # A nanny may start a worker in place of one just killed, so look again until none is left.
+        for _ in range(100):
+            if not (members := self.members()):
+                return
+            _kill(members)
+            psutil.wait_procs(members, timeout=0.05)
+
+
+def _kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):  # psutil also makes sure that the id has not been reused
+            process.kill()
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

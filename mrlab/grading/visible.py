@@ -1,0 +1,76 @@
+"""Scores a student's notebook with no source at hand, from what the notebook itself carries."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mrlab.display import Table
+from mrlab.errors import InputError
+from mrlab.grading import markers
+from mrlab.grading.assignment import FORMAT, Assignment, Cell, from_source, total
+from mrlab.grading.notebook import Notebook, SavedCell, read_notebook, section
+from mrlab.grading.results import PASSED, Result
+from mrlab.grading.scoring import failures, score
+from mrlab.grading.validation import Validation
+
+
+def visible_score(path: Path, **limits: float | None) -> Validation:
+    notebook = read_notebook(path)
+    assignment = _assignment(notebook, path).visible()
+    assignment = replace(assignment, limits=assignment.limits.but(limits))
+    return summarise(assignment, score(assignment, notebook), path.name)
+
+
+def summarise(assignment: Assignment, result: Result, name: str) -> Validation:
+    worth = total(test.points for test in assignment.tests)
+    rows = [
+        (test.id, f"{mark.points:g} / {test.points:g}", mark.outcome.state)
+        for test in assignment.tests
+        if (mark := result.marks.get(test.id))
+    ]
+    remarks = [note.message for note in result.notes]
+    if blank := [question for question, text in result.written.items() if not text]:
+        remarks.append(f"Still to write: {', '.join(blank)}.")
+    table = Table(
+        f"{name}, as last saved: {result.score:g} / {worth:g} on the visible tests",
+        ["test", "points", "result"],
+        rows,
+        "Hidden tests and written answers are graded after you hand it in.",
+    )
+    ok = all(state == PASSED for _, _, state in rows)
+    details = "\n\n".join(filter(None, [failures(result), "\n".join(remarks)]))
+    return Validation(result.score, worth, ok, table, details)
+
+
+def _assignment(notebook: Notebook, path: Path) -> Assignment:
+    record = section(notebook.metadata, "mrlab")
+    if record.get("format") == FORMAT:
+        return Assignment.from_json(record, path)
+    if any(markers.has_region(cell.text, markers.HIDDEN_TESTS) for cell in notebook.cells):
+        return from_source(notebook, path)
+    # nbgrader made this copy, or an editor dropped the record: its own tests will have to do.
+    cells: list[Cell] = []
+    for saved in notebook.cells:
+        cell = _as_it_stands(saved)
+        if cell and all(cell.id != other.id for other in cells):
+            cells.append(cell)
+    assignment = Assignment(str(record.get("name", path.stem)), cells, path.parent)
+    if not assignment.tests:
+        raise InputError(f"{path} has no test cells. Check that it is your homework notebook.")
+    return assignment
+
+
+def _as_it_stands(saved: SavedCell) -> Cell | None:
+    meta, marker = saved.nbgrader, markers.MARKER.search(saved.text)
+    if marker:
+        role, name, points = marker["role"], marker["id"], float(marker["points"] or 0)
+    elif meta.get("solution") or meta.get("grade"):
+        role, name = "answer" if meta.get("solution") else "test", str(meta.get("grade_id"))
+        points = meta["points"] if isinstance(meta.get("points"), int | float) else 0
+    else:
+        return None
+    if role == "answer":
+        return Cell(role, saved.kind, name, "", "")
+    if not markers.has_code(saved.text):
+        return None
+    raises = markers.has_switch(saved, "NBVAL_RAISES_EXCEPTION")
+    return Cell(role, "code", name, saved.text, saved.text, points, raises=raises)

@@ -1,0 +1,76 @@
+"""Interrupted runs, mended tests, and notebooks that will not be stopped."""
+
+import signal
+import socket
+import subprocess
+import sys
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from mrlab.grading.execution import execute
+from mrlab.grading.limits import Limits
+from mrlab.grading.results import Step
+from tests.grading.helpers import (
+    add_cell,
+    answered,
+    command,
+    mrlab,
+    read_rows,
+    source_cells,
+    write,
+    write_source,
+)
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+
+WAITS = """import socket
+with socket.create_connection(("127.0.0.1", {port})) as line:
+    line.recv(1)
+"""
+
+
+def test_an_interrupted_run_resumes_and_a_mended_test_regrades(homework, tmp_path):
+    source = write_source(tmp_path / "source")
+    words = ["grade", source, tmp_path / "in", "-o", tmp_path / "out", "-j1"]
+    strict = "def words(line):\n    return line.lower().split(' ')"
+    write(tmp_path / "in/a.ipynb", answered(homework.blank, words=strict))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(200)
+        waits = WAITS.format(port=server.getsockname()[1])
+        write(tmp_path / "in/b.ipynb", add_cell(answered(homework.blank), waits, before="q1"))
+        with subprocess.Popen(command(*words), stdout=subprocess.PIPE, text=True) as grader:
+            with server.accept()[0]:
+                running = psutil.Process(grader.pid).children(recursive=True)
+                grader.send_signal(signal.SIGINT)
+                assert grader.wait() == 130
+            assert len(running) >= 2
+            assert not [p for p in running if p.is_running() and p.status() != "zombie"]
+
+    resumed = mrlab(*words).stdout
+    assert "a     50  ok (cached)" in resumed and "b     60  ok\n" in resumed
+
+    (tmp_path / "in/b.ipynb").unlink()
+    cells = source_cells()
+    cells[3].source = cells[3].source.replace("Unseen  Line", "Unseen Line")
+    write_source(tmp_path / "source", cells)
+    mended = mrlab(*words).stdout
+    assert "1 score changed" in mended and ["a", "50", "60", "q1"] in map(
+        str.split, mended.splitlines()
+    )
+    assert [row["score"] for row in read_rows(tmp_path / "out/grades.csv")] == ["60"]
+    assert [page.name for page in (tmp_path / "out/feedback").iterdir()] == ["a.html"]
+
+
+def test_cells_that_ignore_an_interrupt_or_kill_their_runner(homework):
+    deaf = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(900)"
+    codes = [
+        "kept = 1\nopen('once', 'x').close()",
+        deaf,
+        "import os, time\nos.kill(os.getppid(), 9)\ntime.sleep(900)",
+        "assert kept == 1",
+    ]
+    assignment = replace(homework.assignment, limits=Limits(timeout=4))
+    outcomes = execute(assignment, [Step("test", "a test", code) for code in codes])
+    assert [o.state for o in outcomes] == ["passed", "timed out", "kernel died", "passed"]
