@@ -1,0 +1,151 @@
+"""What is sent to a worker to start an attempt, and what comes back. All of it is plain data."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from mrlab.contract import Pair
+from mrlab.display import short
+from mrlab.faults import Fault
+from mrlab.inputs.source import Split
+
+SPILL_BYTES = 128 * 2**20
+
+
+class Sink(Protocol):
+    """Where an attempt writes the job's output, privately until it is committed."""
+
+    def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None: ...
+
+
+class Segment(NamedTuple):
+    """A sorted run of one partition's pairs, at a place in a file."""
+
+    offset: int
+    size: int
+    records: int
+    keys: int
+
+
+class Region(NamedTuple):
+    """One map task's output for one reducer, and the worker whose disk it is on."""
+
+    task: str
+    holder: str  # an address that the back end understands
+    file: str
+    segments: list[Segment]
+
+
+@dataclass(kw_only=True)
+class Order:
+    job: bytes
+    task: str
+    number: int
+    sink: Sink | None = None  # None: the output travels back inside the report
+    spill_bytes: int = SPILL_BYTES
+    keep: bool = False  # the run is small, so keep its records and not just a sample
+    may_skip: int = 0
+    skip: frozenset[int] = frozenset()  # records that have crashed earlier attempts
+    faults: tuple[Fault, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.task}.{self.number}"
+
+
+@dataclass(kw_only=True)
+class MapOrder(Order):
+    split: Split
+
+
+@dataclass(kw_only=True)
+class ReduceOrder(Order):
+    regions: list[Region]
+    watch: list[Any] | None = None  # the keys to take notes on; None is all of them
+    copy_only: bool = False
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A bad record that was skipped: in which task, its key and value, and its error.
+
+    For a reduce task, `value` is the key's first few values.
+    """
+
+    task: str
+    key: Any
+    value: Any
+    error: str
+    where: str
+    _number: int = field(default=-1, repr=False)
+    _crashed: bool = field(default=False, repr=False)
+
+    def __repr__(self) -> str:
+        return f"<Skipped {short(self.key)} in {self.task}: {self.error}>"
+
+
+@dataclass
+class MapCall:
+    """One call of the mapper. `number` counts records from 0, and is None for `close()`."""
+
+    number: int | None
+    record: Pair | None
+    pairs: list[Pair]
+
+
+@dataclass
+class Sent:
+    """What became of one key in one map task."""
+
+    partition: int
+    emitted: int = 0
+    sent: int = 0
+    values: list[Any] = field(default_factory=list)
+
+
+@dataclass
+class ReduceCall:
+    """One call of the reducer, whose output lies from `start` to `stop` in the task's output."""
+
+    key: Any
+    start: int
+    stop: int = 0
+    received: int = 0
+    keys: list[Any] = field(default_factory=list)
+    values: list[Any] = field(default_factory=list)
+    outputs: list[Pair] = field(default_factory=list)
+    is_close: bool = False
+
+
+@dataclass(kw_only=True)
+class Report:
+    """An attempt's results. The data itself stays on disk, apart from a sample."""
+
+    counts: dict[str, float] = field(default_factory=dict)
+    skipped: list[Skipped] = field(default_factory=list)
+    outputs: int = 0  # pairs written to the sink
+    parcel: bytes | None = None  # those pairs, if the order had no sink
+    whole: bool = True  # whether `calls` holds every call in full
+
+
+@dataclass(kw_only=True)
+class MapReport(Report):
+    file: str = ""
+    segments: list[list[Segment]] = field(default_factory=list)  # by partition
+    emitted: list[int] = field(default_factory=list)  # by partition, before the combiner
+    calls: list[MapCall] = field(default_factory=list)
+    sent: dict[Any, Sent] = field(default_factory=dict)
+    kept_file: bytes | None = None
+
+
+@dataclass(kw_only=True)
+class ReduceReport(Report):
+    calls: list[ReduceCall] = field(default_factory=list)
+
+
+class Unfetched(Exception):
+    """Map output could not be copied from `holder`."""
+
+    def __init__(self, holder: str) -> None:
+        super().__init__(holder)
+        self.holder = holder

@@ -1,0 +1,87 @@
+"""Send a job to a worker. Each attempt unpacks a copy of its own, so no state leaks between them."""
+
+import inspect
+import pickle
+import sys
+import sysconfig
+import threading
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from mrlab.errors import JobError
+from mrlab.job import Job
+
+_LIBRARY = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib"))
+_registry_lock = threading.Lock()
+
+
+def is_installed(path: str) -> bool:
+    """Whether a source file belongs to Python or a library, rather than to the user."""
+    return path.startswith((*_LIBRARY, "<frozen")) or "-packages" in path
+
+
+def pack(job: Job) -> bytes:
+    try:
+        return dumps(job)
+    except Exception as error:
+        raise JobError(_why_not(job, error)) from None
+
+
+def unpack(packed: bytes) -> Job:
+    return pickle.loads(packed)
+
+
+def dumps(thing: Any) -> bytes:
+    """Pickle code from the user's own modules whole, as cloudpickle does a notebook's.
+
+    Sent by name, a helper file would be missing on another machine, and stale on a worker that
+    imported it before the last edit.
+    """
+    with _registry_lock:
+        theirs = cloudpickle.list_registry_pickle_by_value()
+        modules = [
+            m for name, m in list(sys.modules.items()) if name not in theirs and _own(name, m)
+        ]
+        for module in modules:
+            cloudpickle.register_pickle_by_value(module)
+        try:
+            return cloudpickle.dumps(thing)
+        finally:
+            for module in modules:
+                cloudpickle.unregister_pickle_by_value(module)
+
+
+def _own(name: str, module: Any) -> bool:
+    if "." in name or type(module) is not ModuleType:
+        return False
+    about = vars(module)
+    path = about.get("__file__") or ""
+    is_plain_file = path.endswith(".py") and "__path__" not in about
+    return is_plain_file and about.get("__name__") == name and not is_installed(path)
+
+
+def _why_not(job: Job, error: Exception) -> str:
+    role = next((role for role, part in vars(job).items() if not can_pickle(part)), "job")
+    function = getattr(job, role, None)
+    culprit = ""
+    if inspect.isfunction(function):
+        used = inspect.getclosurevars(function)
+        for name, value in {**used.globals, **used.nonlocals}.items():
+            if not can_pickle(value):
+                culprit = f" It uses `{name}`, a {type(value).__name__}, which is made outside it."
+                break
+    return (
+        f"The {role} cannot be sent to the workers, because it cannot be pickled ({error}).{culprit} "
+        "Open files, sockets, locks and generators belong to one process. Make the thing inside "
+        f"the {role}, or in the __init__ of a class, so that each worker makes its own."
+    )
+
+
+def can_pickle(thing: Any) -> bool:
+    try:
+        dumps(thing)
+    except Exception:
+        return False
+    return True

@@ -1,0 +1,68 @@
+"""The place where an attempt runs, and how far it has got."""
+
+import threading
+from collections.abc import Callable, Iterable, MutableSequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mrlab.faults import Fail, Fault, Freeze, Kill, Slow
+
+NO_RECORD = -1
+
+Piece = tuple[str, int, int]  # a file in a job's folder, an offset and a size
+
+
+class Stopped(BaseException):
+    """Raised inside an attempt that is no longer wanted. `except Exception` does not catch it."""
+
+
+class InjectedFailure(Exception):
+    pass
+
+
+def read_pieces(folder: Path, pieces: Iterable[Piece]) -> bytes:
+    chunks = []
+    for name, offset, size in pieces:
+        with (folder / name).open("rb") as file:
+            file.seek(offset)
+            chunks.append(file.read(size))
+    return b"".join(chunks)
+
+
+@dataclass
+class Site:
+    """`gasp[0]` is the number of the record in hand. On a worker it is a memory-mapped file, so
+    writing it is nearly free, and it outlives a crash: the paper's "last gasp" (4.6).
+    """
+
+    folder: Path  # on the worker's own disk
+    fetch: Callable[[str, list[Piece]], bytes]
+    gasp: MutableSequence[int] = field(default_factory=lambda: [NO_RECORD])
+    stop: threading.Event = field(default_factory=threading.Event)
+    progress: Callable[[], float] = float
+    on_worker: bool = False  # or else in the user's own process, to be looked at again
+    # For the error message, if there is one.
+    role: str = "job"
+    record: Any = None
+
+    def strike(self, faults: Iterable[Fault]) -> None:
+        """Suffer the injected faults. Nothing is acted out: a kill ends this very process."""
+        import psutil
+
+        for fault in faults:
+            if isinstance(fault, Slow) and self.stop.wait(fault.seconds):
+                raise Stopped
+        for fault in faults:
+            if isinstance(fault, Kill | Freeze):
+                self.gasp[0] = NO_RECORD
+                process = psutil.Process()
+                (process.kill if isinstance(fault, Kill) else process.suspend)()
+                self.stop.wait()  # the signal may take a moment to land
+                raise Stopped
+
+
+def fail_if_told(faults: Iterable[Fault]) -> None:
+    for fault in faults:
+        if isinstance(fault, Fail):
+            raise InjectedFailure(f"the fault Fail({fault.task!r}) struck this attempt")
