@@ -47,7 +47,7 @@ def anomalies(events: Iterable[Event], chunk_size: int) -> list[Anomaly]:
     found: dict[str, Anomaly] = {}
     for event in watch.picture.follow(events):
         if look := getattr(watch, f"at_{event.kind}", None):
-            for name, text in look(**event.details):
+            for name, text in look(**event.details) or ():
                 found.setdefault(name, Anomaly(name, event.details["at"], text))
     return list(found.values())
 
@@ -114,12 +114,9 @@ class Watch:
                 if overlaps and other.acknowledged and call.concurrent(other.call):
                     won[other.call].add(one.order > other.order)
             first = self.at_end.get((one.handle, one.start))
-            if first and first.acknowledged and first.call.client != call.client:
-                if self.seen_end.get((call.client, one.handle)) == one.start:
-                    yield (
-                        "overwritten_append",
-                        f"{call.client} wrote over {first.call.client}'s end",
-                    )
+            believed = self.seen_end.get((call.client, one.handle)) == one.start
+            if believed and first and first.acknowledged and first.call.client != call.client:
+                yield "overwritten_append", f"{call.client} wrote over {first.call.client}'s bytes"
         for other_call, outcomes in won.items():
             if len(outcomes) > 1:
                 yield (
@@ -153,17 +150,15 @@ class Watch:
         if more["paths"] != self.picture.metadata.under(path, deleted=deleted):
             yield "shadow_lag", f"{node} gave an old listing of {path}"
 
-    def at_recovery(self, **_: Any) -> Sightings:
+    def at_recovery(self, **_: Any) -> None:
         self.recovered = self.picture.time
-        yield from ()
 
     def at_unlocated(self, handles: list[int], **_: Any) -> Sightings:
         if self.picture.time <= self.recovered + HEARTBEAT and self.picture.current(handles[0]):
             yield "locations_unknown", f"the master had not yet heard where chunk {handles[0]} is"
 
-    def at_corrupt(self, node: str, handle: int, **_: Any) -> Sightings:
+    def at_corrupt(self, node: str, handle: int, **_: Any) -> None:
         self.rotted[node, handle] = self.picture.time
-        yield from ()
 
     def at_bad_checksum(self, node: str, handle: int, **_: Any) -> Sightings:
         hidden = self.picture.time - self.rotted.get((node, handle), self.picture.time)

@@ -2,11 +2,12 @@
 
 It caches metadata, never data. Its part in a write (§3.1):
 
-    1, 2  primary_for  learn who holds the chunk's lease
-    3     push         send the bytes to every replica
-    4, 7  try_once     ask the primary to apply them, and hear how that went
+    1, 2  find_primary  learn who holds the chunk's lease
+    3     push          send the bytes to every replica
+    4, 7  try_once      ask the primary to apply them, and hear how that went
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,6 +29,16 @@ from mrlab.gfs.settings import (
 
 TRIES_PER_LEASE = 3
 BYTES_TRACED = 256
+
+
+@dataclass(frozen=True)
+class Target:
+    """Where a mutation is to go. A record append leaves the chunk and the offset open."""
+
+    path: str
+    index: int | None = None
+    offset: int | None = None  # within the chunk
+    full: int | None = None  # the handle of a chunk that has just been padded
 
 
 @dataclass(frozen=True)
@@ -95,9 +106,9 @@ class ClientLibrary(Node):
         self.reopen(fields.get("to", path))
 
     def listing(self, number: int, path: str, deleted: bool, shadow: bool) -> Work[list[str]]:
-        question = {"path": path, "deleted": deleted, "shadow": shadow}
+        says, deadline = f"to list {path}", self.now + PATIENCE
         reply = yield from self.ask_master(
-            "list", f"to list {path}", self.now + PATIENCE, **question
+            "list", says, deadline, shadow=shadow, path=path, deleted=deleted
         )
         return reply["paths"]
 
@@ -187,7 +198,7 @@ class ClientLibrary(Node):
             return chunk.servers[replica % len(chunk.servers)] if chunk.servers else None
         return replica if replica in chunk.servers else None
 
-    def nearest_first(self, origin: str, servers: Any) -> list[str]:
+    def nearest_first(self, origin: str, servers: Sequence[str]) -> list[str]:
         shuffled = self.network.random.sample(servers, len(servers))  # ties spread the load
         return sorted(shuffled, key=lambda server: self.network.distance(origin, server))
 
@@ -201,61 +212,71 @@ class ClientLibrary(Node):
         while done < len(data):
             index, start = divmod(offset + done, self.settings.chunk_size)
             piece = data[done : done + min(self.settings.chunk_size - start, LARGEST_PIECE)]
-            yield from self.mutate(number, path, index, start, piece)
+            yield from self.mutate(number, Target(path, index, start), piece)
             done += len(piece)
 
     def append(self, number: int, path: str, data: Data) -> Work[int]:
-        index = max(self.primaries.get(path, ()), default=None)
+        """The client gives no offset. The last chunk's primary picks one, or pads the chunk."""
+        full = None
         while True:
-            index, mutation = yield from self.mutate(number, path, index, None, data)
+            primary, mutation = yield from self.mutate(number, Target(path, full=full), data)
             if mutation.action != "padding":
-                return index * self.settings.chunk_size + mutation.offset
-            index += 1
+                return primary.index * self.settings.chunk_size + mutation.offset
+            full = primary.handle
 
-    def mutate(
-        self, number: int, path: str, index: int | None, offset: int | None, data: Data
-    ) -> Work[tuple[int, Mutation]]:
+    def mutate(self, number: int, target: Target, data: Data) -> Work[tuple[Primary, Mutation]]:
         """Repeat steps 3 to 7 a few times, then start again from step 1."""
         deadline, failures = self.now + PATIENCE, 0
         failed: dict[int, int] = {}  # handle -> the version under which this client had no luck
         while True:
-            primary = yield from self.primary_for(path, index, failed, deadline)
-            index = primary.index
-            reply = yield from self.try_once(number, path, primary, offset, data)
+            primary = self.cached_primary(target)
+            if not primary or failed.get(primary.handle) == primary.version:
+                primary = yield from self.find_primary(target, failed, deadline)
+            reply = yield from self.try_once(number, primary, target.offset, data)
             if not reply.error:
-                return index, reply["mutation"]
+                return primary, reply["mutation"]
             moved = reply.error in ("not_primary", "wrong_version")  # and so nothing was written
             failures += not moved
             if failures > self.retries or self.now >= deadline:
-                self.reopen(path)
+                self.reopen(target.path)
                 raise Refused(reply.error, reply["reason"])
-            plan = "tries again, though some replicas may have the bytes already"
+            plan = "tries again from step 3"
             if moved or failures % TRIES_PER_LEASE == 0:
                 failed[primary.handle] = primary.version
                 plan = "goes back to the master"
-            self.note("retry", f"{plan}: {reply['reason']}", operation=number)
+            self.note("retry", f"{plan}, because {reply['reason']}", operation=number)
 
-    def primary_for(
-        self, path: str, index: int | None, failed: dict[int, int], deadline: float
+    def cached_primary(self, target: Target) -> Primary | None:
+        _, layout = self.layouts.get(target.path, (0.0, []))
+        index = len(layout) - 1 if target.index is None else target.index
+        cached = self.primaries.get(target.path, {}).get(index)
+        usable = cached and self.now < cached.expires and cached.handle != target.full
+        return cached if usable else None
+
+    def find_primary(
+        self, target: Target, failed: dict[int, int], deadline: float
     ) -> Work[Primary]:
-        cached = None if index is None else self.primaries.get(path, {}).get(index)
-        if cached and self.now < cached.expires and failed.get(cached.handle) != cached.version:
-            return cached
+        path, index = target.path, target.index
         which = "the last chunk" if index is None else f"the chunk at index {index}"
-        question = {"step": 1, "path": path, "index": index, "failed": dict(failed)}
-        says = f"who holds the lease on {which} of {path}"
-        reply = yield from self.ask_master("find_primary", says, deadline, **question)
-        expires = self.now + CACHE_LIFE
-        lease = reply["version"], reply["primary"], reply["secondaries"]
-        primary = Primary(reply["index"], reply.handle or 0, *lease, expires)
+        reply = yield from self.ask_master(
+            "find_primary",
+            f"who holds the lease on {'the next chunk' if target.full else which} of {path}",
+            deadline,
+            step=1,
+            path=path,
+            index=index,
+            full=target.full,
+            failed=dict(failed),
+        )
+        primary = Primary(**reply["lease"], expires=self.now + CACHE_LIFE)
         says = f"caches that {primary.name} is the primary of chunk {primary.handle}"
         self.note("cache", says, handle=primary.handle, version=primary.version)
         self.primaries.setdefault(path, {})[primary.index] = primary
-        self.layouts[path] = expires, reply["layout"]
+        self.layouts[path] = primary.expires, reply["layout"]
         return primary
 
     def try_once(
-        self, number: int, path: str, primary: Primary, offset: int | None, data: Data
+        self, number: int, primary: Primary, offset: int | None, data: Data
     ) -> Work[Message]:
         push = self.name_push(number, primary, data)
         for reply in (yield from self.push(push, primary, data)):
@@ -287,14 +308,8 @@ class ClientLibrary(Node):
         return push
 
     def push(self, push: str, primary: Primary, data: Data) -> Work[list[Message]]:
-        """In a chain each machine sends one copy, to the nearest that still lacks it (§3.2)."""
-        waiting = [primary.name, *primary.secondaries]
-        routes = [[server] for server in waiting]
-        if self.chain:
-            routes = [chain := []]
-            while waiting:
-                chain.append(self.nearest_first(chain[-1] if chain else self.name, waiting)[0])
-                waiting.remove(chain[-1])
+        servers = [primary.name, *primary.secondaries]
+        routes = [self.chain_through(servers)] if self.chain else [[server] for server in servers]
         pushes = [
             self.ask(
                 first,
@@ -311,3 +326,10 @@ class ClientLibrary(Node):
             for first, *rest in routes
         ]
         return (yield from self.gather(pushes))
+
+    def chain_through(self, servers: list[str]) -> list[str]:
+        """Each machine sends just one copy, to the nearest that still lacks it (§3.2)."""
+        chain = [self.name]
+        while waiting := [server for server in servers if server not in chain]:
+            chain.append(self.nearest_first(chain[-1], waiting)[0])
+        return chain[1:]

@@ -1,4 +1,4 @@
-"""After GFS: Reed-Solomon stripes, which survive more losses than three copies in half the space."""
+"""After GFS: Reed-Solomon stripes, which outlast three copies in half the space."""
 
 import math
 import random

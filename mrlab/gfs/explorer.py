@@ -20,7 +20,7 @@ Writer = Callable[[Client, str, list[bytes]], object]
 Reader = Callable[[Client, str], Iterable[bytes]]
 CHUNK_SIZE = 256
 LOG = "/log"
-PAUSES = (0, 0, 0, 0.002, 0.3, 2, 20, 65)
+PAUSES = (0, 0, 0, 0.002, 0.3, 2, 20, 20, 65)
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,7 +152,9 @@ def random_faults(seed: int, horizon: int) -> list[Fault]:
             return Fault(action, chance.choice(servers), after=after)
         if action in ("crash", "isolate"):
             target = chance.choice([*servers, *servers, "master", "master", "rack-0", "rack-1"])
-            return Fault(action, target, after=after, seconds=chance.choice([1, 10, 30, 90, 250]))
+            seconds = chance.choice([1, 10, 30, 90, 250])
+            other = chance.choice([None, "master", servers[-1]]) if action == "isolate" else None
+            return Fault(action, target, after=after, seconds=seconds, only_from=other)
         step = chance.choice([None, None, None, 2, 3, 4, 5, 5, 6, 7])
         return Fault(
             action,
@@ -163,7 +165,20 @@ def random_faults(seed: int, horizon: int) -> list[Fault]:
             seconds=chance.choice([0.1, 0.7, 3, 12, 70]) if action == "delay" else None,
         )
 
-    return sorted((one() for _ in range(chance.randint(1, 6))), key=lambda fault: fault.after)
+    faults = [one() for _ in range(chance.randint(1, 6))]
+    after = chance.randrange(horizon // 2)
+    # Independent faults seldom line up, so some schedules also get a bad day.
+    match chance.randrange(8):
+        case 0:  # one server is away for a while, and then the power fails
+            faults.append(Fault("crash", "secondary", after=after, seconds=120))
+            faults += [Fault("crash", f"rack-{n}", after=after + 70, seconds=400) for n in (0, 1)]
+        case 1:  # a server loses touch with its fellows, while clients can still reach it
+            others = ("master", "rack-0", "rack-1")
+            faults += [
+                Fault("isolate", "secondary", after=after, seconds=90, only_from=other)
+                for other in others
+            ]
+    return sorted(faults, key=lambda fault: fault.after)
 
 
 def _play(
@@ -200,6 +215,7 @@ def _play(
 def _mixed_calls(fs: FileSystem, clients: list[Client], chance: random.Random) -> None:
     """Mostly appends, writes and reads that overlap in time, with some changes of name."""
     clients[0].create("/table", wait=False)
+    reader = fs.client()  # it never writes, so nothing refreshes its cache
     fs.advance(0.01)
     for n in range(14):
         client, other = chance.sample(clients, 2)
@@ -226,7 +242,9 @@ def _mixed_calls(fs: FileSystem, clients: list[Client], chance: random.Random) -
                 client.rename("/copy", f"/old/{n}", wait=False)
             case 7:
                 _write_at_the_end(fs, [client, other], path, letter)
-        fs.advance(chance.choice(PAUSES))
+        fs.advance(pause := chance.choice(PAUSES))
+        for replica in range(2 if pause > 1 else 0):
+            reader.read(LOG, 0, CHUNK_SIZE, replica=replica, wait=False)
 
 
 def _write_at_the_end(fs: FileSystem, clients: list[Client], path: str, data: bytes) -> None:

@@ -30,7 +30,8 @@ class Fault:
 
     `target` is a node, a rack, or the "primary" or a "secondary" of the newest lease; for a drop
     or a delay it is the receiver. `seconds` is how long a crash, an isolation or a delay lasts.
-    `step`, `label` and `times` choose messages, as in `FileSystem.drop`.
+    `step`, `label` and `times` choose messages, as in `FileSystem.drop`; `only_from` is as in
+    `FileSystem.isolate`.
 
     >>> Fault("drop", "secondary", step=5)
     Fault('drop', 'secondary', step=5)
@@ -44,6 +45,7 @@ class Fault:
     step: int | None = None
     label: str | None = None
     times: int = 1
+    only_from: str | None = None
 
     def __post_init__(self) -> None:
         one_of("a kind of fault", self.action, ACTIONS)

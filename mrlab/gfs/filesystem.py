@@ -238,6 +238,8 @@ class FileSystem:
                     one_of("a receiver", fault.target, [*ROLES, *self._world.network.nodes])
             elif fault.target not in ("primary", "secondary"):
                 (self._node if fault.action == "isolate" else self._server)(fault.target)
+            if fault.only_from is not None:
+                self._node(fault.only_from)
         self._world.do("plan", faults)
 
     def _node(self, name: object) -> str:

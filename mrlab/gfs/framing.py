@@ -17,7 +17,7 @@ OVERHEAD = _PREFIX.size + _FIELDS.size
 
 
 class Piece(NamedTuple):
-    """A stretch of a file: a "record", a "duplicate" of one, "padding" (or a hole), a "fragment"."""
+    """Part of a file: a "record", a "duplicate", "padding" (or a hole), or a "fragment"."""
 
     start: int
     end: int

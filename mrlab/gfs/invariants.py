@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from mrlab.gfs import framing
 from mrlab.gfs.metadata import Metadata, deleted_at
-from mrlab.gfs.picture import Picture, Try, edges_of, writers
+from mrlab.gfs.picture import Picture, edges_of, writers
 from mrlab.gfs.replica import Replica
 from mrlab.gfs.settings import (
     CLONES_PER_SERVER,
@@ -56,7 +56,7 @@ def violations(world: World) -> list[Violation]:
     found: dict[tuple[int, str], float] = {}
     for event in history.picture.follow(world.clock.events):
         if check := getattr(history, f"at_{event.kind}", None):
-            for finding in check(**event.details):
+            for finding in check(**event.details) or ():
                 found.setdefault(finding, event.time)
     for finding in State(world, history.picture).findings():
         found.setdefault(finding, world.clock.time)
@@ -70,8 +70,6 @@ class History:
         self.picture = Picture(chunk_size)
         self.most_clones = most_clones(chunkservers)
         self.numbered: set[tuple[int, int, int]] = set()
-        self.highest_record: dict[int, Try] = {}  # handle -> its furthest acknowledged append
-        self.must_follow: dict[int, dict[int, Try]] = {}  # operation -> that, when it began
         self.clones: dict[int, tuple[str, str]] = {}
         self.replaced: set[tuple[str, int]] = set()  # rotten replicas that have a stand-in
         self.carried: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -113,30 +111,19 @@ class History:
             if server in servers and not self.picture.is_current(handle, copy):
                 yield 4, f"the master listed the stale replica of chunk {handle} on {server}"
 
-    def at_call(self, operation: int, action: str, **_: Any) -> Findings:
-        if action == "append":
-            self.must_follow[operation] = dict(self.highest_record)
-        yield from ()
-
     def at_acknowledged(self, push: str, **_: Any) -> Findings:
         one, size = self.picture.tries[push], self.picture.chunk_size
         if one.action != "append":
             return
         if one.end > size or one.end - one.start > size // 4:
             yield 6, f"a record in chunk {one.handle} is too long, or crosses the chunk's end"
-        earlier = self.must_follow.pop(one.call.number).get(one.handle)
-        if earlier and one.start < earlier.end:
-            yield 6, f"a record in chunk {one.handle} was put before one acknowledged earlier"
-        highest = self.highest_record.setdefault(one.handle, one)
-        self.highest_record[one.handle] = max(highest, one, key=lambda record: record.end)
 
     def at_read(self, node: str, handle: int, offset: int, length: int, **_: Any) -> Findings:
         if any(offset <= rot < offset + length for rot in self.picture.copies[handle][node].rot):
             yield 9, f"{node} gave out corrupt bytes of chunk {handle}"
 
-    def at_copy(self, handle: int, **_: Any) -> Findings:
+    def at_copy(self, handle: int, **_: Any) -> None:
         self.replaced |= {(s, handle) for s, c in self.picture.copies[handle].items() if c.rot}
-        yield from ()
 
     def at_erase(self, node: str, handle: int, **_: Any) -> Findings:
         picture = self.picture
@@ -185,13 +172,11 @@ class History:
         if copy and not self.picture.is_current(handle, copy):
             yield 4, f"the master had chunk {handle} cloned from a stale replica on {source}"
 
-    def at_clone_end(self, handle: int, **_: Any) -> Findings:
+    def at_clone_end(self, handle: int, **_: Any) -> None:
         del self.clones[handle]
-        yield from ()
 
-    def at_recovery(self, **_: Any) -> Findings:
+    def at_recovery(self, **_: Any) -> None:
         self.clones.clear()
-        yield from ()
 
     def at_message(self, sender: str, receiver: str, size: int, **times: Any) -> Findings:
         if not size:
@@ -221,6 +206,8 @@ class State:
             yield from self.promised_bytes(handle, replicas)
             yield from self.agreement(handle, replicas)
             yield from self.records(handle, replicas)
+        for path in self.metadata.files:
+            yield from self.append_order(path)
         yield from self.log()
         yield from self.sharing()
         yield from self.recovery()
@@ -251,6 +238,18 @@ class State:
                 if replica.read(start, end - start) != promised:
                     lacks = f"{name} lacks the acknowledged {top.action} at {top.start:,}"
                     yield 6 if top.action == "append" else 5, f"{lacks} of chunk {handle}"
+
+    def append_order(self, path: str) -> Findings:
+        last_begun = -1.0
+        for handle in self.metadata.files[path].handles:
+            mutations = self.picture.mutations[handle]
+            if any(one.action == "write" for one in mutations):
+                last_begun = -1.0  # a write can start a chunk while earlier ones still have room
+            for one in sorted(mutations, key=lambda one: one.start):
+                if one.acknowledged and one.action == "append":
+                    if one.call.ended <= last_begun:
+                        yield 6, f"a record in {path} lies before one that was acknowledged earlier"
+                    last_begun = max(last_begun, one.call.started)
 
     def agreement(self, handle: int, replicas: dict[str, Replica]) -> Findings:
         if all(one.acknowledged for one in self.picture.mutations[handle]):

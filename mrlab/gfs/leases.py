@@ -133,7 +133,7 @@ class Leases:
             yield from self.raise_version(handle, self.master.locations.holders(handle))
 
     def raise_version(self, handle: int, servers: list[str]) -> Work[list[str]]:
-        """Move the chunk to a new version. Returns the servers that have it: all others are stale."""
+        """Move the chunk to a new version. Returns who has it: all others are stale."""
         master, chunk = self.master, self.master.metadata.chunks[handle]
         while servers:
             # Reserved now, but current only once it is stored: were it current already, a crash

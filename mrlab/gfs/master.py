@@ -1,7 +1,8 @@
 """The master: it knows the namespace and where chunks are, and never touches a file's bytes.
 
-This file has what it does for clients and for heartbeats. Its other parts:
+This file has its log, its part in reads and writes, and heartbeats. Its other parts:
 
+    namespace.py  create, rename, delete, undelete and snapshot
     metadata.py   what it logs, and recovers after a crash
     locations.py  what it only hears from chunkservers, and where it places replicas
     leases.py     who may order the mutations of each chunk
@@ -15,6 +16,7 @@ from mrlab.gfs.chunkserver import Report
 from mrlab.gfs.leases import Lease, Leases
 from mrlab.gfs.locations import Location, Locations
 from mrlab.gfs.metadata import HIDDEN, Checkpoint, OperationLog, deleted_at
+from mrlab.gfs.namespace import Namespace
 from mrlab.gfs.network import Message, Network
 from mrlab.gfs.node import Node, Refused, Work
 from mrlab.gfs.repair import Repairs
@@ -42,6 +44,7 @@ class Master(Node):
         self.metadata = self.log.recover()
         self.locations = Locations(self.network.racks, self.network.random)
         self.leases = Leases(self)
+        self.namespace = Namespace(self)
         self.repairs = Repairs(self)
         self.booted = self.now
         self.heard: dict[str, float] = {}  # chunkserver -> when its newest heartbeat was sent
@@ -55,6 +58,9 @@ class Master(Node):
         replayed = len(self.log.records) - self.log.newest_checkpoint().position
         says = f"loads its last checkpoint and replays {plural(replayed, 'log record')}"
         self.note("recovery", f"{says}. It knows every file, but not where any replica is")
+
+    def handler(self, kind: str) -> Any:
+        return getattr(self.namespace, f"on_{kind}", None) or super().handler(kind)
 
     # The operation log
 
@@ -86,95 +92,6 @@ class Master(Node):
     def on_catch_up(self, request: Message) -> None:
         self.ship_log(request.sender, request["start"])
 
-    # The namespace. Each change is one log record, which is what makes it atomic.
-
-    def change(self, request: Message, says: str, **record: Any) -> None:
-        self.commit(says, request=request["request"], **record)
-        self.reply(request, f"tells {request.sender} that the change is logged")
-
-    def repeated(self, request: Message) -> bool:
-        """A client that missed the answer asks again, and must not hear "already exists"."""
-        if done := request["request"] in self.metadata.served:
-            self.reply(request, f"tells {request.sender} that the change is already logged")
-        return done
-
-    def on_list(self, request: Message) -> None:
-        paths = self.metadata.under(request["path"], deleted=request["deleted"])
-        self.reply(request, f"lists {plural(len(paths), 'file')} for {request.sender}", paths=paths)
-
-    def on_create(self, request: Message) -> None:
-        if not self.repeated(request):
-            path, goal = request["path"], request["goal"]
-            self.metadata.require_free(path)
-            says = f"creates {path}, with no chunks until someone writes"
-            self.change(request, says, change="create", path=path, goal=goal)
-
-    def on_rename(self, request: Message) -> Work[None]:
-        yield from self.recall_leases(request["path"])
-        if not self.repeated(request):
-            says = f"renames {request['path']} to {request['to']}, all at once"
-            self.change(request, says, change="rename", names=self.new_names(request))
-
-    def on_delete(self, request: Message) -> Work[None]:
-        """Deleting only hides a file. Deleting the hidden file makes it final (§4.4)."""
-        path = request["path"]
-        yield from self.recall_leases(path)
-        if self.repeated(request):
-            return
-        names = {name: f"{name}{HIDDEN}{self.now:.6f}" for name in self.metadata.existing(path)}
-        if HIDDEN in path:
-            self.change(request, f"drops {path} for good", change="drop_file", path=path)
-        else:
-            says = f"gives {path} a hidden name. The chunks stay, in case of an undelete"
-            self.change(request, says, change="rename", names=names)
-
-    def on_undelete(self, request: Message) -> None:
-        if self.repeated(request):
-            return
-        path = request["path"]
-        hidden = self.metadata.under(path, deleted=True)
-        if not hidden:
-            cure = "A deleted file is kept for three days; list(deleted=True) shows them."
-            raise Refused("bad_call", f"there is no deleted file {path!r}. {cure}")
-        latest = max(deleted_at(name) or 0.0 for name in hidden)
-        names = {name: name.partition(HIDDEN)[0] for name in hidden if deleted_at(name) == latest}
-        for name in names.values():
-            self.metadata.require_free(name)
-        self.change(request, f"gives {path} its name back", change="rename", names=names)
-
-    def on_snapshot(self, request: Message) -> Work[None]:
-        """Copy only the metadata. With no lease left, the next writer has to ask first (§3.4)."""
-
-        def seal_and_share(handles: set[int]) -> Work[None]:
-            for handle in sorted(handles & self.metadata.chunks.keys()):
-                yield from self.leases.seal(handle)
-            if self.repeated(request):
-                return
-            if self.handles_under(request["path"]) != handles:
-                raise Refused("retry", f"{request['path']} has gained a chunk meanwhile")
-            says = f"makes {request['to']} a snapshot of {request['path']}: they share every chunk"
-            self.change(request, says, change="snapshot", names=self.new_names(request))
-
-        if not self.repeated(request):
-            self.new_names(request)  # a bad call should cost nobody a lease
-            handles = self.handles_under(request["path"])
-            yield from self.leases.locked(handles, seal_and_share(handles))
-
-    def new_names(self, request: Message) -> dict[str, str]:
-        path, to = request["path"].rstrip("/"), request["to"]
-        names = self.metadata.existing(request["path"])
-        self.metadata.require_free(to)
-        return {name: to + name.removeprefix(path) for name in names}
-
-    def handles_under(self, path: str) -> set[int]:
-        names = [path] if path in self.metadata.files else self.metadata.under(path)
-        return {handle for name in names for handle in self.metadata.files[name].handles}
-
-    def recall_leases(self, path: str) -> Work[None]:
-        """Send writers back to the master, where they will find that the name has gone."""
-        leased = filter(self.leases.live, sorted(self.handles_under(path)))
-        yield self.clock.all_of([self.spawn(self.leases.revoke(handle)) for handle in leased])
-
     # Chunks
 
     def layout(self, path: str) -> list[Location]:
@@ -187,31 +104,26 @@ class Master(Node):
         path, layout = request["path"], self.layout(request["path"])
         says = f"tells {request.sender} where to find the {plural(len(layout), 'chunk')} of {path}"
         if unknown := [chunk.handle for chunk in layout if chunk.version and not chunk.servers]:
-            self.note(
-                "unlocated", f"knows of no good replica of chunk {unknown[0]}", handles=unknown
-            )
+            ignorance = f"knows of no good replica of chunk {unknown[0]}"
+            self.note("unlocated", ignorance, handles=unknown)
         self.reply(request, says, layout=layout)
 
     def on_find_primary(self, request: Message) -> Work[None]:
         """Steps 1 and 2 of a write. With no index, the client wants the file's last chunk."""
         path, index = request["path"], request["index"]
         if index is None:
-            index = max(0, len(self.metadata.file(path).handles) - 1)
+            handles = self.metadata.file(path).handles
+            needs_another = not handles or handles[-1] == request["full"]
+            index = len(handles) if needs_another else len(handles) - 1
         lease = None
         while not lease:
             handle = self.handle_at(path, index)
             lease = yield from self.leases.locked([handle], self.lease(request, index, handle))
         others = ", ".join(lease.secondaries) or "none"
-        self.reply(
-            request,
-            f"tells {request.sender} that {lease.primary} is the primary (secondaries: {others})",
-            handle=handle,
-            index=index,
-            version=lease.version,
-            primary=lease.primary,
-            secondaries=lease.secondaries,
-            layout=self.layout(path),
-        )
+        says = f"tells {request.sender} that {lease.primary} is the primary (secondaries: {others})"
+        chunk = {"index": index, "handle": handle, "version": lease.version}
+        terms = chunk | {"name": lease.primary, "secondaries": lease.secondaries}
+        self.reply(request, says, handle=handle, lease=terms, layout=self.layout(path))
 
     def handle_at(self, path: str, index: int) -> int:
         while len(self.metadata.file(path).handles) <= index:
@@ -326,7 +238,9 @@ class Master(Node):
         return known and version > 0 and not corrupt and not self.stale(handle, version)
 
     def stale(self, handle: int, version: int) -> bool:
-        return version < self.metadata.chunks[handle].version and self.settings.has("versions")
+        # With versions switched off, the master still knows which replicas it gave up itself.
+        compared = self.settings.has("versions") or version <= self.repairs.trimmed.get(handle, 0)
+        return compared and version < self.metadata.chunks[handle].version
 
     def garbage(self, server: str, report: Report, sent: float) -> dict[int, tuple[Any, str]]:
         """The replicas that a chunkserver may erase, each with the reason."""

@@ -121,13 +121,16 @@ class Node:
             request.sender, request.kind, says, is_reply=True, answer=request.answer, **fields
         )
 
+    def handler(self, kind: str) -> Any:
+        return getattr(self, f"on_{kind}")
+
     def receive(self, message: Message) -> None:
         if message.is_reply:
             if message.answer and not message.answer.triggered:  # or else it came too late
                 message.answer.succeed(message)
             return
         try:
-            work = getattr(self, f"on_{message.kind}")(message)
+            work = self.handler(message.kind)(message)
         except Refused as refusal:
             self._refuse(message, refusal)
         else:

@@ -25,6 +25,7 @@ class Repairs:
         self.known = master.locations
         self.clones: dict[int, tuple[str, str]] = {}  # handle -> (source, target)
         self.under_way: set[int] = set()
+        self.trimmed: dict[int, int] = {}  # handle -> the version of the replica last given up
         self.blocking: set[int] = set()  # chunks over which a client has come back to complain
         # After a restart, a chunk looks short of replicas only because reports are still to come.
         self.not_before = dict.fromkeys(master.metadata.chunks, master.now + 2 * HEARTBEAT)
@@ -128,6 +129,7 @@ class Repairs:
             holders.remove(spare := self.known.least_needed(holders))
             says = f"has a replica of chunk {handle} too many, and gives up the one on {spare}"
             self.master.note("trim", says, handle=handle, server=spare)
+            self.trimmed[handle] = self.master.metadata.chunks[handle].version
             yield from self.master.leases.raise_version(handle, holders)
 
     def rebalance(self) -> Work[None]:

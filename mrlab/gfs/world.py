@@ -267,7 +267,7 @@ class World:
             self.crash(name)
             self.later(fault.seconds, self.restart, name)
         else:
-            self.later(fault.seconds, self.reconnect, name, self.isolate(name))
+            self.later(fault.seconds, self.reconnect, name, self.isolate(name, fault.only_from))
 
     def playing(self, role: str) -> str | None:
         """Who is the primary, or the first secondary, of the newest lease."""
