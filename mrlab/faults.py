@@ -5,10 +5,12 @@ Tasks are named "map-0", "map-1", ... and "reduce-0", "reduce-1", ...
 """
 
 import math
+import numbers
 import random
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from mrlab.display import short
 from mrlab.errors import JobError, whole_number
@@ -54,7 +56,7 @@ class Slow:
 
     def __post_init__(self) -> None:
         _check_name(self.task)
-        if not isinstance(self.seconds, int | float) or not 0 <= self.seconds < math.inf:
+        if not isinstance(self.seconds, numbers.Real) or not 0 <= float(self.seconds) < math.inf:
             raise JobError(f"Slow needs a number of seconds, 0 or more, not {self.seconds!r}.")
 
 
@@ -115,9 +117,11 @@ def task_of(fault: Fault) -> str:
 
 def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list[Fault]:
     """`faults` as a list, each checked against the tasks that the job really has."""
-    listed = list(faults) if isinstance(faults, Iterable) else [faults] if faults else []
+    listed: list[object] = [faults] if faults else []
+    if isinstance(faults, Iterable) and not isinstance(faults, str):
+        listed = list(faults)
     sizes = {"map": maps, "reduce": reduces}
-    fitted = []
+    fitted: list[Fault] = []
     for fault in listed:
         if not isinstance(fault, Fault):
             raise JobError(
@@ -128,9 +132,8 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
         if int(index) < sizes[kind]:
             fitted.append(fault)
         elif isinstance(faults, _Chaos):
-            fitted.append(
-                _moved(fault, f"{kind}-{int(index) % sizes[kind]}" if sizes[kind] else "")
-            )
+            kind = kind if sizes[kind] else "map"
+            fitted += [_moved(fault, f"{kind}-{int(index) % sizes[kind]}")] if sizes[kind] else []
         else:
             have = f"{kind}-0 to {kind}-{sizes[kind] - 1}" if sizes[kind] else f"no {kind} tasks"
             more = "splits=" if kind == "map" else "partitions="
@@ -139,7 +142,9 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
 
 
 def _moved(fault: Fault, task: str) -> Fault:
-    fields = {at: task or "map-0" if isinstance(v, str) else v for at, v in vars(fault).items()}
+    fields: dict[str, Any] = {
+        at: task if isinstance(v, str) else v for at, v in vars(fault).items()
+    }
     return type(fault)(**fields)
 
 

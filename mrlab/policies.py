@@ -5,9 +5,11 @@ a `Phase`. The policy names the tasks that deserve a second attempt, most urgent
 your own, pass a function of the phase, or subclass `Policy`.
 """
 
+import numbers
 import statistics
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from mrlab.display import short
@@ -59,13 +61,22 @@ class Policy:
         return []
 
 
+class _Thresholds(Policy):
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            share = name in ("behind", "cap", "slow_task", "slow_worker")
+            if not (isinstance(value, numbers.Real) and 0 <= float(value) <= (1 if share else inf)):
+                wanted = "a share from 0 to 1" if share else "a number, 0 or more"
+                raise JobError(f"{name} must be {wanted}, but it is {short(value)}.")
+
+
 @dataclass(frozen=True)
 class NoBackups(Policy):
     """Wait for every task, however slow."""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Paper(Policy):
+class Paper(_Thresholds):
     """The default, after the MapReduce paper (3.6): near the end, duplicate what still runs.
 
     The paper gives no threshold. Here a task must have run for `after` seconds, and `slower`
@@ -82,7 +93,7 @@ class Paper(Policy):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Hadoop2008(Policy):
+class Hadoop2008(_Thresholds):
     """Duplicate a task that has run `after` seconds and is `behind` the mean score.
 
     Its flaw: a task that stalls beyond a score of 0.8 can never be 0.2 behind.
@@ -93,12 +104,13 @@ class Hadoop2008(Policy):
 
     def choose(self, phase: Phase) -> Iterable[Running]:
         scores = [1.0] * len(phase.finished) + [0.0] * phase.waiting
-        bar = statistics.fmean(scores + [task.progress for task in phase.running]) - self.behind
+        scores += [task.progress for task in phase.running]
+        bar = statistics.fmean(scores or [0]) - self.behind
         return [t for t in phase.running if t.seconds >= self.after and t.progress < bar]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Late(Policy):
+class Late(_Thresholds):
     """LATE (Zaharia et al. 2008): duplicate the task with the Longest Approximate Time to End.
 
     Only tasks whose rate is in the slowest share `slow_task` qualify, workers in the slowest
@@ -135,16 +147,20 @@ def _time_left(task: Running) -> float:
 
 
 def _quantile(values: Iterable[float], share: float) -> float:
-    ranked = sorted(values)
+    ranked = sorted(values) or [0.0]
     return ranked[int(share * (len(ranked) - 1))]
 
 
 @dataclass(frozen=True)
 class _FromFunction(Policy):
-    function: Callable[[Phase], Any]
+    chooser: Callable[[Phase], Any]
+    avoider: Callable[[Phase], Any] | None = None
 
     def choose(self, phase: Phase) -> Iterable[Running]:
-        return self.function(phase)
+        return self.chooser(phase)
+
+    def avoid(self, phase: Phase) -> Iterable[str]:
+        return self.avoider(phase) if self.avoider else []
 
 
 def as_policy(backups: Any) -> Policy:
@@ -156,7 +172,7 @@ def as_policy(backups: Any) -> Policy:
     if isinstance(backups, Policy):
         return backups
     if callable(choose := getattr(backups, "choose", backups)):
-        return _FromFunction(choose)
+        return _FromFunction(choose, getattr(backups, "avoid", None))
     raise JobError(
         f"backups is {short(backups)}, which is not a policy. Use one from mrlab.policies, such "
         "as Late() or NoBackups(), or a function that takes a phase and returns tasks."

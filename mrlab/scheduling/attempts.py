@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mrlab.display import plural
-from mrlab.faults import Kill
+from mrlab.faults import Fail, Kill
 from mrlab.scheduling.commands import Command, Commit, KillWorker, Launch, Notify, Stop
 from mrlab.scheduling.job_state import AFTER_COPY, JobState
 from mrlab.scheduling.placement import locality
@@ -42,22 +42,23 @@ def launch(job: JobState, task: Task, worker: Worker) -> Launch:
     what = f"A backup of {task.name} starts" if backup else f"{task.name} starts"
     again = " again" if number > 1 and not backup else ""
     _log(attempt, "launched", f"{what}{again} on {worker.name}{_NEAR.get(near or '', '')}.")
-    faults = job.script.at_launch(attempt)
-    for fault in faults:
+    attempt.faults = job.script.at_launch(attempt)
+    for fault in attempt.faults:
         _log(attempt, "fault", f"Injected fault: {describe(fault, attempt)}")
-    return Launch(attempt, faults)
+    return Launch(attempt, attempt.faults)
 
 
 def finish(attempt: Assignment, skipped: int) -> Iterator[Command]:
     """The first attempt to finish wins."""
     job, task, worker = attempt.job, attempt.task, attempt.worker.name
     if attempt.copy_only:
-        task.holder = worker
+        job.hold(task, worker)
         _end(attempt, "paused", f"{task.name} has copied its input to {worker}, and waits.")
         return
     task.move("commit")
     task.committed, task.skipped = attempt, skipped
-    task.holder = worker if task.kind == MAP and job.tasks[REDUCE] else None
+    job.hold(task, worker if task.kind == MAP and job.tasks[REDUCE] else None)
+    job.awaiting_backup.discard(task)
     job.left[task.kind] -= 1
     job.durations[task.kind][task] = job.now - attempt.record.start
     job.completed_by[worker] += 1
@@ -90,14 +91,14 @@ def fail(attempt: Assignment, error: Any, *, hopeless: bool) -> None:
     _end(attempt, "failed", f"{attempt.task.name} fails on {attempt.worker.name}: {error}")
     repeated = sum(earlier.error == error for earlier in attempt.task.failures) > 1
     slow = attempt.job.now - attempt.record.start > SLOW_FAILURE
-    _count_failure(attempt, hopeless or (repeated and slow))
+    injected = any(isinstance(fault, Fail) for fault in attempt.faults)
+    _count_failure(attempt, hopeless or (repeated and slow and not injected))
 
 
 def lose(attempt: Assignment, crash: str | None) -> None:
     """The attempt's worker is gone. It counts as a failure if the task may be the cause."""
-    injected = attempt.job.script.victim is attempt
     _end(attempt, "worker_lost", f"{attempt.task.name} was running there, so its work is lost.")
-    if crash and not injected:
+    if crash:
         attempt.error = crash
         _count_failure(attempt, False)
 
@@ -107,7 +108,8 @@ def note_gasp(attempt: Assignment, record: int) -> None:
     task = attempt.task
     attempt.gasp = record
     _log(attempt, "last_gasp", f"Last gasp: {task.name} was on its record {record + 1:,}.")
-    if attempt.job.may_skip and sum(a.gasp == record for a in task.attempts) >= CRASHES_TO_SKIP:
+    crashes = sum(other.gasp == record for other in task.attempts)
+    if attempt.job.may_skip and crashes >= CRASHES_TO_SKIP and record not in task.skip:
         task.skip.add(record)
         _log(attempt, "skip", f"That record has crashed {task.name} twice, and will be skipped.")
         _check_skips(attempt)

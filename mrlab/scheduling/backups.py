@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mrlab.display import short
 from mrlab.policies import Phase, Running
 from mrlab.scheduling.placement import Placement
-from mrlab.scheduling.state import Worker
+from mrlab.scheduling.state import MAP, REDUCE, Assignment, Worker
 
 if TYPE_CHECKING:
     from mrlab.scheduling.job_state import JobState
@@ -20,22 +20,42 @@ def backups(job: JobState, kind: str, free: Mapping[str, Worker]) -> Iterator[Pl
         return
     # A worker that has gone silent may be dead, so its tasks are backed up under any policy.
     chosen = [task.task for task in phase.running if job.workers[task.worker].stalled]
-    chosen += [_name(choice, phase) for choice in job.policy.choose(phase) or []]
-    avoided = set(job.policy.avoid(phase)) if chosen else set()
-    for name in chosen:
-        running = job.by_name[name].running
-        if len(running) == 1 and not running[0].copy_only:
-            others = (w for w in free.values() if w is not running[0].worker)
-            if worker := next((w for w in others if w.name not in avoided), None):
-                yield job.by_name[name], worker
+    chosen += _names(job.policy.choose(phase), phase)
+    avoided = set(job.policy.avoid(phase) or []) if chosen else set()
+    spare = {name: worker for name, worker in free.items() if name not in avoided}
+    for task in map(job.by_name.__getitem__, chosen):
+        first, *others = task.running
+        if others or first.copy_only or not (worker := _host(first, spare, avoided)):
+            continue
+        if kind == REDUCE and job.left[MAP]:
+            # The backup must copy all its input again, so lost maps are needed after all.
+            job.awaiting_backup.add(task)
+            continue
+        yield task, worker
+        if not worker.has_room(kind):
+            del spare[worker.name]
 
 
-def _name(choice: object, phase: Phase) -> str:
-    if isinstance(choice, Running):
-        return choice.task
-    if not any(task.task == choice for task in phase.running):
-        raise ValueError(f"it chose {short(choice)}, which is not one of phase.running")
-    return str(choice)
+def _host(first: Assignment, spare: Mapping[str, Worker], avoided: set[str]) -> Worker | None:
+    """A spare worker for a backup. A repeatable job waits for the next one on its roster."""
+    if first.job.repeatable:
+        roster = [w.name for w in first.job.roster() if w.name not in avoided]
+        later = [name for name in roster if name > first.worker.name]
+        if names := later or [name for name in roster if name != first.worker.name]:
+            return spare.get(names[0])
+    return next((worker for worker in spare.values() if worker is not first.worker), None)
+
+
+def _names(choices: Any, phase: Phase) -> list[str]:
+    """What a policy returned, as the names of running tasks."""
+    if isinstance(choices, Running | str):
+        choices = [choices]
+    known = {task.task for task in phase.running}
+    names = [choice.task if isinstance(choice, Running) else choice for choice in choices or []]
+    for name in names:
+        if not isinstance(name, str) or name not in known:
+            raise ValueError(f"it chose {short(name)}, which is not one of phase.running")
+    return names
 
 
 def _phase(job: JobState, kind: str) -> Phase:

@@ -68,12 +68,14 @@ class Coordinator:
 
     def worker_joined(self, worker: Worker, *, by_hand: bool = False) -> None:
         """A worker is ready, with an empty disk. `by_hand`: a user restarted it on purpose."""
+        if worker.name in self.workers:
+            self.worker_lost(worker.name, "a new process has taken its place")
         self.workers[worker.name] = worker
         self._alive += 1
         self._update_free(worker)
         self._tell_jobs("worker_joined", f"{worker.name} joins, with an empty disk.", worker)
         for job in self.jobs if by_hand else []:
-            job.benched.discard(worker.name)
+            job.benched.pop(worker.name, None)
 
     def worker_lost(
         self, name: str, why: str, *, crashed: bool = False, returning: bool = False
@@ -88,9 +90,12 @@ class Coordinator:
         self._last_loss = self.now
         self._update_free(worker)
         self._tell_jobs("worker_down", f"{name} is lost: {why}.", worker)
+        victims = [job.script.victim for job in self.jobs]
+        injected = any(a and a.worker is worker for a in victims)
+        injected |= any(attempt.struck for attempt in worker.attempts)
         for attempt in worker.attempts:
             if attempt.running:
-                attempts.lose(attempt, why if crashed else None)
+                attempts.lose(attempt, why if crashed and not injected else None)
         worker.attempts.clear()
         for job in self.jobs:
             self._forget_disk(job, worker)
@@ -124,7 +129,7 @@ class Coordinator:
 
     def last_gasp(self, attempt: Assignment, record: int) -> None:
         """It may come before or after the loss of the worker, or never."""
-        if not attempt.job.over and attempt.job.script.victim is not attempt:
+        if not attempt.job.over and not attempt.struck:
             attempts.note_gasp(attempt, record)
 
     # Decisions
@@ -148,8 +153,7 @@ class Coordinator:
                     self.abort(job, Failure("policy", text))
 
     def _back_up(self, job: JobState) -> None:
-        # A second attempt at a reduce must copy all its input again, so it needs every map.
-        kind = MAP if job.left[MAP] else REDUCE
+        kind = MAP if job.left[MAP] and job.needs_maps else REDUCE
         if self._free[kind]:
             for task, worker in backups(job, kind, self._free[kind]):
                 self._launch(job, task, worker)
@@ -200,12 +204,13 @@ class Coordinator:
         return attempt.running
 
     def _forget_disk(self, job: JobState, worker: Worker) -> None:
-        job.benched.add(worker.name)
+        job.benched.pop(worker.name, None)
+        job.benched[worker.name] = None
         if job.script.victim and job.script.victim.worker is worker:
             job.script.victim = None
-        held = [task for task in job.by_name.values() if task.holder == worker.name]
+        held = {task for task in job.on_disk.pop(worker.name, []) if task.holder == worker.name}
         # Reduces first: whether a lost map is still needed depends on what they have lost.
-        for task in sorted(held, key=lambda task: task.kind == MAP) if not job.over else []:
+        for task in sorted(held, key=lambda t: (t.kind == MAP, t.index)) if not job.over else []:
             attempts.lose_output(job, task)
 
     def _update_free(self, worker: Worker) -> None:

@@ -1,6 +1,6 @@
 """One job inside the coordinator: which of its tasks may start, and when it is over."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -41,13 +41,13 @@ class JobState:
         self.name, self.user, self.trace = name, user, trace
         self.policy = policy or Paper()
         self.pause_after, self.may_skip = pause_after, may_skip
-        self.repeatable, self.overlap = repeatable, overlap
+        self.repeatable, self.overlap = repeatable or pause_after is not None, overlap
         self.tasks = {
             MAP: [Task(MAP, m, tuple(holders)) for m, holders in enumerate(replicas)],
             REDUCE: [Task(REDUCE, r) for r in range(reduces)],
         }
         self.by_name = {task.name: task for tasks in self.tasks.values() for task in tasks}
-        self.script = Script(faults, self.by_name, repeatable)
+        self.script = Script(faults, self.by_name, self.repeatable)
         self.status = "running"  # then "paused", "done", "failed" or "cancelled"
         self.failure: Failure | None = None
         self.give_up_at = 0.0  # once there is a failure: when to stop waiting for an earlier one
@@ -58,17 +58,24 @@ class JobState:
         self.running: dict[Assignment, None] = {}  # a set that keeps its order
         self.durations: dict[str, dict[Task, float]] = {MAP: {}, REDUCE: {}}
         self.completed_by: Counter[str] = Counter()
-        self.benched: set[str] = set()  # workers that this job has seen die
+        self.on_disk: dict[str, list[Task]] = defaultdict(list)  # by holder, now or earlier
+        self.benched: dict[str, None] = {}  # workers that this job has seen die, in that order
+        self.awaiting_backup: set[Task] = set()  # slow reduces whose backups need lost maps
         self.unexplained_fetches = 0
 
     def restore(self, name: str, holder: str | None) -> None:
         """Before the job is submitted: a checkpoint says that this task is complete."""
         task = self.by_name[name]
         task.move("restore")
-        task.holder = holder
+        self.hold(task, holder)
         self.left[task.kind] -= 1
         self.script.forget(task)
         self.log("restored", f"{name} is complete already, says the checkpoint.", task=name)
+
+    def hold(self, task: Task, worker: str | None) -> None:
+        task.holder = worker
+        if worker:
+            self.on_disk[worker].append(task)
 
     def enqueue(self, workers: Mapping[str, Worker]) -> None:
         self.workers = workers
@@ -95,26 +102,32 @@ class JobState:
 
         A real reducer that finds its source gone comes back to the queue, and is counted then.
         """
-        if not self.tasks[REDUCE] or any(task.holder is None for task in self.idle[REDUCE]):
+        if not self.tasks[REDUCE] or self.awaiting_backup:
+            return True
+        if any(task.holder is None for task in self.idle[REDUCE]):
             return True
         return self.overlap and any(a.task.kind == REDUCE and not a.copied for a in self.running)
 
     @property
     def at_pause(self) -> bool:
+        return self._pause_is_due and not self.running
+
+    @property
+    def _pause_is_due(self) -> bool:
         stage = self.pause_after
-        if stage is None or self.running:
+        if stage is None:
             return False
-        if stage in self.by_name:
-            return self.by_name[stage].state == COMPLETED
+        if task := self.by_name.get(stage):
+            return task.state == COMPLETED or (task.kind == MAP and not self.needs_maps)
         if stage in AT_BARRIER:
-            return self.left[MAP] == 0
-        if stage in AFTER_COPY:
+            return self.left[MAP] == 0 or not self.needs_maps
+        if stage in AFTER_COPY and self.tasks[REDUCE]:
             return all(task.holder for task in self.idle[REDUCE])
         return stage == "input" or self.complete
 
     def placements(self, free: Mapping[str, Mapping[str, Worker]]) -> Iterator[Placement]:
         """Idle tasks that may start now, each with a free worker."""
-        for kind in (MAP, REDUCE):
+        for kind in () if self._pause_is_due else (MAP, REDUCE):
             if not self.idle[kind] or not free[kind] or (kind == MAP and not self.needs_maps):
                 continue
             if self.repeatable or self.failure:
@@ -126,24 +139,34 @@ class JobState:
     def past_barrier(self) -> bool:
         return self.left[MAP] < len(self.tasks[MAP]) if self.overlap else self.left[MAP] == 0
 
+    def roster(self) -> list[Worker]:
+        """The workers of a repeatable plan.
+
+        When a restarted worker comes back is a matter of chance, so the plan leaves it out. If all
+        have died, it takes the one that died first, which is the likeliest to be back.
+        """
+        usable = {name: w for name, w in self.workers.items() if w.alive and not w.stalled}
+        unharmed = [usable[name] for name in sorted(usable) if name not in self.benched]
+        return unharmed or [usable[name] for name in self.benched if name in usable][:1]
+
     def _planned(self, kind: str) -> Iterator[Placement]:
-        usable = [w for _, w in sorted(self.workers.items()) if w.alive and not w.stalled]
-        # When a restarted worker comes back is a matter of chance, so the plan leaves it out.
-        roster = [worker for worker in usable if worker.name not in self.benched] or usable
+        roster = self.roster()
         gate = self.script.gate(self.pause_after)
         for task in sorted(self.idle[kind], key=lambda task: task.index):
-            if self.script.holding or not any(worker.has_room(kind) for worker in usable):
+            if self.script.holding or not roster:
+                return
+            if not any(worker.has_room(kind) for worker in self.workers.values()):
                 return
             if self._may_start(task, gate):
                 worker = self.workers.get(task.holder or "")
-                worker = worker or planned_worker(task, roster, self.workers)
+                worker = worker or planned_worker(task, roster)
                 if worker.has_room(kind):
                     yield task, worker
 
     def _may_start(self, task: Task, gate: Task | None) -> bool:
-        if self.failure and self.failure.attempt:
-            if task.position >= self.failure.attempt.task.position:
-                return False
+        culprit = self.failure.attempt if self.failure else None
+        if culprit and task.position >= culprit.task.position:
+            return False
         if task.kind == REDUCE:
             if self.pause_after in AT_BARRIER or not (self.past_barrier or task.holder):
                 return False

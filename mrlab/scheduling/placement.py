@@ -61,6 +61,8 @@ class Queue:
             for worker in list(free.values()) if self._tasks else []:
                 while worker.has_room(kind) and (task := search(worker)):
                     yield task, worker
+                if not self._tasks:
+                    return
 
     def _first_idle(self, tasks: deque[Task] | None) -> Task | None:
         while tasks and tasks[0] not in self._tasks:
@@ -68,8 +70,9 @@ class Queue:
         return tasks[0] if tasks else None
 
 
-def planned_worker(task: Task, roster: Sequence[Worker], workers: Mapping[str, Worker]) -> Worker:
+def planned_worker(task: Task, roster: Sequence[Worker]) -> Worker:
     """A repeatable choice: deal tasks out in turn among the nearest workers, busy or not."""
+    workers = {worker.name: worker for worker in roster}
     for wanted in ("node", "rack"):
         if nearest := [w for w in roster if locality(task, w, workers) == wanted]:
             return nearest[task.index % len(nearest)]

@@ -13,6 +13,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from mrlab.faults import Fault, Freeze, Kill
 from mrlab.trace import Attempt
 
 if TYPE_CHECKING:
@@ -97,6 +98,12 @@ class Assignment:
     copied: bool = False  # a reduce that has all its input
     error: Any = None  # why it failed; the coordinator only compares and prints this
     gasp: int | None = None  # the record that it was on when its process died
+    faults: tuple[Fault, ...] = ()  # injected, to strike while it runs
+
+    @property
+    def struck(self) -> bool:
+        """Whether its worker was meant to die under it, which is then no fault of the task's."""
+        return any(isinstance(fault, Kill | Freeze) for fault in self.faults)
 
     @property
     def running(self) -> bool:
