@@ -30,9 +30,6 @@ class Rows(list[Row]):
     def _repr_html_(self) -> str:
         return self._table().html()
 
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(repr(self))  # or IPython would print it as any other list
-
 
 def _cell(value: object) -> object:
     match value:

@@ -83,7 +83,7 @@ def test_an_exact_fit_is_not_padded_and_one_byte_more_is():
 
 
 def test_concurrent_appends_each_land_once_and_whole():
-    fs, client = cluster(chunk_size=32)
+    fs, _ = cluster(chunk_size=32)
     records = [bytes([65 + n]) * (1 + n % 8) for n in range(40)]
     appends = [fs.client().append(PATH, record, wait=False) for record in records]
     offsets = [append.result() for append in appends]
