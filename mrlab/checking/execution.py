@@ -1,0 +1,307 @@
+"""Run a job under one plan. This is `mrlab.reference` with the framework's choices made visible."""
+
+import os
+import pickle
+import random
+import sys
+import time
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from mrlab import keys
+from mrlab.checking.answers import ATOMS, coarsen, freeze, show
+from mrlab.checking.plans import Execution, Failure, Plan, Record
+from mrlab.contract import (
+    Pair,
+    Values,
+    checked_partition,
+    class_of,
+    close,
+    combined_values,
+    pairs_from,
+    set_up,
+)
+from mrlab.display import clip
+from mrlab.errors import JobError, MrlabError
+from mrlab.job import Job, group_of, sort_order
+from mrlab.tasks.shipping import is_installed, unpack
+
+Region = dict[Any, list[Any]]  # one task's values for one reducer, by key
+
+MOST_PAIRS = 2_000_000
+_LATER = 400 * 86_400 + 5 * 3_600 + 7 * 60 + 11  # changes every field of the date and the time
+_MRLAB = str(Path(__file__).parent.parent) + os.sep
+_kept_modules = set(sys.modules)
+
+
+def execute(packed: list[bytes], records: list[Record], plan: Plan) -> Execution:
+    """What the job gives for these records. Whatever it raises comes back as data."""
+    runner, start = _Runner(packed, plan), time.perf_counter()
+    try:
+        with _later_clock(plan.attempt) if plan.attempt else nullcontext():
+            runner.run(records)
+    except BaseException as error:  # sys.exit() in a mapper, too
+        runner.result.failure = runner.failure(error)
+    runner.result.seconds = time.perf_counter() - start
+    return runner.result
+
+
+@contextmanager
+def _later_clock(attempt: int) -> Iterator[None]:
+    import time_machine
+
+    with time_machine.travel(time.time() + attempt * _LATER):
+        yield
+
+
+class _Runner:
+    def __init__(self, packed: list[bytes], plan: Plan) -> None:
+        self.packed, self.plan, self.result = packed, plan, Execution(plan)
+        self.chance = random.Random(plan.seed)
+        self.job: Job | None = None
+        self.doing: tuple[Any, ...] = ("job",)  # the role that is running, and its arguments
+
+    def run(self, records: list[Record]) -> None:
+        plan = self.plan
+        splits = [records[a:b] for a, b in pairwise([0, *plan.cuts, len(records)])]
+        attempts = [
+            [self.map_task(m, split, attempt) for m, split in enumerate(splits)]
+            for attempt in range(plan.attempt, plan.attempt + 1 + plan.refetching)
+        ]
+        assert self.job is not None
+        if (reducer := self.job.reducer) is None:
+            return
+        may_close = hasattr(class_of(reducer) or reducer, "close")  # and emit with no input
+        for r in range(plan.partitions or self.job.partitions):
+            sent = attempts[r % len(attempts)]
+            fetched = [regions[r] for regions in sent if r in regions]
+            if fetched or may_close:
+                self.reduce_task(r, fetched)
+
+    def begin(self, task: str, attempt: int) -> Job:
+        """Give a task what it would find on a worker: its own copy of the job, and of chance."""
+        self.doing = ("job",)
+        if self.job is None or not self.plan.shared:
+            _forget_users_modules()
+            self.job = unpack(self.packed[attempt % len(self.packed)])
+        # Seeded, so that the report on a job that draws random numbers is repeatable too.
+        random.seed(f"{self.plan.seed} {task} {attempt}")
+        if numpy_random := sys.modules.get("numpy.random"):
+            numpy_random.seed(random.getrandbits(32))
+        return self.job
+
+    def map_task(self, m: int, split: list[Record], attempt: int) -> dict[int, bytes]:
+        task = f"map-{m}" + (" again" if attempt > self.plan.attempt else "")
+        job = self.begin(task, attempt)
+        emitted = self.map(job, split)
+        self.tell("map", task, "emits", emitted)
+        if job.reducer is None:
+            self.keep(emitted)
+            return {}
+        regions = self.partition(job, emitted)
+        for _ in range(self.map_side_passes(m)):
+            for region in regions.values():
+                self.combine(job, task, region)
+        return {r: self.serialise(region, "mapper") for r, region in regions.items()}
+
+    def map(self, job: Job, split: list[Record]) -> list[Pair]:
+        self.doing = ("mapper",)
+        mapper, emitted = set_up(job.mapper), list[Pair]()
+        for record in split:
+            key, value = pickle.loads(record)
+            self.doing = ("mapper", key, value)
+            self.collect(pairs_from(mapper(key, value), "mapper"), emitted)
+        self.doing = ("mapper",)
+        self.collect(close(mapper, "mapper"), emitted)
+        self.result.emitted += len(emitted)
+        if not self.plan.coarse:
+            return emitted
+        floats = [self.result.largest_float]
+        emitted = [(key, coarsen(value, floats)) for key, value in emitted]
+        self.result.largest_float = max(map(abs, floats))
+        return emitted
+
+    def collect(self, pairs: Iterable[Pair], buffer: list[Pair]) -> None:
+        for pair in pairs:
+            if self.plan.copying and type(pair[1]) not in ATOMS:
+                pair = pickle.loads(self.serialise(pair, self.doing[0]))
+            buffer.append(pair)
+            if len(buffer) > MOST_PAIRS:
+                raise JobError(
+                    f"One task emitted more than {MOST_PAIRS:,} pairs, which is more than check "
+                    "can hold. Look for a loop that never ends, or check on smaller records."
+                )
+
+    def partition(self, job: Job, emitted: list[Pair]) -> dict[int, Region]:
+        self.doing = ("mapper",)
+        values: Region = {}
+        for key, value in emitted:
+            try:
+                values.setdefault(key, []).append(value)
+            except TypeError:
+                keys.encode(key)  # says why this cannot be a key
+                raise
+        regions: dict[int, Region] = {}
+        for key in values:
+            r = self.partition_of(job, key)
+            regions.setdefault(r, {})[key] = values[key]
+            if job.partitioner:
+                self.result.homes.setdefault(freeze(key), set()).add(r)
+            if self.plan.told:
+                self.note("partition", f"{_shown(key)} goes to reduce-{r}")
+        return regions
+
+    def partition_of(self, job: Job, key: Any) -> int:
+        partitions = self.plan.partitions or job.partitions
+        self.doing = ("mapper",)
+        hashed = keys.hash_partition(key, partitions)  # refuses what cannot be a key
+        if job.partitioner is None or self.plan.partitions == 1:
+            return hashed
+        self.doing = ("partitioner", key, partitions)
+        return checked_partition(job.partitioner, key, partitions)
+
+    def map_side_passes(self, m: int) -> int:
+        if self.plan.combining in ("some tasks", "late merge"):
+            return 1 - m % 2
+        return {"never": 0, "twice": 2}.get(self.plan.combining, 1)
+
+    def combine(self, job: Job, task: str, region: Region) -> None:
+        assert job.combiner is not None
+        self.doing = ("combiner",)
+        combiner = set_up(job.combiner)
+        for key, values in region.items():
+            cut = (len(values) * 2 + 1) // 3 if self.plan.combining == "spills" else len(values)
+            region[key] = []
+            for batch in filter(None, [values[:cut], values[cut:]]):
+                batch = self.in_order(batch)
+                self.doing = ("combiner", key, batch)
+                call = self.call_text("combiner", key, batch)
+                kept = combined_values(combiner, key, batch)
+                self.tell("combine", f"{task}: {call}", "gives", [(key, v) for v in kept])
+                region[key] += kept
+
+    def reduce_task(self, r: int, fetched: list[bytes]) -> None:
+        task = f"reduce-{r}"
+        region: Region = {}
+        for part in fetched:
+            for key, values in pickle.loads(part).items():
+                region.setdefault(key, []).extend(values)
+        job = self.begin(task, self.plan.attempt)
+        if self.plan.combining in ("merge", "late merge"):
+            self.combine(job, task, region)
+        assert job.reducer is not None
+        self.doing = ("reducer",)
+        reducer, output = set_up(job.reducer), list[Pair]()
+        for group, key, values in self.groups(job, region):
+            self.result.calls.setdefault(group, []).append(r)
+            self.result.most_values = max(self.result.most_values, len(values))
+            self.doing = ("reducer", key, values)
+            if self.plan.told:
+                self.note("reduce", f"{task}: {self.call_text('reducer', key, values)}")
+            try:
+                self.collect(pairs_from(reducer(key, Values(values)), "reducer"), output)
+            except Exception:
+                self.result.failed_groups.add(group)
+                if not self.plan.forgiving:
+                    raise
+        self.doing = ("reducer",)
+        self.collect(close(reducer, "reducer"), output)
+        self.keep(output)
+
+    def groups(self, job: Job, region: Region) -> list[tuple[Any, Any, list[Any]]]:
+        """Each call of the reducer: its frozen group, its first key, and its values."""
+        self.doing = ("sort_key" if job.sort_key else "group_key",)
+        in_order = sorted((key for key in region if region[key]), key=sort_order(job))
+        self.doing = ("group_key",)
+        calls = []
+        for group, members in groupby(in_order, lambda key: group_of(job, key)):
+            group, own = freeze(group), list(members)
+            if group not in self.plan.left_out and group in (self.plan.only or [group]):
+                # The sort decides the order of a group's keys. Only that within a key is free.
+                calls.append((group, own[0], [v for k in own for v in self.in_order(region[k])]))
+        return calls
+
+    def in_order(self, values: list[Any]) -> list[Any]:
+        if self.plan.order == "as emitted" or len(values) == 1:
+            return values
+        if self.plan.order == "reversed":
+            return values[::-1]
+        if self.plan.order == "shuffled":
+            return self.chance.sample(values, len(values))
+        # Sorting by their text brings each kind of value in turn to the front, or to the back.
+        return sorted(values, key=lambda v: repr(freeze(v)), reverse=self.plan.order != "ascending")
+
+    def keep(self, output: list[Pair]) -> None:
+        self.serialise(output, self.doing[0])
+        self.result.output += [(freeze(key), freeze(value)) for key, value in output]
+
+    def serialise(self, pairs: Any, role: str) -> bytes:
+        try:
+            return cloudpickle.dumps(pairs)
+        except MrlabError:
+            raise
+        except Exception as error:
+            raise JobError(
+                f"The {role} emitted something that cannot be sent between machines: {error}. "
+                "Emit plain data. Wrap a generator, or a view of a dict, in list()."
+            ) from None
+
+    def call_text(self, role: str, key: Any, values: list[Any]) -> str:
+        return f"{role}({_shown(key)}, {_shown(values[:40])})" if self.plan.told else ""
+
+    def tell(self, stage: str, subject: str, verb: str, pairs: list[Pair]) -> None:
+        if self.plan.told:
+            listed = ", ".join(map(_shown, pairs[:40])) or "nothing"
+            self.note(stage, f"{subject} {verb} {clip(listed, 110)}")
+
+    def note(self, stage: str, line: str) -> None:
+        lines = self.result.story.setdefault(stage, [])
+        if len(lines) < 500 and (stage != "partition" or line not in lines):
+            lines.append(line)
+
+    def failure(self, error: BaseException) -> Failure:
+        role, *arguments = self.doing
+        try:
+            given = ", ".join(map(_shown, arguments))
+        except Exception:  # the arguments may be what cannot be serialised
+            given = ""
+        ours = isinstance(error, MrlabError)
+        text = str(error) if ours else clip(str(error), 200)
+        return Failure(role, type(error).__name__, text, given, _place(error), ours)
+
+
+def _shown(value: Any) -> str:
+    try:
+        return show(freeze(value))
+    except (TypeError, JobError):  # it cannot be pickled, as the shuffle is about to say
+        return f"<{type(value).__name__}>"
+
+
+def _place(error: BaseException) -> tuple[str, int, str] | None:
+    """The last line of the user's own code that the error passed through."""
+    places = [
+        (frame.f_code.co_filename, line, frame.f_code.co_name)
+        for frame, line in traceback.walk_tb(error.__traceback__)
+    ]
+    own = [p for p in places if _is_users(p[0])]
+    return own[-1] if own else None
+
+
+def _is_users(path: str) -> bool:
+    return not path.startswith(_MRLAB) and not is_installed(path)
+
+
+def _forget_users_modules() -> None:
+    """A module that a job imports by name holds state too, so each task imports it anew."""
+    for name in sys.modules.keys() - _kept_modules:
+        about = getattr(sys.modules[name], "__dict__", {})
+        if str(about.get("__file__")).endswith(".py") and _is_users(about["__file__"]):
+            del sys.modules[name]
+        else:
+            _kept_modules.add(name)

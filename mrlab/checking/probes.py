@@ -1,0 +1,166 @@
+"""The experiments. Each compares plans that differ in one choice, so a difference has one cause."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mrlab.checking.plans import Combining, Order, Plan
+from mrlab.job import Job
+
+Pairs = Iterator[tuple[Plan, Plan]]
+_FEW = 6  # with no more records than this, executions are cheap enough to try every cut
+
+
+@dataclass(frozen=True)
+class Probe:
+    kind: str  # of the finding, if two of its plans disagree
+    plans: Callable[[Job, Plan, int], Pairs]  # given the plain plan and the number of records
+    applies: Callable[[Job], Any] = lambda job: True
+    hides: tuple[str, ...] = ()  # the kinds that would only show this same fault again
+    looks_at: str = "output"  # or "homes", "calls": see Execution
+    exact: bool = False
+
+
+def _cuts(n: int) -> list[tuple[int, ...]]:
+    """Ways to cut n records into splits. Equal splits hide a mean of means, so most are uneven."""
+    if n <= _FEW:
+        return [(i,) for i in range(n - 1, 0, -1)] + [tuple(range(1, n))] * (n > 2)
+    many = range(1, n) if n <= 24 else (n * i * i // 49 for i in range(1, 7))
+    return [(n * 2 // 3,), tuple(sorted(set(many) - {0}))]
+
+
+def _attempts(job: Job, plain: Plan, n: int) -> Pairs:
+    # A coin may fall the same way twice, so a few records are given many tosses.
+    for attempt in range(1, 13 if n <= _FEW else 5 if n <= 200 else 2):
+        yield plain, replace(plain, attempt=attempt)
+    if job.combiner:
+        yield replace(plain, combining="once"), replace(plain, combining="once", attempt=1)
+    # Random keys can leave the output alone until reducers read different attempts of one map.
+    for attempt in range(6 if n <= _FEW else 1) if job.reducer and job.partitions > 1 else ():
+        yield plain, replace(plain, attempt=attempt, refetching=True)
+
+
+def _copying(job: Job, plain: Plan, n: int) -> Pairs:
+    yield replace(plain, copying=True), plain
+    if job.combiner:
+        yield replace(plain, copying=True, combining="once"), replace(plain, combining="once")
+
+
+def _sharing(job: Job, plain: Plan, n: int) -> Pairs:
+    for cuts in [*_cuts(n)[-2:], ()]:
+        yield replace(plain, cuts=cuts, shared=True), replace(plain, cuts=cuts)
+
+
+def _partitioning_elsewhere(job: Job, plain: Plan, n: int) -> Pairs:
+    # Two hashes agree modulo 4 one time in four. Modulo a large number they seldom do.
+    for partitions in (None, job.partitions + 1, 101):
+        yield (
+            replace(plain, partitions=partitions),
+            replace(plain, partitions=partitions, process=1),
+        )
+
+
+def _elsewhere(job: Job, plain: Plan, n: int) -> Pairs:
+    yield plain, replace(plain, process=1)
+
+
+def _one_partition(job: Job, plain: Plan, n: int) -> Pairs:
+    yield plain, plain
+    yield replace(plain, partitions=1), replace(plain, partitions=1)
+
+
+def _partition_counts(job: Job, plain: Plan, n: int) -> Pairs:
+    one = replace(plain, partitions=1)
+    for partitions in (None, 2, 3, 7) if n <= 200 else (None, 7):
+        if (partitions or job.partitions) > 1:
+            yield one, replace(plain, partitions=partitions)
+
+
+def _orders(job: Job, plain: Plan, n: int) -> Pairs:
+    orders: list[Order] = ["reversed", "shuffled", "ascending", "descending"]
+    for order in orders:
+        yield plain, replace(plain, order=order)
+    for seed in range(1, 4 if n <= 200 else 1):
+        yield plain, replace(plain, order="shuffled", seed=plain.seed + seed)
+
+
+def _splits(job: Job, plain: Plan, n: int) -> Pairs:
+    for cuts in _cuts(n):
+        yield plain, replace(plain, cuts=cuts)
+
+
+def _combining_once(job: Job, plain: Plan, n: int) -> Pairs:
+    yield plain, replace(plain, combining="once")
+
+
+def _combining_parts(job: Job, plain: Plan, n: int) -> Pairs:
+    yield from _combining(plain, n, "once", "some tasks")
+    yield plain, replace(plain, combining="spills")
+
+
+def _combining_again(job: Job, plain: Plan, n: int) -> Pairs:
+    yield replace(plain, combining="once"), replace(plain, combining="twice")
+    yield from _combining(plain, n, "merge", "late merge")
+
+
+def _combining(plain: Plan, n: int, *ways: Combining) -> Pairs:
+    for way in ways:
+        for cuts in _cuts(n):
+            yield replace(plain, cuts=cuts), replace(plain, cuts=cuts, combining=way)
+
+
+def _combining_in_any_order(job: Job, plain: Plan, n: int) -> Pairs:
+    once = replace(plain, combining="once")
+    yield once, replace(once, order="reversed")
+
+
+def _has_combiner(job: Job) -> Any:
+    return job.combiner
+
+
+def _has_reducer(job: Job) -> Any:
+    return job.reducer
+
+
+_COMBINER = ("combiner-changes-answer", "combiner-not-associative", "combiner-not-repeatable")
+_SCHEDULE = ("split-dependent", "partition-dependent", "value-order", *_COMBINER)
+
+PROBES = [
+    Probe("nondeterministic", _attempts, hides=("*",), exact=True),
+    Probe("reused-object", _copying, hides=("*",)),
+    Probe("shared-state", _sharing, hides=_SCHEDULE),
+    Probe(
+        "hash-partitioner",
+        _partitioning_elsewhere,
+        lambda job: job.partitioner and job.partitions > 1,
+        hides=("hash-seed",),
+        looks_at="homes",
+    ),
+    Probe("hash-seed", _elsewhere),
+    Probe(
+        "scattered-group",
+        _one_partition,
+        lambda job: job.group_key and job.sort_key,
+        hides=("partition-dependent",),
+        looks_at="calls",
+    ),
+    Probe("partition-dependent", _partition_counts, _has_reducer),
+    Probe("value-order", _orders, _has_reducer, hides=("value-order",)),
+    Probe("split-dependent", _splits),
+    Probe(_COMBINER[0], _combining_once, _has_combiner, hides=(*_COMBINER, "value-order")),
+    Probe(_COMBINER[1], _combining_parts, _has_combiner, hides=(*_COMBINER, "value-order")),
+    Probe(_COMBINER[2], _combining_again, _has_combiner, hides=("value-order",)),
+    Probe("value-order", _combining_in_any_order, _has_combiner),
+]
+
+# When even the plain run fails, one of these may let it through, and so name what it relies on.
+EXCUSES = [
+    Probe("reused-object", _copying),
+    Probe("shared-state", _sharing),
+    Probe("combiner-required", _combining_once, _has_combiner),
+    Probe("partition-dependent", _partition_counts, _has_reducer),
+    Probe("value-order", _orders, _has_reducer),
+    Probe("nondeterministic", _attempts, exact=True),
+]
+
+PLAIN = Probe("error", lambda job, plain, n: iter([(plain, plain)]), looks_at="failure")
