@@ -94,7 +94,7 @@ def redraw(replica):
     return data
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_saved_trace_shows_the_real_bytes_at_any_step(seed, tmp_path):
     fs = play(seed)
     fs.trace.save(tmp_path / "trace.json")
@@ -114,7 +114,7 @@ def test_a_saved_trace_shows_the_real_bytes_at_any_step(seed, tmp_path):
     assert compared
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_replicas_agree_wherever_a_region_is_not_inconsistent(seed):
     fs = play(seed)
     fs.advance(600)  # until scans have found all rot

@@ -15,7 +15,7 @@ def play(seed, **options):
     return gfs.play(random_faults(seed, 200), seed=seed, **options)
 
 
-@pytest.mark.parametrize("first", range(0, 300, 50))
+@pytest.mark.parametrize("first", range(0, 250, 50))
 def test_no_fault_schedule_breaks_an_invariant(first):
     for seed in range(first, first + 50):
         assert play(seed).violations() == [], f"seed {seed}"

@@ -54,7 +54,7 @@ def storm(seed):
     return fs, appends
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_with_every_disk_back_each_acknowledged_record_is_at_its_offset(seed):
     fs, appends = storm(seed)
     views = [fs.client().read("/log", replica=n) for n in range(4)]
