@@ -22,13 +22,28 @@ _HOMES = {
     "read_parts": "inputs",
     "named": "inputs",
     "Trace": "trace",
+    "simulate": "simulation",
+    "Workload": "simulation",
+    "check": "checking",
     "MrlabError": "errors",
     "JobError": "errors",
     "InputError": "errors",
 }
-_MODULES = ["datasets", "faults", "gfs", "partitioners", "policies", "reference"]
+_MODULES = [
+    "algorithms",
+    "datasets",
+    "faults",
+    "gfs",
+    "grading",
+    "partitioners",
+    "plots",
+    "policies",
+    "reference",
+    "streaming",
+    "widgets",
+]
 
-__all__ = [*_HOMES, *_MODULES]  # noqa: PLE0604
+__all__ = [*_HOMES, *_MODULES]
 
 
 def __getattr__(name: str) -> Any:

@@ -72,7 +72,7 @@ def as_source(data: Any) -> Source:
 
 def _from_path(path: str | os.PathLike[str]) -> Source:
     try:
-        return read_parts(path) if is_output_folder(absolute(path)) else _by_extension(path)
+        return read_parts(path) if is_output_folder(absolute(path)) else by_extension(path)
     except InputError as error:
         if not isinstance(path, str) or os.path.exists(path) or _looks_like_a_path(path):
             raise
@@ -88,7 +88,7 @@ def _looks_like_a_path(text: str) -> bool:
     return "\n" not in text and (has_extension or is_url(text) or "*" in text)
 
 
-def _by_extension(paths: Paths) -> Source:
+def by_extension(paths: Paths) -> Source:
     files = find_files(paths)
     examples = {_READERS.get(file.extension, read_text): file.name for file in reversed(files)}
     if len(examples) > 1:
@@ -146,7 +146,7 @@ def _from_items(items: list[Any]) -> Source:
     if any(issubclass(kind, Source) or hasattr(kind, "_as_source") for kind in kinds):
         raise InputError("To give a job several inputs, name them: named(left=..., right=...).")
     if any(issubclass(kind, os.PathLike) for kind in kinds):
-        return _by_extension(items)
+        return by_extension(items)
     if all(issubclass(kind, tuple | list) for kind in kinds) and set(map(len, items)) <= {2}:
         return MemorySource(items if kinds == {tuple} else list(map(tuple, items)))
     if any(issubclass(kind, tuple) for kind in kinds):

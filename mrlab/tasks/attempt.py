@@ -14,7 +14,7 @@ from mrlab.tasks.problems import Problem, problem_from
 from mrlab.tasks.reducing import ReduceAttempt
 from mrlab.tasks.scratch import ScratchFolder
 from mrlab.tasks.shipping import unpack
-from mrlab.tasks.site import Site, Stopped, fail_if_told
+from mrlab.tasks.site import Site, Stopped, attempting, fail_if_told
 
 
 @dataclass
@@ -29,7 +29,8 @@ def perform(order: Order, site: Site) -> Outcome:
         with catching_prints() as printed, counting() as counts, _collecting_rarely():
             fail_if_told(order.faults)
             job = unpack(order.job)
-            report = _run(job, order, site)
+            with attempting(order, site):
+                report = _run(job, order, site)
         report.counts |= counts
         return Outcome(report, printed.text())
     except Stopped:

@@ -108,6 +108,9 @@ class MapOutput:
         site = self._site
         site.role, site.record = "combiner", None
         combiner = set_up(self._job.combiner)
+        if whole_run := getattr(combiner, "_combine_run", None):  # a Streaming program
+            yield from whole_run(entries)
+            return
         for entry in entries:
             site.record = entry
             if values := combined_values(combiner, *entry):

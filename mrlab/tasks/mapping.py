@@ -41,8 +41,8 @@ class MapAttempt:
 
     def _spill(self, pairs: Iterator[Any]) -> None:
         report = self._report
-        report.file = self._order.name
-        path = self._site.folder / report.file
+        path = self._site.folder / self._order.name
+        report.file = f"{self._site.folder.name}/{path.name}"
         with path.open("wb") as file:
             MapOutput(self._job, self._order, self._site, report, file).collect(pairs)
         if self._order.keep and path.stat().st_size <= _LARGEST_KEPT_FILE:

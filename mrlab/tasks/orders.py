@@ -39,6 +39,7 @@ class Region(NamedTuple):
 @dataclass(kw_only=True)
 class Order:
     job: bytes
+    run: str  # unique to this run, and the name of its folder on each worker
     task: str
     number: int
     sink: Sink | None = None  # None: the output travels back inside the report
@@ -50,7 +51,7 @@ class Order:
 
     @property
     def name(self) -> str:
-        return f"{self.task}.{self.number}"
+        return f"{self.task}.{self.number}.{self.run}"
 
 
 @dataclass(kw_only=True)

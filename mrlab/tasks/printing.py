@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TextIO
 
-MOST_CHARACTERS = 2_000
-
 _printed: ContextVar["Printed | None"] = ContextVar("printed", default=None)
 
 
 class Printed(io.StringIO):
     """Keeps the start of what is written, and counts the lines of the rest."""
 
-    dropped_lines = 0
+    def __init__(self, limit: int = 2_000) -> None:
+        super().__init__()
+        self.limit, self.dropped_lines = limit, 0
 
     def write(self, text: str) -> int:
-        room = max(0, MOST_CHARACTERS - self.tell())
+        room = max(0, self.limit - self.tell())
         super().write(text[:room])
         self.dropped_lines += text.count("\n", room)
         return len(text)

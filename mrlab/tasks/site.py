@@ -1,16 +1,19 @@
 """The place where an attempt runs, and how far it has got."""
 
 import threading
-from collections.abc import Callable, Iterable, MutableSequence
+from collections.abc import Callable, Iterable, Iterator, MutableSequence
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mrlab.faults import Fail, Fault, Freeze, Kill, Slow
+from mrlab.tasks.orders import Order
 
 NO_RECORD = -1
 
-Piece = tuple[str, int, int]  # a file in a job's folder, an offset and a size
+Piece = tuple[str, int, int]  # a file under the worker's folder, an offset and a size
 
 
 class Stopped(BaseException):
@@ -42,6 +45,7 @@ class Site:
     stop: threading.Event = field(default_factory=threading.Event)
     progress: Callable[[], float] = float
     on_worker: bool = False  # or else in the user's own process, to be looked at again
+    cleanup: ExitStack = field(default_factory=ExitStack)  # closed however the attempt ends
     # For the error message, if there is one.
     role: str = "job"
     record: Any = None
@@ -60,6 +64,24 @@ class Site:
                 (process.kill if isinstance(fault, Kill) else process.suspend)()
                 self.stop.wait()  # the signal may take a moment to land
                 raise Stopped
+
+
+_current: ContextVar[tuple[Order, Site]] = ContextVar("attempt")
+
+
+def current_attempt() -> tuple[Order, Site]:
+    """For mappers and reducers that need to know which task they are in, as Streaming's do."""
+    return _current.get()
+
+
+@contextmanager
+def attempting(order: Order, site: Site) -> Iterator[None]:
+    token = _current.set((order, site))
+    try:
+        with site.cleanup:
+            yield
+    finally:
+        _current.reset(token)
 
 
 def fail_if_told(faults: Iterable[Fault]) -> None:

@@ -1,0 +1,24 @@
+"""One temporary folder for all that this process leaves on disk, gone when the process is."""
+
+import atexit
+import functools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+
+@functools.cache
+def session_folder() -> Path:
+    folder, owner = Path(tempfile.mkdtemp(prefix="mrlab-")), os.getpid()
+    atexit.register(lambda: os.getpid() == owner and remove(folder))
+    return folder
+
+
+def new_folder(prefix: str) -> Path:
+    session_folder().mkdir(exist_ok=True)
+    return Path(tempfile.mkdtemp(prefix=f"{prefix}-", dir=session_folder()))
+
+
+def remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,172 @@
+"""A cluster on this machine: Dask's scheduler in this process, and workers in their own."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import dask.config
+import psutil
+from dask.utils import format_bytes
+from distributed import Client, Scheduler
+from distributed.gc import disable_gc_diagnosis
+
+from mrlab.cluster import on_worker
+from mrlab.cluster.backend import Backend, Link
+from mrlab.cluster.folders import new_folder, remove
+from mrlab.cluster.processes import WorkerProcess
+from mrlab.errors import MrlabError
+
+_START_SECONDS = 120
+# Recovery is the coordinator's job, so Dask must not move, retry or give up on anything itself.
+_SETTINGS = {
+    "distributed.scheduler.allowed-failures": 0,
+    "distributed.scheduler.work-stealing": False,
+    "distributed.scheduler.active-memory-manager.start": False,
+    "distributed.scheduler.worker-ttl": None,
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.low-level-log-length": 100,
+    "distributed.admin.tick.interval": "500ms",
+}
+
+
+class LocalBackend(Backend):
+    is_local = True
+    patience = _START_SECONDS
+
+    def __init__(self, workers: int, racks: int, memory: int | None, dashboard: bool) -> None:
+        super().__init__()
+        self.racks = {f"worker-{i}": f"rack-{i % racks}" for i in range(workers)}
+        self.processes: dict[str, WorkerProcess] = {}
+        self._memory, self._dashboard = memory, dashboard
+        self._starting: dict[str, asyncio.Task[None]] = {}
+        self._scheduler: Scheduler | None = None
+        self._folder = new_folder("scheduler")
+
+    async def start(self) -> None:
+        self.processes = {name: WorkerProcess(name) for name in self.racks}  # they load meanwhile
+        settings = _SETTINGS | {"temporary-directory": str(self._folder)}
+        if not self._dashboard:
+            settings["distributed.scheduler.http.routes"] = []
+        with dask.config.set(settings):
+            # Left to itself, Dask's web server would listen on every network interface.
+            scheduler = self._scheduler = Scheduler(
+                host="127.0.0.1",
+                port=0,
+                protocol="tcp://",
+                dashboard=self._dashboard,
+                dashboard_address="127.0.0.1:0",
+            )
+        await scheduler
+        disable_gc_diagnosis()
+        self.client = await Client(
+            scheduler.address, asynchronous=True, set_as_default=False, direct_to_workers=True
+        )
+        # Dask holds messages back to batch them, which would idle a worker between its tasks.
+        self.client.scheduler_comm.interval = scheduler.client_comms[self.client.id].interval = 0
+        self.dashboard_link = self.client.dashboard_link if self._dashboard else None
+        await asyncio.gather(*(self._join(name) for name in self.racks))
+
+    async def close(self) -> None:
+        self.end_processes()
+        if hasattr(self, "client"):
+            await self.client.close()
+        if self._scheduler:
+            await self._scheduler.close()
+
+    def end_processes(self) -> None:
+        for name in list(self.processes):
+            self.kill(name, "the cluster was closed")
+        remove(self._folder)
+
+    @property
+    def settled(self) -> bool:
+        return not self._starting
+
+    async def watch(self, busy: bool) -> None:
+        for name, link in list(self.links.items()):
+            process = self.processes[name]
+            if why := process.ending():
+                self._replace(link.name, why, crashed=True)
+            elif busy and self._memory and process.memory() > self._memory:
+                why = f"it went over its memory limit of {format_bytes(self._memory)}"
+                self._replace(link.name, why, crashed=True)
+
+    async def examine(self, link: Link) -> None:
+        if self.links.get(link.name) is link and self.processes[link.name].is_stopped():
+            self.restart(link.name, "it answers no pings, and its process is frozen")
+
+    def find_gasp(self, link: Link, path: str, found: Callable[[int], None]) -> None:
+        if (record := on_worker.take_gasp(path)) is not None:
+            found(record)
+
+    def kill(self, name: str, why: str, *, crashed: bool = False, returning: bool = False) -> None:
+        """End a worker's process. Its disk goes with it."""
+        if starting := self._starting.pop(name, None):
+            starting.cancel()
+        if process := self.processes.pop(name, None):
+            process.kill()
+        if link := self.links.get(name):
+            self.drop(link, why, crashed=crashed, returning=returning)
+        elif not returning:
+            self.listener.given_up(name)
+        if process:
+            process.erase_disk()
+
+    def restart(self, name: str, why: str, *, by_hand: bool = False) -> None:
+        self._replace(name, why, by_hand=by_hand)
+
+    def revive(self) -> None:
+        for name in self.racks:
+            if name not in self.processes:
+                self.restart(name, "")
+
+    async def slow_down(self, name: str, seconds: float) -> None:
+        """Let a worker's process run for only a tenth of the time, as on an overloaded machine."""
+        process, end = self.processes[name].process, time.monotonic() + seconds
+        with suppress(psutil.Error):
+            while time.monotonic() < end:
+                process.suspend()
+                await asyncio.sleep(0.18)
+                process.resume()
+                await asyncio.sleep(0.02)
+
+    def _replace(
+        self, name: str, why: str, *, crashed: bool = False, by_hand: bool = False
+    ) -> None:
+        self.kill(name, why, crashed=crashed, returning=True)
+        self.processes[name] = WorkerProcess(name)
+        self._starting[name] = self.listener.spawn(self._join(name, by_hand))
+
+    async def _join(self, name: str, by_hand: bool = False) -> None:
+        scheduler, process = self._scheduler, self.processes[name]
+        assert scheduler
+        try:
+            if name in scheduler.aliases:  # its predecessor, if Dask has not missed it yet
+                await scheduler.remove_worker(scheduler.aliases[name], stimulus_id="mrlab")
+            process.connect(scheduler.address)
+            address = await self._address_of(name, process)
+            scheduler.stream_comms[address].interval = 0
+            await self.add(name, self.racks[name], address, by_hand=by_hand)
+        except (OSError, KeyError, MrlabError) as error:
+            ending, log = process.ending(), process.log()
+            self._starting.pop(name, None)
+            if ending and "signal" in ending:  # killed from outside while it was starting
+                return self._replace(name, ending, by_hand=by_hand)
+            self.kill(name, "")
+            raise MrlabError(
+                f"The process for {name} did not start: {ending or error}. Check that this machine "
+                f"has memory to spare, and lets programs connect to 127.0.0.1.\n{log}".strip()
+            ) from None
+        self._starting.pop(name, None)
+        return None
+
+    async def _address_of(self, name: str, process: WorkerProcess) -> str:
+        assert self._scheduler
+        deadline = time.monotonic() + _START_SECONDS
+        while not process.ending() and time.monotonic() < deadline:
+            for worker in self._scheduler.running:
+                if worker.name == name:
+                    return worker.address
+            await asyncio.sleep(0.01)
+        raise TimeoutError(f"it was not ready after {_START_SECONDS} s")

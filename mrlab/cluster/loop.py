@@ -1,0 +1,70 @@
+"""A background thread with an event loop, so that jobs go on while the notebook does other things."""
+
+import asyncio
+import concurrent.futures
+import inspect
+import logging
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+_NAME = "mrlab-cluster"
+
+
+class LoopThread:
+    def __init__(self) -> None:
+        _quieten_dask()
+        self._loop = asyncio.new_event_loop()
+        self._loop.set_exception_handler(lambda loop, context: None)  # Dask's, about dead workers
+        self._thread = threading.Thread(target=self._run, name=_NAME, daemon=True)
+        self._thread.start()
+
+    @property
+    def is_current(self) -> bool:
+        return threading.current_thread() is self._thread
+
+    def soon(self, function: Callable[..., Any], *args: Any) -> concurrent.futures.Future[Any]:
+        async def call() -> Any:
+            result = function(*args)
+            return await result if inspect.iscoroutine(result) else result
+
+        return asyncio.run_coroutine_threadsafe(call(), self._loop)
+
+    def call(self, function: Callable[..., Any], *args: Any) -> Any:
+        """Run a function, plain or async, on the loop, and wait for its result."""
+        future = self.soon(function, *args)
+        try:
+            while not concurrent.futures.wait([future], timeout=0.1).done:
+                pass  # short waits, because Windows cannot interrupt a long one
+            return future.result()
+        finally:
+            future.cancel()
+
+    def stop(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join(5)
+
+    def _run(self) -> None:
+        asyncio.set_event_loop(self._loop)
+        self._loop.run_forever()
+        if tasks := asyncio.all_tasks(self._loop):
+            for task in tasks:
+                task.cancel()
+            self._loop.run_until_complete(asyncio.wait(tasks, timeout=1))
+        self._loop.close()
+
+
+def _not_ours(record: logging.LogRecord) -> bool:
+    return record.threadName != _NAME
+
+
+def _quieten_dask() -> None:
+    """Dask logs every killed worker, and here they are killed on purpose. The trace tells of them.
+
+    Only this thread is silenced, so a user's own Dask logs as before.
+    """
+    for name in ("distributed", "distributed.client", "bokeh", "tornado", "tornado.application"):
+        for handler in logging.getLogger(name).handlers:
+            handler.addFilter(_not_ours)
+    warnings.filterwarnings("ignore", "Sending large graph", module="distributed")

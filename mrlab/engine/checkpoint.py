@@ -1,0 +1,143 @@
+"""The coordinator's tables on disk, so that a new coordinator can carry on (the paper's 3.3).
+
+A checkpoint is a folder: `checkpoint.json` says which job it is for, and each completed task has
+a file with its report. Those are pickles, so a checkpoint is for its maker and not for sharing.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import pickle
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import cloudpickle
+
+from mrlab import encoding
+from mrlab.cluster import Cluster, on_worker
+from mrlab.display import short
+from mrlab.engine.destinations import Destination, InScratch
+from mrlab.engine.fingerprint import fingerprint
+from mrlab.errors import InputError, JobError
+from mrlab.scheduling.state import MAP, Task
+from mrlab.tasks.orders import MapReport, Report
+
+if TYPE_CHECKING:
+    from mrlab.engine.execution import Execution
+
+FORMAT = "mrlab-checkpoint"
+VERSION = 1
+
+_DIFFERENCES = {
+    "software": "another version of mrlab or Python",
+    "input": "other input",
+    "partitions": "another number of partitions",
+    "splits": "another number of splits",
+    "functions": "other functions, or these before they were edited",
+    "spill_limit": "another spill_limit",
+    "output": "another output=",
+}
+
+
+class Checkpoint:
+    def __init__(self, path: Any) -> None:
+        if not isinstance(path, str | os.PathLike):
+            raise JobError(f"checkpoint= takes the path of a folder, but it is {short(path)}.")
+        self.folder = Path(path).expanduser().absolute()
+        self.runs: list[str] = []  # whose folders on the workers may hold its map output
+        self._manifest = self.folder / "checkpoint.json"
+        self._job: dict[str, Any] = {}
+
+    def matches(self, execution: Execution, destination: Destination) -> bool:
+        """Whether there is a checkpoint here already. One for another job is refused."""
+        job = execution.job
+        self._job = {
+            "software": on_worker.versions(),
+            "input": execution.source.fingerprint(),
+            "partitions": execution.reduces,
+            "splits": len(execution.splits),
+            "functions": fingerprint(
+                [v for k, v in vars(job).items() if k not in ("name", "partitions")]
+            ),
+            "spill_limit": execution.spill_bytes,
+            "output": destination.name,
+        }
+        if not self.folder.exists() or (self.folder.is_dir() and not any(self.folder.iterdir())):
+            return False
+        saved = self._read_manifest()
+        for field, difference in _DIFFERENCES.items():
+            if saved["job"].get(field) != self._job[field]:
+                raise JobError(
+                    f"The checkpoint {self.folder} was made with {difference}, so its results "
+                    "would be wrong for this job. Give checkpoint= a new name, or delete it."
+                )
+        self.runs = saved["runs"]
+        return True
+
+    def begin(self, execution: Execution) -> None:
+        self.runs.append(execution.id)
+        manifest = {"format": FORMAT, "version": VERSION, "job": self._job, "runs": self.runs}
+        self._write(self._manifest, json.dumps(manifest).encode())
+
+    def note(self, execution: Execution, task: Task, report: Report, holder: str) -> None:
+        destination = execution.destination
+        if isinstance(destination, InScratch) and (task.kind != MAP or not execution.reduces):
+            part = destination.path(task.index)
+            shutil.copyfile(part, self.folder / part.name)
+        self._write(
+            self.folder / f"{task.name}.report", cloudpickle.dumps((report, holder, task.skip))
+        )
+
+    def restore(self, execution: Execution, cluster: Cluster) -> None:
+        """Mark as complete each task whose output has survived."""
+        noted = {}
+        for task in execution.state.by_name.values():
+            if (path := self.folder / f"{task.name}.report").exists():
+                report, holder, task.skip = pickle.loads(path.read_bytes())
+                noted[task] = report, holder
+        files = [report.file for report, _ in noted.values() if getattr(report, "file", "")]
+        held = cluster._ask_each(on_worker.held, files) if files else {}
+        holders = {file: worker for worker, files in held.items() for file in files}
+        for task, (report, holder) in noted.items():
+            if isinstance(report, MapReport) and execution.reduces:
+                # Its counters stand even if its output is gone, for no reducer may need it again.
+                execution.accept(task.index, report, holder)
+                link = cluster._driver.backend.links.get(holders.get(report.file, ""))
+                if link:
+                    execution.holders[task.index] = link.holder
+                    execution.state.restore(task.name, link.name)
+            elif self._bring_back(execution.destination, task.index):
+                execution.accept(task.index, report, holder)
+                execution.state.restore(task.name, None)
+
+    def _bring_back(self, destination: Destination, index: int) -> bool:
+        part = destination.path(index)
+        if isinstance(destination, InScratch) and (self.folder / part.name).exists():
+            shutil.copyfile(self.folder / part.name, part)
+        return part.exists()
+
+    def _read_manifest(self) -> dict[str, Any]:
+        try:
+            saved = json.loads(self._manifest.read_bytes())
+        except (OSError, ValueError):
+            raise InputError(
+                f"{self.folder} exists, but it is not an mrlab checkpoint. Give checkpoint= the "
+                "name of a new folder."
+            ) from None
+        encoding.check_format(saved, FORMAT, VERSION, self._manifest)
+        return saved
+
+    def _write(self, path: Path, content: bytes) -> None:
+        """By rename, so that a crash leaves the old file or the new, and never half of one."""
+        draft = path.with_suffix(".draft")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(content)
+            os.replace(draft, path)
+        except OSError as error:
+            raise InputError(
+                f"The checkpoint cannot be written in {self.folder}: {error.strerror}. "
+                "Choose another folder."
+            ) from None

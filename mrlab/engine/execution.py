@@ -1,0 +1,149 @@
+"""One job on one cluster: the order for each attempt, and the reports of those that counted."""
+
+import threading
+import uuid
+import weakref
+from typing import TYPE_CHECKING, Any
+
+from mrlab.cluster.folders import new_folder, remove
+from mrlab.engine import summary
+from mrlab.engine.destinations import Destination, destination_for
+from mrlab.errors import MrlabError
+from mrlab.faults import Fault
+from mrlab.inputs import Source
+from mrlab.job import Job
+from mrlab.scheduling.job_state import JobState
+from mrlab.scheduling.state import MAP, Assignment, Failure
+from mrlab.tasks.orders import MapOrder, MapReport, Order, ReduceOrder, ReduceReport, Region, Report
+from mrlab.tasks.shipping import pack
+
+if TYPE_CHECKING:
+    from mrlab.engine.checkpoint import Checkpoint
+
+KEEP_BYTES = 64 * 1024  # a run with no more input than this keeps its records
+
+
+class Execution:
+    """The driver calls `order`, `commit`, `discard` and `changed`, on the cluster's thread."""
+
+    state: JobState
+
+    def __init__(self, job: Job, source: Source, splits: int | None, spill_bytes: int) -> None:
+        self.job, self.packed, self.source = job, pack(job), source
+        self.splits = source.split(splits)
+        self.reduces = job.partitions if job.reducer else 0
+        self.spill_bytes = spill_bytes
+        self.keep = sum(split.size for split in self.splits) <= KEEP_BYTES
+        self.id = uuid.uuid4().hex[:12]
+        self.folder = new_folder("run")
+        weakref.finalize(self, remove, self.folder).atexit = False
+        self.maps: dict[int, MapReport] = {}
+        self.reducers: dict[int, ReduceReport] = {}
+        self.holders: dict[int, str] = {}  # where each map's output is
+        self.destination: Destination = destination_for(None, self.folder, is_local=True)
+        self.checkpoint: Checkpoint | None = None
+        self.still = threading.Event()  # set while the job is paused, and once it is over
+        self._is_local = True
+
+    @property
+    def writers(self) -> dict[int, Any]:
+        """The reports of the tasks that write the job's output."""
+        return self.reducers if self.reduces else self.maps
+
+    @property
+    def parts(self) -> int:
+        return self.reduces or len(self.splits)
+
+    def prepare(self, output: Any, checkpoint: "Checkpoint | None", *, is_local: bool) -> None:
+        self._is_local = is_local
+        destination = destination_for(output, self.folder, is_local=is_local)
+        resuming = checkpoint.matches(self, destination) if checkpoint else False
+        destination.open(reopen=resuming)
+        self.destination = destination
+        if checkpoint:
+            checkpoint.begin(self)
+        self.checkpoint = checkpoint
+        self.state.trace.about |= summary.about(self)
+
+    def shared_paths(self) -> list[str]:
+        paths = [path for split in self.splits for path in split.portable().paths()]
+        return list(dict.fromkeys([*paths, *self.destination.shared_paths()]))
+
+    def order(self, attempt: Assignment, faults: tuple[Fault, ...]) -> Order:
+        task = attempt.task
+        order = self.plain_order(task.kind, task.index)
+        order.number, order.faults, order.keep = attempt.record.number, faults, self.keep
+        if isinstance(order, ReduceOrder):
+            order.copy_only = attempt.copy_only
+        elif isinstance(order, MapOrder) and not self._is_local:
+            order.split = order.split.portable()
+        if task.kind != MAP or not self.reduces:
+            order.sink = self.destination.sink
+        return order
+
+    def plain_order(self, kind: str, index: int) -> Any:
+        task = self.state.tasks[kind][index]
+        common: dict[str, Any] = {
+            "job": self.packed,
+            "run": self.id,
+            "task": task.name,
+            "number": 0,
+            "spill_bytes": self.spill_bytes,
+            "may_skip": self.state.may_skip,
+            "skip": frozenset(task.skip),
+        }
+        if kind == MAP:
+            return MapOrder(split=self.splits[index], **common)
+        regions = [
+            Region(f"map-{m}", self.holders[m], report.file, report.segments[index])
+            for m, report in sorted(self.maps.items())
+        ]
+        return ReduceOrder(regions=regions, watch=summary.keys_to_watch(self, index), **common)
+
+    def commit(self, attempt: Assignment, order: Order, report: Report, holder: str) -> None:
+        index = attempt.task.index
+        if isinstance(report, ReduceReport) or not self.reduces:
+            self.destination.commit(order.name, index, report.parcel)
+            report.parcel = None
+        self.accept(index, report, holder)
+        attempt.record.details |= {"progress": 1.0, "counters": dict(report.counts)}
+        if self.checkpoint:
+            self.checkpoint.note(self, attempt.task, report, holder)
+
+    def accept(self, index: int, report: Report, holder: str) -> None:
+        """A later report replaces an earlier one, so a task that runs twice is counted once."""
+        if isinstance(report, MapReport):
+            self.maps[index], self.holders[index] = report, holder
+        elif isinstance(report, ReduceReport):
+            self.reducers[index] = report
+
+    def discard(self, order: Order) -> None:
+        self.destination.discard(order.name)
+
+    def worker_changed(self, name: str, alive: bool) -> None:
+        return
+
+    def changed(self) -> None:
+        """The job has paused or ended."""
+        state = self.state
+        try:
+            if state.status == "done":
+                self.destination.finish()
+            state.trace.about |= summary.about(self)
+            state.trace.sample = summary.sample(self)
+        except (MrlabError, OSError) as error:
+            state.status, state.failure = "failed", Failure("output", str(error))
+        finally:
+            if state.status in ("failed", "cancelled"):
+                self.abandon()
+            self.still.set()
+
+    def abandon(self) -> None:
+        if not self.checkpoint:  # which would want to carry on in the same folder
+            self.destination.abandon()
+
+    def leftovers(self) -> list[str]:
+        """The folders that workers may now delete."""
+        if self.checkpoint:
+            return self.checkpoint.runs if self.state.status == "done" else []
+        return [self.id] if self.state.over else []

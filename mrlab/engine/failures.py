@@ -1,0 +1,123 @@
+"""Why a job failed, in words: the stage, the record, the user's own lines, and what to do."""
+
+import linecache
+import os
+from contextlib import suppress
+from itertools import islice
+
+from mrlab.display import plural, short
+from mrlab.engine.replay import Replay
+from mrlab.errors import InputError, JobError, MrlabError
+from mrlab.scheduling.state import MAP, Assignment, Failure
+from mrlab.tasks.problems import Problem
+
+_CURES = {
+    "no_workers": (
+        "Every worker is dead. Bring one back with cluster.restart(name), or on a connected "
+        "cluster with `dask worker`, and run the job again."
+    ),
+    "shuffle": "Workers copy from one another directly: check that no firewall lies between them.",
+    "policy": "A policy is given a Phase, and returns the items of phase.running to back up.",
+}
+
+
+def error_for(replay: Replay) -> MrlabError:
+    execution = replay.execution
+    failure = execution.state.failure
+    if failure is None:
+        return JobError("The job was cancelled, so it has no output. Run it again.")
+    if failure.kind == "task" and failure.attempt:
+        error = failure.attempt.error
+        if isinstance(error, Problem):
+            return _raised(error, failure, execution.state.may_skip)
+        return JobError(_crashed(replay, failure.attempt))
+    if failure.kind == "skips":
+        return JobError(_too_many_bad(replay, failure))
+    if failure.kind == "coordinator":
+        cure = (
+            "Run the job again with the same checkpoint=, and it will carry on from there."
+            if execution.checkpoint
+            else "It alone knew which tasks were done, so the job is aborted. Run it again. With "
+            "checkpoint='a-folder', a second run carries on where the first one stopped."
+        )
+        return JobError(f"{failure.text} {cure}")
+    kind = InputError if failure.kind == "output" else JobError
+    return kind(f"{failure.text} {_CURES.get(failure.kind, '')}".strip())
+
+
+def _raised(problem: Problem, failure: Failure, may_skip: int) -> MrlabError:
+    assert failure.attempt
+    if problem.kind == "input":
+        return InputError(problem.error)
+    task = failure.attempt.task.name
+    place = f"in {task}" + (f", at {problem.where}" if problem.where else "")
+    evidence = [_aligned(problem.record), "\n".join(map(_frame, problem.frames))]
+    if problem.kind == "mistake":
+        return JobError(_paragraphs(problem.error, f"It happened {place}.", *evidence))
+    ending = failure.text
+    if problem.record and problem.role in ("mapper", "reducer"):
+        ending += f" {_skip_advice(may_skip)}"
+    role = "" if problem.role in ("job", "worker", "shuffle", "spill", "sort") else problem.role
+    headline = f"The {role or 'job'} raised {problem.error}"
+    return JobError(_paragraphs(headline, f"It happened {place}.", *evidence, ending))
+
+
+def _skip_advice(may_skip: int) -> str:
+    if may_skip:
+        return f"It has skipped all that skip_bad_records={may_skip} allows: raise that, or mend the code."
+    return "Mend the code or, if only a few records are bad, pass skip_bad_records=10 to skip them."
+
+
+def _crashed(replay: Replay, attempt: Assignment) -> str:
+    task = attempt.task
+    headline = (
+        f"{task.name} failed {plural(len(task.failures), 'time')}. The last time its worker died "
+        f"under it: {attempt.error}."
+    )
+    if "memory" in attempt.error:
+        cure = "Keep less in memory at once, lower spill_limit=, or raise the cluster's memory=."
+    else:
+        cure = "Look for os._exit(), a crash in a C library, or memory that grows without bound."
+    gasps = [failed.gasp for failed in task.failures if failed.gasp is not None]
+    with suppress(MrlabError, StopIteration), replay.looking():
+        if gasps and task.kind == MAP:
+            key, value = next(islice(replay.inputs(task.index), gasps[-1], None))
+            where = replay.execution.splits[task.index].where(key)
+            record = _aligned([("key", short(key, 200)), ("value", short(value, 200))])
+            found = f"Its last gasp says that the mapper was at {where}."
+            return _paragraphs(headline, found, record, f"{cure} {_SKIP_CRASH}")
+        if gasps:
+            key, _ = next(next(islice(replay.groups(task.index), gasps[-1], None)))
+            found = f"Its last gasp says that the reducer was at the key {short(key, 200)}."
+            return _paragraphs(headline, found, f"{cure} {_SKIP_CRASH}")
+    return _paragraphs(headline, cure)
+
+
+_SKIP_CRASH = "Or pass skip_bad_records=10, to skip a record that has crashed twice."
+
+
+def _too_many_bad(replay: Replay, failure: Failure) -> str:
+    execution = replay.execution
+    reports = [*sorted(execution.maps.items()), *sorted(execution.reducers.items())]
+    skipped = [bad for _, report in reports for bad in report.skipped]
+    examples = "\n".join(f"    {bad.where}: {bad.error}" for bad in skipped[:3])
+    may_skip = execution.state.may_skip
+    headline = f"{failure.text} That is more than skip_bad_records={may_skip} allows."
+    return _paragraphs(headline, examples, "Raise that number, or mend the code or the data.")
+
+
+def _frame(frame: tuple[str, int, str]) -> str:
+    file, line, function = frame
+    in_cell = "ipykernel_" in file or file.startswith("<ipython")
+    source = linecache.getline(file, line).strip()
+    place = f"  {'Your cell' if in_cell else os.path.basename(file)}, line {line}, in {function}"
+    return f"{place}:\n    {source}" if source else place
+
+
+def _aligned(record: "tuple[tuple[str, str], ...] | list[tuple[str, str]]") -> str:
+    width = max((len(label) for label, _ in record), default=0) + 1
+    return "\n".join(f"    {label + ':':{width}} {shown}" for label, shown in record)
+
+
+def _paragraphs(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs))

@@ -1,0 +1,153 @@
+"""`run` and `start`: check all that can be checked up front, then hand the job to a cluster."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from mrlab import faults as injected
+from mrlab.cluster import Cluster, on_worker
+from mrlab.cluster.cluster import current_cluster, size_in_bytes
+from mrlab.display import short
+from mrlab.engine.checkpoint import Checkpoint
+from mrlab.engine.execution import Execution
+from mrlab.engine.runs import Run, checked_pause
+from mrlab.errors import InputError, JobError, whole_number
+from mrlab.faults import Fault, Freeze, Kill
+from mrlab.inputs import as_source
+from mrlab.job import Job
+from mrlab.policies import as_policy
+from mrlab.scheduling.job_state import JobState
+from mrlab.trace import Trace
+
+MOST_COPIES = 5_000_000  # map tasks times partitions; the coordinator has an entry for each
+
+
+def run(
+    job: Job,
+    data: Any,
+    *,
+    cluster: Cluster | None = None,
+    splits: int | None = None,
+    output: Any = None,
+    faults: Iterable[Fault] = (),
+    backups: Any = None,
+    skip_bad_records: int = 0,
+    checkpoint: str | os.PathLike[str] | None = None,
+    spill_limit: int | str = "128MB",
+) -> Run:
+    """Run `job` over `data` on worker processes, and return the finished `Run`.
+
+    - `data`: a path, a reader such as `read_csv(...)`, a list of lines or of pairs, a dict, a
+      DataFrame, an earlier run, a GFS file, or several of these in `named(...)`.
+    - `cluster`: where to run. By default two local workers start on first use, and are kept.
+    - `splits`: the number of map tasks. The default is four, or one for each 16 MB.
+    - `output`: a new folder for part files, on disk or in GFS (`fs.file(path)`).
+    - `faults`: things to go wrong, from `mrlab.faults`.
+    - `backups`: when to duplicate a slow task: one of `mrlab.policies`, or your own.
+    - `skip_bad_records`: how many records may be skipped because they raise or crash.
+    - `checkpoint`: a folder in which to note finished tasks, so that the job can be resumed.
+    - `spill_limit`: about how much memory a task may fill with pairs before it uses the disk.
+
+    >>> import mrlab
+    >>> def mapper(key, line):
+    ...     for word in line.split():
+    ...         yield word, 1
+    >>> def reducer(word, counts):
+    ...     yield word, sum(counts)
+    >>> mrlab.run(mrlab.Job(mapper, reducer), ["to be", "or not to be"]).to_dict()["be"]
+    2
+    """
+    return start(**locals()).wait()
+
+
+def start(
+    job: Job,
+    data: Any,
+    *,
+    pause_after: str | None = None,
+    cluster: Cluster | None = None,
+    splits: int | None = None,
+    output: Any = None,
+    faults: Iterable[Fault] = (),
+    backups: Any = None,
+    skip_bad_records: int = 0,
+    checkpoint: str | os.PathLike[str] | None = None,
+    spill_limit: int | str = "128MB",
+) -> Run:
+    """Like `run`, but return at once, while the job goes on in the background.
+
+    `pause_after` is a stage, such as "map", or a task, such as "map-1". `run.wait()` returns at
+    that pause, and `run.resume()` carries on. A job whose `Run` you drop is cancelled, unless it
+    is writing to `output`.
+    """
+    _check_types(job, cluster)
+    execution = Execution(
+        job, as_source(data), splits, size_in_bytes("spill_limit", spill_limit, least=1)
+    )
+    maps, reduces = len(execution.splits), execution.reduces
+    if maps * reduces > MOST_COPIES:
+        raise JobError(
+            f"{maps:,} map tasks and {reduces:,} partitions make {maps * reduces:,} copies in the "
+            f"shuffle, and the most is {MOST_COPIES:,}. Lower splits= or partitions=."
+        )
+    fitted = injected.fit(faults, maps, reduces)
+    execution.state = JobState(
+        job.name,
+        [split.replicas for split in execution.splits],
+        reduces,
+        Trace("job"),
+        policy=as_policy(backups),
+        faults=fitted,
+        may_skip=whole_number("skip_bad_records", skip_bad_records, least=0, error=JobError),
+        repeatable=bool(fitted or pause_after),
+    )
+    execution.state.pause_after = checked_pause(pause_after, execution.state)
+    cluster = cluster or current_cluster()
+    if not cluster._is_local and any(isinstance(fault, Kill | Freeze) for fault in fitted):
+        raise JobError(
+            "Kill and Freeze would strike a worker of a cluster that is somebody else's. "
+            "Leave out cluster= to try them on local workers."
+        )
+    return _submit(execution, cluster, output, Checkpoint(checkpoint) if checkpoint else None)
+
+
+def _submit(
+    execution: Execution, cluster: Cluster, output: Any, checkpoint: Checkpoint | None
+) -> Run:
+    started = Run(execution, cluster, keep_going=output is not None)
+    try:
+        execution.prepare(output, checkpoint, is_local=cluster._is_local)
+        if not cluster._is_local:
+            _check_reachable(execution, cluster)
+        if checkpoint:
+            checkpoint.restore(execution, cluster)
+        cluster._call(cluster._driver.submit, execution)
+    except BaseException:
+        cluster._cancel_soon(execution)
+        execution.abandon()
+        raise
+    return started
+
+
+def _check_types(job: Any, cluster: Any) -> None:
+    if not isinstance(job, Job):
+        raise JobError(
+            f"The first argument must be a Job, but it is {short(job)}. "
+            "Write mrlab.run(mrlab.Job(mapper, reducer), data)."
+        )
+    if cluster is not None and not isinstance(cluster, Cluster):
+        raise JobError(
+            f"cluster= takes an mrlab Cluster, but it is {short(cluster)}. For a Dask client or "
+            "address, pass cluster=mrlab.Cluster.connect(client_or_address)."
+        )
+
+
+def _check_reachable(execution: Execution, cluster: Cluster) -> None:
+    paths = execution.shared_paths()
+    for worker, missing in cluster._ask_each(on_worker.unreachable, paths).items() if paths else []:
+        if missing:
+            raise InputError(
+                f"The worker {worker} cannot see {missing[0]}. On a connected cluster, input files "
+                "and the output folder must be at the same path on every machine. Put them on a "
+                "shared disk, or pass the data as a list and leave out output=."
+            )

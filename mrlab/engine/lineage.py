@@ -1,0 +1,177 @@
+"""`run.why(key)`: from a key back to the input records behind it, through any earlier jobs."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from mrlab import partitioners
+from mrlab.contract import Pair
+from mrlab.display import Table, plural, short
+from mrlab.engine.chaining import RunSplit, part_starts
+from mrlab.engine.execution import Execution
+from mrlab.engine.records import Records
+from mrlab.engine.replay import Replay
+from mrlab.errors import MrlabError
+from mrlab.job import group_of
+from mrlab.keys import encode, order
+from mrlab.tasks.orders import ReduceCall
+
+Wanted = Callable[[int, int, Pair], bool]  # a map task, a place in its output, and the pair there
+
+
+@dataclass(frozen=True, repr=False)
+class Lineage:
+    """The story of one key.
+
+    - `inputs`: the input pairs behind it. After a chain of jobs, those of the first job.
+    - `steps`: for each job from this one back to the first, its name and its inputs behind the key.
+    - `partition`, `reason`: the reducer that it went to, and why. None for a map-only job.
+    - `values`: what the reducer was given.
+    - `outputs`: what the reducer emitted for it.
+    """
+
+    key: Any
+    inputs: Records
+    steps: list[tuple[str, Records]]
+    partition: int | None
+    reason: str
+    values: list[Any]
+    outputs: list[Pair]
+
+    def _table(self) -> Table:
+        rows = [("came from", f"{plural(len(self.inputs), 'input record')}:")]
+        rows += [("", f"{short(key)}: {short(value, 90)}") for key, value in self.inputs[:6]]
+        rows += [("", f"... and {len(self.inputs) - 6:,} more in .inputs")] * (len(self.inputs) > 6)
+        for name, inputs in reversed(self.steps[:-1]):
+            rows.append(("by way of", f"{plural(len(inputs), 'pair')} given to {name!r}"))
+        if self.partition is not None:
+            rows.append(("went to", f"reduce-{self.partition}: {self.reason}"))
+            rows.append(
+                ("arrived as", f"{plural(len(self.values), 'value')}: {short(self.values)}")
+            )
+        rows.append(("gave", short(self.outputs, 100) if self.outputs else "no output"))
+        return Table(f"Why {short(self.key)}", ["the key", ""], rows, self.inputs.note)
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()
+
+
+def why(replay: Replay, key: Any) -> Lineage:
+    with replay.looking():
+        tell = _why_reduced if replay.execution.reduces else _why_mapped
+        wanted, partition, values, outputs = tell(replay, key)
+        steps, firsts, note = _trace_back(replay, wanted)
+    reason = "" if partition is None else partitioners.reason(replay.job, key, partition)
+    inputs = Records(firsts, f"The inputs behind {short(key)}", note=note)
+    return Lineage(key, inputs, steps, partition, reason, values, outputs)
+
+
+def _why_mapped(replay: Replay, key: Any) -> tuple[Wanted, None, list[Any], list[Pair]]:
+    outputs = [pair for pair in _output(replay.execution) if pair[0] == key]
+    if not outputs:
+        raise MrlabError(f"The mapper never emitted the key {short(key)}. See run.output.")
+    return lambda m, at, pair: pair[0] == key, None, [value for _, value in outputs], outputs
+
+
+def _why_reduced(replay: Replay, key: Any) -> tuple[Wanted, int, list[Any], list[Pair]]:
+    encode(key)
+    found = _find_group(replay, key)
+    if found is None:
+        raise _never_seen(replay.execution, key)
+    r, keys, values = found
+    outputs: list[Pair] = []
+    if r in replay.execution.reducers:
+        for call in replay.reduce_calls(r, keys[:1]):
+            if not call.is_close and call.key == keys[0]:
+                outputs += islice(replay.execution.destination.read(r), call.start, call.stop)
+    members = set(keys)
+    return lambda m, at, pair: pair[0] in members, r, values, outputs
+
+
+def _find_group(replay: Replay, key: Any) -> tuple[int, list[Any], list[Any]] | None:
+    """The partition, keys and values of the reducer call that has this key, or this group key."""
+    job = replay.job
+    for r in range(job.partitions) if job.group_key else [replay.partition(key)]:
+        for group in map(list, replay.groups(r)):
+            keys = [full for full, _ in group]
+            if key in keys or group_of(job, keys[0]) == key:
+                return r, keys, [value for _, values in group for value in values]
+    return None
+
+
+def _never_seen(execution: Execution, key: Any) -> MrlabError:
+    if execution.state.status == "done" and any(k == key for k, _ in _output(execution)):
+        return MrlabError(
+            f"{short(key)} is in the output, but it was the reducer that made it up. why() takes "
+            "a key as the mapper emitted it: run.sort.records() lists those."
+        )
+    return MrlabError(
+        f"No reducer was sent the key {short(key)}. Check its spelling, case and type against "
+        "run.sort.records()."
+    )
+
+
+def _output(execution: Execution) -> Iterator[Pair]:
+    for index in range(execution.parts):
+        yield from execution.destination.read(index)
+
+
+def _trace_back(
+    replay: Replay, wanted: Wanted
+) -> tuple[list[tuple[str, Records]], list[Pair], str]:
+    steps, firsts, note = [], [], ""
+    waiting = [(replay, wanted)]
+    while waiting:
+        replay, wanted = waiting.pop(0)
+        behind, earlier = [], defaultdict[Execution, set[int]](set)
+        for m, split in enumerate(replay.execution.splits):
+            while hasattr(split, "inner"):  # one of several named inputs
+                split = split.inner
+            for number, record in _records_behind(replay, m, wanted):
+                behind.append(record)
+                if isinstance(split, RunSplit):
+                    earlier[split.earlier].add(split.first + number)
+                else:
+                    firsts.append(record)
+        steps.append((replay.execution.job.name, Records(behind, "Inputs")))
+        note = note or replay.note
+        for execution, places in earlier.items():
+            before = Replay(execution)
+            waiting.append((before, _pairs_behind(before, places)))
+    return steps, firsts, note
+
+
+def _records_behind(replay: Replay, m: int, wanted: Wanted) -> Iterable[tuple[int, Pair]]:
+    numbers, at, whole_split = set(), 0, False
+    for call in replay.map_calls(m):
+        if any(wanted(m, at + i, pair) for i, pair in enumerate(call.pairs)):
+            numbers.add(call.number)
+            whole_split |= call.number is None  # close() may sum up any record of the split
+        at += len(call.pairs)
+    records = enumerate(replay.inputs(m)) if numbers else []
+    return [(number, record) for number, record in records if whole_split or number in numbers]
+
+
+def _pairs_behind(replay: Replay, places: set[int]) -> Wanted:
+    """Which of an earlier job's map outputs led to these places in its output."""
+    execution, job = replay.execution, replay.job
+    starts = part_starts(execution)
+    if not execution.reduces:
+        return lambda m, at, pair: starts[m] + at in places
+    groups = set()
+    for r in range(execution.reduces):
+        if any(starts[r] <= place < starts[r + 1] for place in places):
+            calls = replay.reduce_calls(r, None)
+            hit = [call for call in calls if not places.isdisjoint(_places(call, starts[r]))]
+            hit = calls if any(call.is_close for call in hit) else hit
+            groups |= {order(group_of(job, call.key)) for call in hit if not call.is_close}
+    return lambda m, at, pair: order(group_of(job, pair[0])) in groups
+
+
+def _places(call: ReduceCall, start: int) -> range:
+    return range(start + call.start, start + call.stop)

@@ -1,0 +1,63 @@
+"""A line of progress for a long job, in a notebook or a terminal. It vanishes at the end."""
+
+import shutil
+import sys
+import time
+from html import escape
+from typing import Any, Self
+
+from mrlab.display import clip
+from mrlab.scheduling.job_state import JobState
+from mrlab.scheduling.state import MAP, REDUCE
+
+QUIET_SECONDS = 1.5
+
+
+class Progress:
+    def __init__(self, state: JobState) -> None:
+        self._state, self._began = state, time.monotonic()
+        self._handle: Any = None
+        self._width = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._handle:
+            self._handle.update({}, raw=True)
+        elif self._width:
+            print(" " * self._width, end="\r", file=sys.stderr, flush=True)
+
+    def show(self) -> None:
+        seconds = time.monotonic() - self._began
+        if seconds < QUIET_SECONDS:
+            return
+        shares = {kind: self._share(kind) for kind in (MAP, REDUCE) if self._state.tasks[kind]}
+        text = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
+        if not self._state.trace.attempts:
+            text = "waiting for a worker (an earlier job has them all until it ends, or you .cancel() it)"
+        text = f"{self._state.name}: {text}, {seconds:.0f} s"
+        if _in_notebook():
+            self._show_in_notebook(text, sum(shares.values()) / len(shares))
+        elif sys.stderr and sys.stderr.isatty():
+            text = clip(text, shutil.get_terminal_size().columns - 1)
+            self._width = max(self._width, len(text))
+            print(text.ljust(self._width), end="\r", file=sys.stderr, flush=True)
+
+    def _show_in_notebook(self, text: str, share: float) -> None:
+        from IPython.display import display
+
+        # It starts empty and ends empty, so a saved notebook is the same on a slow machine.
+        self._handle = self._handle or display({}, raw=True, display_id=True)
+        html = f'<progress value="{share:.3f}" aria-label="progress"></progress> {escape(text)}'
+        self._handle.update({"text/html": html, "text/plain": text}, raw=True)
+
+    def _share(self, kind: str) -> float:
+        tasks = self._state.tasks[kind]
+        running = {a.task: a.progress for a in list(self._state.running) if a.task.kind == kind}
+        return (len(tasks) - self._state.left[kind] + sum(running.values())) / len(tasks)
+
+
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return bool(ipython and hasattr(ipython.get_ipython(), "kernel"))

@@ -1,0 +1,228 @@
+"""A `Run`: a job that has started. It has the output, and everything that led to it."""
+
+import weakref
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self
+
+from mrlab.cluster import Cluster
+from mrlab.contract import Pair
+from mrlab.counters import Counters
+from mrlab.display import plural, short
+from mrlab.engine import lineage, stages, summary
+from mrlab.engine.chaining import RunSource, output_bytes, part_starts
+from mrlab.engine.execution import Execution
+from mrlab.engine.failures import error_for
+from mrlab.engine.progress import Progress
+from mrlab.engine.records import Records
+from mrlab.engine.replay import Replay
+from mrlab.errors import JobError, MrlabError, did_you_mean
+from mrlab.inputs import Source
+from mrlab.job import Job
+from mrlab.scheduling.job_state import JobState
+from mrlab.scheduling.state import REDUCE
+from mrlab.tasks.orders import Skipped
+from mrlab.tasks.printing import Printed
+from mrlab.trace import Trace
+
+if TYPE_CHECKING:
+    import networkx
+    import pandas
+
+MOST_PAIRS_COLLECTED = 5_000_000
+MOST_BYTES_COLLECTED = 250 * 10**6
+
+
+class Run:
+    """A job that has started, from `mrlab.run` or `mrlab.start`.
+
+    Its stages are `input`, `map`, `partition`, `combine`, `shuffle`, `sort` and `reduce`, and
+    `stages` has all seven. `job` and `cluster` are what it runs, and where. Loop over a run to
+    stream its output, or pass it as the next job's data.
+    """
+
+    def __init__(self, execution: Execution, cluster: Cluster, *, keep_going: bool) -> None:
+        self._execution, self._replay = execution, Replay(execution)
+        self._shown: set[str] = set()  # the tasks whose prints have been passed on
+        self._output: Records | None = None
+        self.job: Job = execution.job
+        self.cluster = cluster
+        self.stages = stages.Stages(stage(self._replay) for stage in stages.STAGES)
+        self.input, self.map, self.partition, self.combine = self.stages[:4]
+        self.shuffle, self.sort, self.reduce = self.stages[4:]
+        # A job that nobody can look at any more should not keep the workers from the next one.
+        weakref.finalize(self, _forgotten, execution, cluster, keep_going).atexit = False
+
+    @property
+    def status(self) -> str:
+        """ "running", "paused", "done", "failed" or "cancelled"."""
+        return self._execution.state.status if self._execution.still.is_set() else "running"
+
+    def wait(self) -> Self:
+        """Wait until the job pauses or ends. If it failed, raise why. An interrupt cancels it."""
+        try:
+            with Progress(self._execution.state) as progress:
+                while not self._execution.still.wait(0.2):
+                    progress.show()
+        except BaseException:
+            self.cancel()
+            raise
+        self._show_prints()
+        if self.status == "failed":
+            raise self._error()
+        return self
+
+    def resume(self, *, pause_after: str | None = None) -> Self:
+        """Carry on in the background, to the end or to another pause. Follow it with `wait()`."""
+        execution, driver = self._execution, self.cluster._driver
+        pause_after = checked_pause(pause_after, execution.state)
+
+        def resume() -> None:
+            if not execution.state.over:
+                execution.still.clear()
+                execution.state.repeatable |= pause_after is not None
+                driver.resume(execution, pause_after)
+
+        if not execution.state.over:
+            self.cluster._call(resume)
+        return self
+
+    def cancel(self) -> None:
+        """Stop the job, and free its workers."""
+        if not self._execution.state.over:
+            self.cluster._call(self.cluster._driver.cancel, self._execution)
+
+    @property
+    def output(self) -> Records:
+        """The output as a list of pairs: in task order, and then as emitted."""
+        if self._output is None:
+            self._finish()
+            total = part_starts(self._execution)[-1]
+            if total > MOST_PAIRS_COLLECTED or output_bytes(self._execution) > MOST_BYTES_COLLECTED:
+                raise MrlabError(
+                    f"The output is {total:,} pairs in {output_bytes(self._execution) / 1e6:,.0f} MB, "
+                    "too much to hold in a list. Pass output='a-folder' to have it written to "
+                    "files, or take a pair at a time: `for key, value in run:`."
+                )
+            self._output = Records(self, "Output")
+        return Records(self._output, "Output")
+
+    def to_dict(self) -> dict[Any, Any]:
+        """The output as a dict. It refuses a key that appears twice, rather than lose a pair."""
+        pairs = self.output
+        try:
+            result = dict(pairs)
+        except TypeError as error:
+            raise MrlabError(
+                f"An output key cannot be a dict's key ({error}). Use run.output."
+            ) from None
+        if len(result) < len(pairs):
+            [(key, times)] = Counter(key for key, _ in pairs).most_common(1)
+            raise MrlabError(
+                f"The key {short(key)} is in the output {times:,} times, and a dict would keep "
+                "only one. Use run.output for all the pairs, or emit one pair for each key."
+            )
+        return result
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """The output as a DataFrame with the columns `key` and `value`."""
+        import pandas
+
+        return pandas.DataFrame(list(self.output), columns=["key", "value"])
+
+    @property
+    def counters(self) -> Counters:
+        """A mapping of your own counters and Hadoop's, with each task counted once."""
+        return summary.counters(self._execution)
+
+    @property
+    def trace(self) -> Trace:
+        """Every event and attempt so far."""
+        return self._execution.state.trace
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        """The bad records that were skipped, each with its error."""
+        reports = [*sorted(self._execution.maps.items()), *sorted(self._execution.reducers.items())]
+        return [bad for _, report in reports for bad in report.skipped]
+
+    def why(self, key: Any) -> lineage.Lineage:
+        """The story of a key that the mapper emitted: its inputs, reducer, values and outputs."""
+        if self.status != "paused" or len(self._execution.maps) < len(self._execution.splits):
+            self._finish()
+        return lineage.why(self._replay, key)
+
+    def graph(self) -> "networkx.DiGraph":
+        """The dataflow. Nodes have a `kind`, and edges the number of `records` that crossed."""
+        from mrlab.engine.dataflow import dataflow
+
+        return dataflow(self._execution)
+
+    def __iter__(self) -> Iterator[Pair]:
+        self._finish()
+        for index in range(self._execution.parts):
+            yield from self._execution.destination.read(index)
+
+    def __repr__(self) -> str:
+        return f"<Run of {self.job.name!r}: {self._summary()}>"
+
+    def _repr_html_(self) -> str:
+        note = "Open a stage, as in run.map or run.shuffle."
+        note += " run.output is the result." if self.status == "done" else ""
+        return self.stages._table(repr(self)[1:-1], note).html()
+
+    def _as_source(self) -> Source:
+        self._finish()
+        return RunSource(self._execution)
+
+    def _summary(self) -> str:
+        if self.status == "paused":
+            return f"paused after {self._execution.state.pause_after}"
+        if self.status != "done":
+            return self.status
+        out = part_starts(self._execution)[-1]
+        skipped = f", {len(self.skipped):,} skipped" if self.skipped else ""
+        return f"{plural(self.input.records_in, 'record')} in, {out:,} out{skipped}"
+
+    def _finish(self) -> None:
+        if self.wait().status == "paused":
+            raise MrlabError(
+                f"The job is {self._summary()}, so it has no output yet. Call run.resume() first."
+            )
+        if self.status != "done":
+            raise self._error()
+
+    def _error(self) -> MrlabError:
+        error = error_for(self._replay)
+        error.run = self  # type: ignore[attr-defined]
+        return error
+
+    def _show_prints(self) -> None:
+        """What each task printed, once however many attempts it took, and in task order."""
+        state, printed = self._execution.state, Printed(limit=6_000)
+        culprit = state.failure.attempt if state.failure else None
+        for task in state.by_name.values():
+            attempt = culprit if culprit and culprit.task is task else task.committed
+            if attempt and task.name not in self._shown:
+                self._shown.add(task.name)
+                printed.write(attempt.record.printed)
+        if text := printed.text():
+            print(text, end="" if text.endswith("\n") else "\n")
+
+
+def _forgotten(execution: Execution, cluster: Cluster, keep_going: bool) -> None:
+    state = execution.state
+    if not state.over and (state.pause_after or not keep_going):
+        with suppress(RuntimeError):  # its loop has just closed
+            cluster._cancel_soon(execution)
+
+
+def checked_pause(pause_after: Any, state: JobState) -> str | None:
+    names = [stage.name for stage in stages.STAGES][: None if state.tasks[REDUCE] else 2]
+    if pause_after is not None and pause_after not in [*names, *state.by_name]:
+        raise JobError(
+            f"The job cannot pause after {short(pause_after)}.{did_you_mean(pause_after, names)} "
+            f"Name one of its stages ({', '.join(names)}), or a task such as 'map-0'."
+        )
+    return pause_after

@@ -1,0 +1,345 @@
+"""The seven stages of a run, each an object that can be opened."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from mrlab import partitioners
+from mrlab.display import Table, plural
+from mrlab.engine import summary
+from mrlab.engine.records import ROWS_SHOWN, Records
+from mrlab.engine.replay import Replay
+from mrlab.errors import MrlabError, whole_number
+from mrlab.scheduling.state import MAP, REDUCE
+
+if TYPE_CHECKING:
+    import pandas
+
+Row = tuple[Any, ...]  # a key, a value, and then the stage's own columns
+
+
+class Stage:
+    """One step that records pass through. While a job is unfinished it covers the finished tasks."""
+
+    name: str
+    _kind = MAP
+    _does: str
+    _columns: tuple[str, ...] = ("key", "value")
+    _counts: ClassVar[tuple[str, str]] = ("records in", "records out")
+
+    def __init__(self, replay: Replay) -> None:
+        self._replay, self._execution = replay, replay.execution
+
+    @property
+    def tasks(self) -> list[str]:
+        """The names of the tasks that do this stage."""
+        return [task.name for task in self._execution.state.tasks[self._kind] if self._happens]
+
+    @property
+    def by_task(self) -> dict[str, tuple[int, int]]:
+        """For each finished task, its (records in, records out)."""
+        return {f"{self._kind}-{i}": self._totals(i) for i in self._finished()}
+
+    @property
+    def records_in(self) -> int:
+        """How many records entered the stage. Exact, however large the run."""
+        return sum(n for n, _ in self.by_task.values())
+
+    @property
+    def records_out(self) -> int:
+        """How many records left the stage."""
+        return sum(n for _, n in self.by_task.values())
+
+    def records(self, task: str | int | None = None, limit: int | None = 1_000) -> Records:
+        """The (key, value) pairs that left the stage, in one task ("map-0", or 0) or in all.
+
+        It gives the first `limit`; None gives them all.
+        """
+        with self._replay.looking():
+            rows = self._first_rows(task, limit)
+        total = sum(self._totals(i)[1] for i in self._chosen(task))
+        cut = (
+            f"The first {len(rows):,} of {total:,}; raise limit= for more. "
+            if len(rows) < total
+            else ""
+        )
+        return Records(
+            (row[1:3] for row in rows),
+            f"After {self.name}"
+            + ("" if task is None else f", in {self._kind}-{self._index(task)}"),
+            note=(cut + self._replay.note).strip(),
+            headers=("task", *self._columns),
+            rows=rows[:ROWS_SHOWN],
+        )
+
+    def to_frame(
+        self, task: str | int | None = None, limit: int | None = None
+    ) -> "pandas.DataFrame":
+        """The same records as a DataFrame, with their tasks. By default, all of them."""
+        import pandas
+
+        with self._replay.looking():
+            return pandas.DataFrame(self._first_rows(task, limit), columns=["task", *self._columns])
+
+    def __repr__(self) -> str:
+        return f"<{self.name} stage: {self._summary()}>"
+
+    def _repr_html_(self) -> str:
+        counts = list(self.by_task.items())
+        rows = [
+            (task, *totals, *self._extra(self._index(task))) for task, totals in counts[:ROWS_SHOWN]
+        ]
+        more = (
+            f"{plural(len(counts) - len(rows), 'more task')} in .by_task. "
+            if len(counts) > len(rows)
+            else ""
+        )
+        note = f"{more}{self._does} .records() shows the records themselves." if rows else ""
+        headers = ["task", *self._counts, *self._extra_headers]
+        return Table(f"{self.name}: {self._summary()}", headers, rows, note).html()
+
+    _extra_headers: tuple[str, ...] = ()
+
+    def _extra(self, i: int) -> Row:
+        return ()
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        raise NotImplementedError
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        raise NotImplementedError
+
+    @property
+    def _happens(self) -> bool:
+        return self._execution.reduces > 0
+
+    def _finished(self) -> list[int]:
+        reports = self._execution.maps if self._kind == MAP else self._execution.reducers
+        return sorted(reports) if self._happens else []
+
+    def _count(self, i: int, name: str) -> int:
+        reports = self._execution.maps if self._kind == MAP else self._execution.reducers
+        return int(reports[i].counts[name])
+
+    def _summary(self) -> str:
+        done, tasks = len(self._finished()), plural(len(self.tasks), "task")
+        if not done:
+            return "not run yet" if self._happens else "none, as the job is map-only"
+        tasks = tasks if done == len(self.tasks) else f"{done} of {tasks}"
+        return f"{tasks}, {plural(self.records_in, 'record')} in, {self.records_out:,} out"
+
+    def _first_rows(self, task: str | int | None, limit: int | None) -> list[Row]:
+        limit = None if limit is None else whole_number("limit", limit, least=0)
+        rows = ((f"{self._kind}-{i}", *row) for i in self._chosen(task) for row in self._rows(i))
+        return list(islice(rows, limit))
+
+    def _chosen(self, task: str | int | None) -> list[int]:
+        finished = self._finished()
+        chosen = finished if task is None else [self._index(task)]
+        if self._happens and not (chosen and set(chosen) <= set(finished)):
+            raise MrlabError(
+                f"The {self.name} stage has not run yet{'' if task is None else ' in that task'}. "
+                "Let the job get there first: run.resume(), then run.wait()."
+            )
+        return chosen
+
+    def _index(self, task: str | int) -> int:
+        tasks = self.tasks
+        if (name := task if isinstance(task, str) else f"{self._kind}-{task}") not in tasks:
+            have = f"Its tasks are {tasks[0]} to {tasks[-1]}." if tasks else "The job is map-only."
+            raise MrlabError(f"The {self.name} stage has no task {task!r}. {have}")
+        return int(name.partition("-")[2])
+
+
+class InputStage(Stage):
+    name = "input"
+    _does = "The input is cut into splits, one for each map task."
+    _extra_headers = ("split",)
+    _happens = True
+
+    def _finished(self) -> list[int]:
+        return list(range(len(self._execution.splits)))
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        known = i in self._execution.maps
+        n = self._count(i, "map_input_records") if known else self._execution.splits[i].records
+        return n, n
+
+    def _extra(self, i: int) -> Row:
+        return (self._execution.splits[i].label,)
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        return self._replay.inputs(i)
+
+
+class MapStage(Stage):
+    name = "map"
+    _does = "The mapper is called on each record, and emits pairs."
+    _happens = True
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        return self._count(i, "map_input_records"), self._count(i, "map_output_records")
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        return chain.from_iterable(call.pairs for call in self._replay.map_calls(i))
+
+
+class PartitionStage(MapStage):
+    name = "partition"
+    _does = "Each pair is assigned to a reducer, by its key alone."
+    _columns = ("key", "value", "reducer", "why")
+    _happens = Stage._happens  # type: ignore[assignment]
+
+    @property
+    def _extra_headers(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(f"for reduce-{r}" for r in range(min(self._execution.reduces, _COLUMNS_SHOWN)))
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        return (self._count(i, "map_output_records"),) * 2
+
+    def _extra(self, i: int) -> Row:
+        return tuple(self._execution.maps[i].emitted[:_COLUMNS_SHOWN])
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        noted = self._execution.maps[i].sent
+        for key, value in super()._rows(i):
+            r = noted[key].partition if key in noted else self._replay.partition(key)
+            yield key, value, f"reduce-{r}", partitioners.reason(self._replay.job, key, r)
+
+
+class CombineStage(Stage):
+    name = "combine"
+    _columns = ("key", "value", "reducer")
+    _extra_headers = ("saved",)
+
+    @property
+    def _does(self) -> str:  # type: ignore[override]
+        if not self._execution.job.combiner:
+            return "The job has no combiner, so every pair goes on to the shuffle."
+        saved = self.records_in - self.records_out
+        share = saved / max(1, self.records_in)
+        return f"The combiner kept {plural(saved, 'pair')} ({share:.0%}) off the network."
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        return self._count(i, "map_output_records"), self._count(i, "spilled_records")
+
+    def _extra(self, i: int) -> Row:
+        before, after = self._totals(i)
+        return (before - after,)
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        for r in range(self._execution.reduces):
+            yield from ((*pair, f"reduce-{r}") for pair in self._replay.sent(i, r))
+
+
+class ShuffleStage(Stage):
+    """The shuffle is a `Stage` with one thing more: its `matrix`."""
+
+    name = "shuffle"
+    _kind = REDUCE
+    _does = "Each reducer copies its share of every map task's output."
+    _columns = ("key", "value", "from")
+
+    @property
+    def matrix(self) -> list[list[int]]:
+        """`matrix[m][r]` is the number of records that map task m has for reducer r."""
+        return _Matrix(summary.matrix(self._execution))
+
+    def _repr_html_(self) -> str:
+        if not self._finished():
+            return super()._repr_html_()
+        note = f"{self._does} .records(r) shows what reducer r received."
+        return _Matrix(self.matrix)._table(f"shuffle: {self._summary()}", note).html()
+
+    def _finished(self) -> list[int]:
+        return _copied(self)
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        return (_received(self, i),) * 2
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        for m in range(len(self._execution.splits)):
+            yield from ((*pair, f"map-{m}") for pair in self._replay.sent(m, i))
+
+
+class SortStage(Stage):
+    name = "sort"
+    _kind = REDUCE
+    _does = "Each reducer sorts its pairs by key, which groups each key's values."
+    _columns = ("key", "values")
+    _counts = ("records in", "groups out")
+
+    def _finished(self) -> list[int]:
+        return _copied(self)
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        if i in self._execution.reducers:
+            return _received(self, i), self._count(i, "reduce_input_groups")
+        return _received(self, i), sum(1 for _ in self._replay.groups(i))
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        for group in map(list, self._replay.groups(i)):
+            yield group[0][0], [value for _, values in group for value in values]
+
+
+class ReduceStage(Stage):
+    name = "reduce"
+    _kind = REDUCE
+    _does = "The reducer is called on each key and its values, and emits the output."
+    _extra_headers = ("calls",)
+
+    def _totals(self, i: int) -> tuple[int, int]:
+        return self._count(i, "reduce_input_records"), self._count(i, "reduce_output_records")
+
+    def _extra(self, i: int) -> Row:
+        return (self._count(i, "reduce_input_groups"),)
+
+    def _rows(self, i: int) -> Iterator[Row]:
+        return self._execution.destination.read(i)
+
+
+def _copied(stage: Stage) -> list[int]:
+    """The reducers that have their input: those that have finished, or are paused with it."""
+    execution = stage._execution
+    tasks = execution.state.tasks[REDUCE]
+    return [task.index for task in tasks if task.holder or task.index in execution.reducers]
+
+
+def _received(stage: Stage, r: int) -> int:
+    reports = list(stage._execution.maps.values())
+    return sum(segment.records for report in reports for segment in report.segments[r])
+
+
+_COLUMNS_SHOWN = 12
+
+
+class _Matrix(list[list[int]]):
+    def _table(self, title: str, note: str = "") -> Table:
+        width = len(self[0])
+        shown = range(min(width, _COLUMNS_SHOWN))
+        rows = [
+            (f"map-{m}", *(row[r] for r in shown), sum(row))
+            for m, row in enumerate(self[:ROWS_SHOWN])
+        ]
+        rows.append(("all", *(sum(row[r] for row in self) for r in shown), sum(map(sum, self))))
+        if width > _COLUMNS_SHOWN or len(self) > ROWS_SHOWN:
+            note = f"Only a corner of the {len(self):,} by {width:,} matrix is shown. {note}"
+        return Table(title, ["from \\ to", *(f"reduce-{r}" for r in shown), "all"], rows, note)
+
+    def _repr_html_(self) -> str:
+        return self._table("Records shuffled").html()
+
+
+STAGES = (InputStage, MapStage, PartitionStage, CombineStage, ShuffleStage, SortStage, ReduceStage)
+
+
+class Stages(tuple[Stage, ...]):
+    def _table(self, title: str = "Stages", note: str = "") -> Table:
+        rows = [(s.name, len(s.tasks), s.records_in, s.records_out) for s in self if s._finished()]
+        return Table(title, ["stage", "tasks", "records in", "records out"], rows, note)
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()
