@@ -11,7 +11,7 @@ from mrlab.grading.roster import Student, fold
 from mrlab.grading.sheets import number, read_sheet
 
 _AMOUNTS = ("points", "percent", "points or percent")
-_AMOUNT = re.compile(r"(?P<value>[+-]?(?:\d+(?:\.\d*|,\d\d?)?|\.\d+))(?P<percent>%?)")
+_AMOUNT = re.compile(r"(?P<value>[+-]?(?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:e[+-]\d+)?)(?P<percent>%?)")
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,10 @@ class Adjustment:
 def read_adjustments(
     path: Path, assignment: Assignment, students: list[Student]
 ) -> list[Adjustment]:
+    if not (rows := list(read_sheet(path))):
+        raise InputError(f"{path} has no rows of adjustments. Save it again, or leave it out.")
     adjustments = []
-    for where, row in read_sheet(path):
+    for where, row in rows:
         if "student" not in row or not row.keys() & set(_AMOUNTS):
             raise InputError(
                 f"{path} should begin with the line student,question,points,percent,reason. "

@@ -96,7 +96,7 @@ def _students_copy(proof: Proved) -> dict[str, Any]:
 def _students_cell(cell: Cell, saved: SavedCell, number: int) -> dict[str, Any]:
     """Built from a list of what may be kept, so that nothing else can give a solution away."""
     before = section(saved.json, "metadata")
-    metadata = {key: before[key] for key in ("nbgrader", "tags", "slideshow") if key in before}
+    metadata = {k: value for k, value in before.items() if k in ("nbgrader", "tags", "slideshow")}
     if cell.id:
         metadata |= {"deletable": False, "editable": cell.role == "answer"}
     made = {"cell_type": cell.kind, "id": f"cell-{number}", "metadata": metadata}

@@ -47,6 +47,8 @@ def read_roster(path: Path) -> list[dict[str, str]]:
                 f"{path} has no column of students; its first line has {', '.join(row)}. "
                 "Put the heading student above their names, on the first line."
             )
+        if "id" in row:
+            row["id"] = row["id"].removesuffix(".0")  # as pandas writes a column with gaps
         # Canvas's export has rows about the assignments, and one for its preview account.
         if _name(row) not in ("Points Possible", "Student, Test", "") and row not in rows:
             if re.fullmatch(r"[\d.]+E\+\d+", row.get("id", "")):

@@ -20,7 +20,7 @@ GRADEBOOK = """Student,ID,SIS User ID,SIS Login ID,Section,Quiz (7)
     Points Possible,,,,,10
 "Lovelace, Ada",11,A1,ada@example.edu,Mon,9
 "Núñez, José",12,A2,jn@example.edu,Tue,8
-"Turing, Alan",13,A3,alan@example.edu,Tue,
+"Turing, Alan",13.0,A3,alan@example.edu,Tue,
 "Student, Test",99,,abc,Mon,
 """
 
@@ -142,6 +142,7 @@ def test_adjustments(adjusted, rows, scores):
         ("ada,why,41,,", "more than the 40 points"),
         ("ada,why,1,5,", "both"),
         ("ada,why,nan,,", "no amount"),
+        ("", "no rows"),
     ],
 )
 def test_bad_adjustments(adjusted, rows, complaint):

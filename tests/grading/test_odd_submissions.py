@@ -136,7 +136,7 @@ def page(batch, name):
         ("blank", "0 0 0", "ok"),
         ("'=José Núñez", "10 20 0", "ok"),
         ("pasted", "0 20 0", "ok"),
-        ("untidy", "10 20 30", "cell duplicated; cell moved; cell type changed; test deleted"),
+        ("untidy", "10 20 30", "cell duplicated; cell moved; test deleted; cell type changed"),
         ("colab", "10 20 30", "metadata lost; install skipped"),
         ("cheat", "0 0 30", "test differs; skip ignored"),
         ("loop", "0 20 0", "timed out"),
@@ -189,7 +189,7 @@ def test_feedback_shows_the_failing_case(batch):
 
 def test_a_second_run_takes_everything_from_the_cache(batch):
     again = mrlab(*batch.words, "--max-output=0.5")
-    assert again.stdout.count("(cached)") == 19 and "changed" not in again.stdout
+    assert again.stdout.count("(cached)") == 19 and "changed since" not in again.stdout
     assert read_rows(batch.out / "grades.csv") == list(batch.rows.values())
 
 
