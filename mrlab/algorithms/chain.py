@@ -1,19 +1,22 @@
 """An algorithm that takes several jobs needs a driver: ordinary code that runs them in turn."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from mrlab import engine
 from mrlab.counters import BUILT_IN
 from mrlab.display import Table, plural
-from mrlab.engine.records import Records
 from mrlab.errors import InputError, MrlabError
 from mrlab.inputs import Source, as_source
 from mrlab.job import Job
 
 if TYPE_CHECKING:
     import pandas
+
+    from mrlab.engine import Run
+    from mrlab.engine.records import Records
 
 _MOST_ROWS = 14
 
@@ -26,11 +29,11 @@ class Chain:
     - `converged` is False if `max_rounds` stopped the loop before it had settled.
     """
 
-    runs: list[engine.Run]
-    rounds: list[engine.Run]
+    runs: list[Run]
+    rounds: list[Run]
     converged: bool
 
-    def __init__(self, runs: list[engine.Run], rounds: list[engine.Run], converged: bool) -> None:
+    def __init__(self, runs: list[Run], rounds: list[Run], converged: bool) -> None:
         self.runs, self.rounds, self.converged = runs, rounds, converged
 
     @property
@@ -42,7 +45,7 @@ class Chain:
         """The last run's pairs as a dict."""
         return self.runs[-1].to_dict()
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> pandas.DataFrame:
         """The last run's pairs as a DataFrame."""
         return self.runs[-1].to_frame()
 
@@ -90,10 +93,12 @@ class Driver:
                 f"The output folder {output} already exists. Give output= a new name."
             )
         self.options = options
-        self.runs: list[engine.Run] = []
-        self.rounds: list[engine.Run] = []
+        self.runs: list[Run] = []
+        self.rounds: list[Run] = []
 
-    def run(self, job: Job, data: Any, *, last: bool = False) -> engine.Run:
+    def run(self, job: Job, data: Any, *, last: bool = False) -> Run:
+        from mrlab import engine  # it loads Dask, which reading or checking a job does not need
+
         options = dict(self.options)
         if not last:
             options.pop("output", None)

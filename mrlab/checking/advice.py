@@ -123,7 +123,7 @@ def unsendable(error: Exception) -> Finding:
 def describe(job: Job, case: Case) -> Finding:
     kind, example = _kind(job, case), [pickle.loads(record) for record in case.records]
     title, cure = KINDS[kind]
-    listed = ", ".join(short(pair, 110) for pair in example[:4]) + ", ..." * (len(example) > 4)
+    listed = ", ".join(short(pair, 220) for pair in example[:4]) + ", ..." * (len(example) > 4)
     on = f"On the input [{listed}]" + ", cut down from longer lines," * case.trimmed
     if kind == "error":
         failure = case.second.failure
@@ -188,7 +188,7 @@ def _contrast(case: Case, sides: list[Side]) -> str:
 
 
 def _listed(pairs: list[tuple[object, object]]) -> str:
-    return ", ".join(map(_pair, pairs[:3])) + ", ..." * (len(pairs) > 3)
+    return ", ".join(map(_pair, pairs[:2])) + ", ..." * (len(pairs) > 2)
 
 
 def _pair(pair: tuple[object, object]) -> str:
@@ -197,12 +197,15 @@ def _pair(pair: tuple[object, object]) -> str:
 
 def _failure_sentence(failure: Failure) -> str:
     where = ""
-    if failure.place and (line := linecache.getline(*failure.place[:2]).strip()):
-        where = f" at `{line}`"
-    call = f"{failure.role}({failure.given})" if failure.given else f"the {failure.role}"
+    if failure.place:
+        file, number, function = failure.place
+        line = linecache.getline(file, number).strip()
+        where = f" at `{line}`" if line else f" at line {number}, in {function}"
+    # What a mapper was given is in the example already.
+    given = "" if failure.role == "mapper" else failure.given
+    call = f"The call {failure.role}({given})" if given else f"The {failure.role}"
     if failure.ours:
-        return f"In {call}{where}: {failure.text}" if failure.given else failure.text
-    call = f"The call {call}" if failure.given else call.capitalize()
+        return f"{call} fails{where}. {failure.text}" if given or where else failure.text
     text = f" ({failure.text})" if failure.text else ""
     return f"{call} raises {failure.error}{text}{where}."
 
@@ -234,8 +237,8 @@ def _label(job: Job, plan: Plan, other: Plan) -> str:
     if plan.order != other.order:
         return _ORDERS.get(plan.order, "with values in another order")
     if plan.combining != other.combining:
-        each = " in each map task" * (plan.combining == "once" and bool(plan.cuts))
-        return _COMBINING[plan.combining] + each
+        in_each = plan.combining == "once" and plan.cuts
+        return "with the combiner run in each map task" if in_each else _COMBINING[plan.combining]
     return f"with {plural(len(plan.cuts) + 1, 'split')}"
 
 

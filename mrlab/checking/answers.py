@@ -18,7 +18,7 @@ from typing import Any
 
 from mrlab.display import clip
 
-ATOMS = frozenset({str, int, bool, bytes, type(None)})
+ATOMS: frozenset[type[Any]] = frozenset({str, int, bool, bytes, type(None)})
 _VALUES = (Decimal, Fraction, complex, datetime.date, datetime.time, datetime.timedelta)
 _TOLERANCE = 1e-10
 
@@ -34,6 +34,8 @@ def freeze(value: Any, inside: tuple[int, ...] = ()) -> Any:
         return value
     if isinstance(value, float):
         return float(value) if value == value else ("name", "nan")
+    if type(value) is tuple and ATOMS.issuperset(map(type, value)):  # most keys, quickly
+        return ("tuple", *value)
     if id(value) in inside:
         return ("name", "...")
     inside += (id(value),)
@@ -41,8 +43,8 @@ def freeze(value: Any, inside: tuple[int, ...] = ()) -> Any:
         return ("tuple", *[freeze(item, inside) for item in value])
     if isinstance(value, list | deque):
         return ("list", *[freeze(item, inside) for item in value])
-    if isinstance(value, Mapping):
-        entries = (("entry", freeze(k, inside), freeze(v, inside)) for k, v in value.items())
+    if isinstance(value, dict | Mapping):
+        entries = [("entry", freeze(k, inside), freeze(v, inside)) for k, v in value.items()]
         return ("dict", *sorted(entries, key=lambda entry: repr(entry[1])))
     if isinstance(value, set | frozenset):
         return ("set", *sorted((freeze(item, inside) for item in value), key=repr))
@@ -54,8 +56,9 @@ def _freeze_object(value: Any, inside: tuple[int, ...]) -> Any:
         return ("name", str(value))
     if isinstance(value, _VALUES):
         return value
-    if isinstance(value, str | int | bytes):  # a subclass, which another process may not know
-        return next(base(value) for base in (str, int, bytes) if isinstance(value, base))
+    for base in ATOMS:
+        if isinstance(value, base):  # a subclass, which another process may not know
+            return base(value)
     if hasattr(value, "__qualname__"):  # a class or a function
         return ("name", value.__qualname__)
     for method in ("to_dict", "tolist"):  # pandas; NumPy
@@ -70,7 +73,7 @@ def show(frozen: Any, width: int = 70) -> str:
     """A frozen value as Python would write the original, cut to `width`."""
     if not isinstance(frozen, tuple):
         return clip(repr(frozen), width)
-    kind = frozen[0]
+    kind: str = frozen[0]
     if kind in ("name", "object"):
         return clip(frozen[1] + "".join(f"({show(state)})" for state in frozen[2:]), width)
     items = [show(item, width) for item in islice(frozen, 1, width // 2)]
@@ -151,7 +154,7 @@ def a_rounding_apart(first: list[Any], second: list[Any]) -> bool:
             return len(a) == len(b) and all(map(near, a, b))
         if isinstance(a, float) and isinstance(b, float) and not _close(a, b):
             places = next((n for n in range(1, 10) if (round(a, n), round(b, n)) == (a, b)), 99)
-            return abs(a - b) < 1.5 * 10**-places
+            return abs(a - b) < min(1.5 * 10**-places, 0.05 * abs(a))
         return _close(a, b)
 
     left, right = _left_over(first, second)

@@ -119,7 +119,7 @@ class _Runner:
             self.collect(pairs_from(mapper(key, value), "mapper"), emitted)
         self.doing = ("mapper",)
         self.collect(close(mapper, "mapper"), emitted)
-        self.result.emitted += len(emitted)
+        self.result.work += len(split) + len(emitted) + sum(map(len, split)) // 200
         if not self.plan.coarse:
             return emitted
         floats = [self.result.largest_float]
@@ -147,11 +147,12 @@ class _Runner:
             except TypeError:
                 keys.encode(key)  # says why this cannot be a key
                 raise
+        self.result.work += len(values) * (5 if any(type(k) is tuple for k in values) else 2)
         regions: dict[int, Region] = {}
         for key in values:
             r = self.partition_of(job, key)
             regions.setdefault(r, {})[key] = values[key]
-            if job.partitioner:
+            if self.plan.tracking:
                 self.result.homes.setdefault(freeze(key), set()).add(r)
             if self.plan.told:
                 self.note("partition", f"{_shown(key)} goes to reduce-{r}")
@@ -160,9 +161,9 @@ class _Runner:
     def partition_of(self, job: Job, key: Any) -> int:
         partitions = self.plan.partitions or job.partitions
         self.doing = ("mapper",)
-        hashed = keys.hash_partition(key, partitions)  # refuses what cannot be a key
         if job.partitioner is None or self.plan.partitions == 1:
-            return hashed
+            return keys.hash_partition(key, partitions)
+        keys.encode(key)  # refuses what cannot be a key
         self.doing = ("partitioner", key, partitions)
         return checked_partition(job.partitioner, key, partitions)
 
@@ -183,7 +184,7 @@ class _Runner:
                 self.doing = ("combiner", key, batch)
                 call = self.call_text("combiner", key, batch)
                 kept = combined_values(combiner, key, batch)
-                self.tell("combine", f"{task}: {call}", "gives", [(key, v) for v in kept])
+                self.tell("combine", f"{task}: {call}", "gives", kept)
                 region[key] += kept
 
     def reduce_task(self, r: int, fetched: list[bytes]) -> None:
@@ -199,7 +200,9 @@ class _Runner:
         self.doing = ("reducer",)
         reducer, output = set_up(job.reducer), list[Pair]()
         for group, key, values in self.groups(job, region):
-            self.result.calls.setdefault(group, []).append(r)
+            self.result.groups += 1
+            if self.plan.tracking or self.plan.told:
+                self.result.calls.setdefault(group, []).append(r)
             self.result.most_values = max(self.result.most_values, len(values))
             self.doing = ("reducer", key, values)
             if self.plan.told:
@@ -238,7 +241,7 @@ class _Runner:
         return sorted(values, key=lambda v: repr(freeze(v)), reverse=self.plan.order != "ascending")
 
     def keep(self, output: list[Pair]) -> None:
-        self.serialise(output, self.doing[0])
+        self.result.work += len(output) + len(self.serialise(output, self.doing[0])) // 12
         self.result.output += [(freeze(key), freeze(value)) for key, value in output]
 
     def serialise(self, pairs: Any, role: str) -> bytes:
@@ -255,9 +258,9 @@ class _Runner:
     def call_text(self, role: str, key: Any, values: list[Any]) -> str:
         return f"{role}({_shown(key)}, {_shown(values[:40])})" if self.plan.told else ""
 
-    def tell(self, stage: str, subject: str, verb: str, pairs: list[Pair]) -> None:
+    def tell(self, stage: str, subject: str, verb: str, items: list[Any]) -> None:
         if self.plan.told:
-            listed = ", ".join(map(_shown, pairs[:40])) or "nothing"
+            listed = ", ".join(map(_shown, items[:40])) or "nothing"
             self.note(stage, f"{subject} {verb} {clip(listed, 110)}")
 
     def note(self, stage: str, line: str) -> None:

@@ -39,6 +39,7 @@ class Plan:
     only: frozenset[Any] | None = None  # reduce no groups but these
     left_out: frozenset[Any] = frozenset()  # do not reduce these
     forgiving: bool = False  # go on after the reducer fails, to learn which groups it fails on
+    tracking: bool = False  # note each key's partition, and each group's calls
     told: bool = False  # keep the story of what happened
 
 
@@ -69,7 +70,8 @@ class Execution:
     homes: dict[Any, set[int]] = field(default_factory=dict)  # key -> partitions it was sent to
     calls: dict[Any, list[int]] = field(default_factory=dict)  # group -> partition of each call
     failed_groups: set[Any] = field(default_factory=set)
-    emitted: int = 0
+    work: int = 0  # about how much there was to do; one pair is 1
+    groups: int = 0
     most_values: int = 0  # in one call of the reducer
     largest_float: float = 0.0  # that a mapper emitted; known only under a coarse plan
     seconds: float = 0.0

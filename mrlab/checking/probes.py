@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mrlab.checking.plans import Combining, Order, Plan
+from mrlab.contract import class_of
 from mrlab.job import Job
 
 Pairs = Iterator[tuple[Plan, Plan]]
@@ -27,6 +28,10 @@ def _cuts(n: int) -> list[tuple[int, ...]]:
         return [(i,) for i in range(n - 1, 0, -1)] + [tuple(range(1, n))] * (n > 2)
     many = range(1, n) if n <= 24 else (n * i * i // 49 for i in range(1, 7))
     return [(n * 2 // 3,), tuple(sorted(set(many) - {0}))]
+
+
+def finest_cut(n: int) -> tuple[int, ...]:
+    return _cuts(n)[-1] if n > 1 else ()
 
 
 def _attempts(job: Job, plain: Plan, n: int) -> Pairs:
@@ -53,7 +58,7 @@ def _sharing(job: Job, plain: Plan, n: int) -> Pairs:
 
 def _partitioning_elsewhere(job: Job, plain: Plan, n: int) -> Pairs:
     # Two hashes agree modulo 4 one time in four. Modulo a large number they seldom do.
-    for partitions in (None, job.partitions + 1, 101):
+    for partitions in (None, job.partitions + 1, 101) if n <= 24 else (None,):
         yield (
             replace(plain, partitions=partitions),
             replace(plain, partitions=partitions, process=1),
@@ -82,6 +87,11 @@ def _orders(job: Job, plain: Plan, n: int) -> Pairs:
         yield plain, replace(plain, order=order)
     for seed in range(1, 4 if n <= 200 else 1):
         yield plain, replace(plain, order="shuffled", seed=plain.seed + seed)
+    if class_of(job.mapper):  # if it combines as it goes, only splits give a key several values
+        yield (
+            replace(plain, cuts=finest_cut(n)),
+            replace(plain, cuts=finest_cut(n), order="reversed"),
+        )
 
 
 def _splits(job: Job, plain: Plan, n: int) -> Pairs:

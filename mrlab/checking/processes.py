@@ -4,6 +4,7 @@ Python's hash seed is fixed when a process starts, so trying two takes two proce
 keeps the job away from the notebook: it may print, exit, crash or never end.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -22,7 +23,7 @@ from mrlab.errors import JobError
 from mrlab.job import Job
 from mrlab.tasks.shipping import pack
 
-HASH_SEEDS = (1, 2)
+HASH_SEEDS = (1, 9)
 PATIENCE = 30.0  # seconds for one execution
 _INSIDE = "MRLAB_CHECKING"
 
@@ -125,7 +126,7 @@ def serve() -> None:
     for stream in (0, 1):  # so that the job's own input() and print() cannot reach the pipes
         os.dup2(nowhere, stream)
     # Each task imports the user's modules anew. Compiling them once is enough.
-    SourceFileLoader.get_code = cache(SourceFileLoader.get_code)  # type: ignore[method-assign,assignment]
+    SourceFileLoader.get_code = cache(SourceFileLoader.get_code)  # type: ignore[method-assign]
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
 
     def listen() -> None:
@@ -136,6 +137,7 @@ def serve() -> None:
             os._exit(0)  # the notebook has gone, and the job may be in an endless loop
 
     threading.Thread(target=listen, daemon=True).start()
+    gc.set_threshold(200_000)  # an execution makes many small objects, and next to no cycles
     job: list[bytes] = []
     while True:
         packed, records, plan = requests.get()

@@ -1,5 +1,6 @@
 """What `check` returns, and how it looks in a notebook and in a terminal."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -65,7 +66,7 @@ class Finding:
         return "\n\n".join(blocks)
 
     def _records(self) -> list[str]:
-        shown = [short(pair, 160) for pair in self.example[:_MOST_RECORDS]]
+        shown = [short(pair, 220) for pair in self.example[:_MOST_RECORDS]]
         more = len(self.example) - len(shown)
         return shown + [f"and {more:,} more"] * (more > 0)
 
@@ -74,12 +75,12 @@ class Finding:
         return [(stage, [cell or ["-"] for cell in cells]) for stage, cells in rows if any(cells)]
 
     def _text_table(self) -> str:
-        width = (_WIDTH - 14) // len(self._sides) - 3
+        width = (_WIDTH - 9) // len(self._sides) - 3
         lines = []
         for stage, cells in [("", [[_capital(s.label)] for s in self._sides]), *self._rows()]:
             columns = [[part for line in cell for part in _fold(line, width)] for cell in cells]
             for name, *parts in zip_longest([stage], *columns, fillvalue=""):
-                lines.append(" | ".join([f"  {name:9}", *(p.ljust(width) for p in parts)]).rstrip())
+                lines.append(" | ".join([f"{name:9}", *(p.ljust(width) for p in parts)]).rstrip())
         return "\n".join(lines)
 
     def _html_table(self) -> str:
@@ -105,7 +106,8 @@ class Finding:
         if self._sides:
             parts.append(self._html_table())
         if self._cure:
-            parts.append(f"<b>Cure.</b> {escape(self._cure)}")
+            cure = re.sub("`(.*?)`", r"<code>\1</code>", escape(self._cure))
+            parts.append(f"<b>Cure.</b> {cure}")
         return _panel(parts, colour)
 
     def _repr_html_(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from mrlab.checking.advice import describe, unsendable
 from mrlab.checking.answers import Verdict
 from mrlab.checking.plans import Execution, Plan, Record
-from mrlab.checking.probes import EXCUSES, PLAIN, PROBES
+from mrlab.checking.probes import EXCUSES, PLAIN, PROBES, finest_cut
 from mrlab.checking.processes import Processes
 from mrlab.checking.report import Finding, Report
 from mrlab.checking.sampling import Pool, read_pool
@@ -16,10 +16,10 @@ from mrlab.errors import JobError, whole_number
 from mrlab.inputs import as_source
 from mrlab.job import Job
 
-# What one execution may cost, in records read plus pairs emitted. Counting work, and not time,
+# What one execution may cost, as `Execution.work` counts it. Counting work, and not time,
 # gives every machine the same sample. Only a job that is slow for its size is cut by the clock.
-_WORK, _SECONDS = 8_000, 0.5
-_WIDE = 10  # the plain run is made once, so it may cost this many times more
+_WORK, _SECONDS = 10_000, 0.5
+_WIDE = 12  # the plain run is made once, so it may cost this many times more
 
 
 def check(job: Job, data: Any, *, seed: int = 0) -> Report:
@@ -65,71 +65,82 @@ class _Search:
         self.caveats: list[str] = []
 
     def report(self) -> Report:
-        records = self.sample(_WORK, _SECONDS)
-        wide = self.sample(_WORK * _WIDE, _SECONDS * 4)
-        if self.passes_plainly(wide) and self.passes_plainly(records):
+        records, run = self.sample(8, _WORK, _SECONDS)
+        wide, wide_run = records, run
+        if not run.failure and len(records) < len(self.pool):
+            wide, wide_run = self.sample(len(records) * 2, _WORK * _WIDE, _SECONDS * 4)
+        # The wide run comes first, since a rare bad record is the commonest fault of all.
+        sound = len(wide) == self.pool.total and not wide_run.failed_groups
+        if self.passes(wide, wide_run, sound) and self.passes(records, run, sound):
             self.probe(records)
-            self.doubt(self.trials.execute(records, self.plain))
+            self.doubt(records)
         else:
             records = wide
-        scope = f"Checked on all {plural(len(records), 'record')}."
+        scope = f"Checked on the whole input: {plural(len(records), 'record')}."
         if len(records) < self.pool.total:
             scope = f"Checked on a sample: {len(records):,} of {self.pool.total:,} records."
         return Report(self.job.name, self.findings, self.notes, " ".join([scope, *self.caveats]))
 
-    def sample(self, work: int, seconds: float) -> list[Record]:
-        """As many records as fit the budget, found by trying more and more of them."""
-        size = 8
+    def sample(self, size: int, work: int, seconds: float) -> tuple[list[Record], Execution]:
+        """As many records as fit the budget, found by trying more and more; and their plain run."""
+        plan, turned_back = replace(self.plain, forgiving=True), False
         while True:
-            records = self.pool.sample(size, self.plain.seed)
-            run = self.trials.execute(records, replace(self.plain, forgiving=True))
-            cost = len(records) + run.emitted + sum(map(len, records)) // 200
-            room = work / max(cost, 1)
-            if run.seconds > seconds / 8:
-                # The first execution also pays for imports, so a slow one is timed again.
-                again = self.trials.execute(records, self.plain).seconds
-                room = min(room, max(seconds / max(again, 1e-9), 40 / size))
-            if run.failure or len(records) == len(self.pool) or room < 1.5:
-                return records
-            size = int(size * min(room, 8))
+            records = self.pool.sample(size, plan.seed)
+            run = self.trials.execute(records, plan)
+            room, took = work / max(run.work, 1), run.seconds
+            if run.failure or (len(records) == len(self.pool) and room > 0.4):
+                return records, run
+            size = len(records)
+            if took * min(room, 8) > seconds and size == 8:  # it also paid for imports
+                took = self.trials.execute(records, self.plain).seconds
+            room = min(room, max(seconds / max(took, 1e-9), 40 / size))
+            if 0.7 < room < 1.5 or turned_back or (room < 1 and size <= 8):
+                return records, run
+            turned_back = room < 1  # the new records were heavier than those before
+            size = max(4, int(size * min(room, 8)))
 
-    def passes_plainly(self, records: list[Record]) -> bool:
-        run = self.trials.execute(records, self.plain)
-        if run.failure is None:
+    def passes(self, records: list[Record], forgiven: Execution, sound: bool) -> bool:
+        """Whether the plain run gets through. `sound` says that it did on the whole input."""
+        if not forgiven.failure and not forgiven.failed_groups - self.plain.left_out:
             return True
-        # One order of values may suit this key and not the next, so look at this key alone.
-        plain = replace(self.plain, only=frozenset(run.failed_groups) or None)
-        lost = run.failure.error in ("hang", "exit")
-        for probe in [] if lost else [p for p in EXCUSES if p.applies(self.job)]:
-            start = plain if probe.kind == "value-order" else self.plain
-            case = self.trials.find(probe, start, records)
+        lost = forgiven.failure and forgiven.failure.error in ("hang", "exit")
+        run = forgiven if lost else self.trials.execute(records, self.plain)
+        if not lost and not sound and self.explain(records, run):
+            return False
+        if len(records) < self.pool.total and self.blame_the_sample(run, forgiven, sound):
+            return True
+        # A job that draws random numbers may fail one time and not the next.
+        run = run if run.failure else forgiven
+        if run.failure:
+            self.add(Case(PLAIN, records, run, run, Verdict.DIFFERENT), self.plain)
+        return not run.failure
+
+    def explain(self, records: list[Record], run: Execution) -> bool:
+        """Look for a plan under which the failed plain run works. That names what it relies on."""
+        for probe in EXCUSES:
+            plain = self.plain
+            if probe.kind == "value-order":  # no one order need suit every key, so take this one
+                plain = replace(plain, only=frozenset(run.failed_groups) or None)
+            case = probe.applies(self.job) and self.trials.find(probe, plain, records)
             if case and bool(case.first.failure) != bool(case.second.failure):
-                self.add(case, start)
-                return False
-        if len(records) < self.pool.total and self.excuse_sample(records):
-            return True
-        self.add(Case(PLAIN, records, run, run, Verdict.DIFFERENT), self.plain)
+                self.add(case, plain)
+                return True
         return False
 
-    def excuse_sample(self, records: list[Record]) -> bool:
+    def blame_the_sample(self, run: Execution, forgiven: Execution, sound: bool) -> bool:
         """Leave out the keys whose reducer may fail only for want of records not in the sample."""
-        failure = self.trials.execute(records, self.plain).failure
-        if failure is None or failure.role != "reducer" or failure.ours:
+        if run.failure is None or run.failure.ours or forgiven.failure:
             return False
-        run = self.trials.execute(records, replace(self.plain, forgiving=True))
-        passed_before = self.plain.left_out or self.whole_input_passed()
-        if run.failure or (len(run.failed_groups) == len(run.calls) and not passed_before):
+        if not sound and len(forgiven.failed_groups) == forgiven.groups:
             return False
-        self.plain = replace(self.plain, left_out=self.plain.left_out | run.failed_groups)
-        if not self.caveats and not passed_before:
+        self.plain = replace(self.plain, left_out=self.plain.left_out | forgiven.failed_groups)
+        if not sound and not self.caveats:
             self.caveats.append(
-                f"The reducer raised {failure.error} on {plural(len(run.failed_groups), 'key')}, "
-                "perhaps only because the sample lacks their other records. They were left out."
+                f"The reducer raised {run.failure.error} on "
+                f"{plural(len(forgiven.failed_groups), 'key')}, perhaps only because the sample "
+                "lacks their other records. They were left out."
             )
         return True
-
-    def whole_input_passed(self) -> bool:
-        return len(self.sample(_WORK * _WIDE, _SECONDS * 4)) == self.pool.total
 
     def probe(self, records: list[Record]) -> None:
         hidden: set[str] = set()
@@ -149,10 +160,11 @@ class _Search:
         harmless = finding.kind in ("reordered", "one-reducer")
         (self.notes if harmless else self.findings).append(finding)
 
-    def doubt(self, run: Execution) -> None:
+    def doubt(self, records: list[Record]) -> None:
         """Say so if the data gave a bug no chance to show."""
         if self.findings:
             return
+        run = self.trials.execute(records, replace(self.plain, cuts=finest_cut(len(records))))
         if not run.output:
             self.caveats.append("The job gave no output on them, so this proves little.")
         elif self.job.reducer and run.most_values < 2:

@@ -12,7 +12,7 @@ from mrlab.checking.plans import Record
 
 T = TypeVar("T")
 
-LONG_LINE = 60  # characters. A shorter line stays as the user wrote it.
+_LONG_LINE = 60  # characters. Data with no longer line stays as the user wrote it.
 _MOST_TRIES = 500
 _MOST_SECONDS = 10.0  # only a slow job gets this far
 
@@ -29,11 +29,12 @@ def shrink(
         return tries <= _MOST_TRIES and time.monotonic() < deadline and shows(candidate)
 
     few = _fewest(records, still)
-    # Dropping records one by one can end at two where some other record would do alone.
-    if len(few) > 1 and len(records) <= 40:
-        few = next(([record] for record in records if still([record])), few)
+    # That can end at two records, or a long one, where a short one would do alone.
+    if len(records) <= 40:
+        alone = ([record] for record in sorted(records, key=len))
+        few = next((one for one in alone if one == few or still(one)), few)
     trimmed = few
-    for i in range(len(few) if trim else 0):
+    for i in range(len(few) if trim and any(map(_is_long_line, records)) else 0):
         trimmed = _fewest_words(trimmed, i, still)
     if trimmed != few:
         return _fewest(trimmed, still), True
@@ -44,13 +45,10 @@ def _fewest(items: list[T], still: Callable[[list[T]], bool]) -> list[T]:
     """Drop halves, then quarters, and so on down to single items, while the fault remains."""
     size = len(items) // 2
     while size:
-        start = 0
-        while start < len(items) and len(items) > size:
-            rest = items[:start] + items[start + size :]
-            if still(rest):
+        for stop in range(len(items), 0, -size):  # from the end, to keep the user's first records
+            rest = items[: max(0, stop - size)] + items[stop:]
+            if rest and still(rest):
                 items = rest
-            else:
-                start += size
         size = min(size // 2 or int(size > 1), len(items) // 2)
     if len(items) <= 6:  # few enough to try every smaller choice
         smaller = (list(c) for n in range(1, len(items)) for c in combinations(items, n))
@@ -58,11 +56,16 @@ def _fewest(items: list[T], still: Callable[[list[T]], bool]) -> list[T]:
     return items
 
 
+def _is_long_line(record: Record) -> bool:
+    _, value = pickle.loads(record)
+    return isinstance(value, str) and len(value) > _LONG_LINE
+
+
 def _fewest_words(
     records: list[Record], i: int, still: Callable[[list[Record]], bool]
 ) -> list[Record]:
     key, line = pickle.loads(records[i])
-    if not isinstance(line, str) or len(line) <= LONG_LINE:
+    if not isinstance(line, str):
         return records
 
     def having(words: list[str]) -> list[Record]:

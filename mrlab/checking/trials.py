@@ -34,7 +34,6 @@ class Trials:
 
     def __init__(self, job: Job, processes: Processes) -> None:
         self.job = job
-        self.executions = 0
         self._processes = processes
         self._records: list[Record] = []
         self._known: dict[Plan, Execution] = {}
@@ -44,7 +43,6 @@ class Trials:
             self._records, self._known = records, {}
         if plan not in self._known:
             self._known[plan] = self._processes.execute(records, plan)
-            self.executions += 1
         return self._known[plan]
 
     def find(
@@ -53,7 +51,8 @@ class Trials:
         """The worst disagreement among the probe's plans; or, with `like`, one of that sort."""
         mildest = None
         for plans in probe.plans(self.job, plain, len(records)):
-            first, second = (self.execute(records, plan) for plan in plans)
+            tracking = probe.looks_at in ("homes", "calls")
+            first, second = (self.execute(records, replace(p, tracking=tracking)) for p in plans)
             verdict = self._judge(probe, records, first, second)
             case = Case(probe, records, first, second, verdict)
             if like is not None:
@@ -115,9 +114,9 @@ class Trials:
             return Verdict.DIFFERENT
         # Where huge numbers cancel, what is left of their last digits can be most of the answer.
         verdict = compare(a.output, b.output, slack=a.largest_float * 1e-15)
-        # Sums made inside a mapper are rounded before they can be coarsened.
-        summed_early = first.plan.cuts != second.plan.cuts and second.plan.combining == "never"
-        if verdict is Verdict.DIFFERENT and summed_early:
+        # Partial results that a mapper or combiner works out are inexact all the same.
+        regrouped = first.plan.cuts != second.plan.cuts or second.plan.combining != "never"
+        if verdict is Verdict.DIFFERENT and regrouped:
             return _different_if(not a_rounding_apart(first.output, second.output))
         return verdict
 
