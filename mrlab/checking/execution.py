@@ -8,8 +8,11 @@ import time
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import cache
+from importlib import import_module
 from itertools import groupby, pairwise
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -54,10 +57,18 @@ def execute(packed: list[bytes], records: list[Record], plan: Plan) -> Execution
 
 @contextmanager
 def _later_clock(attempt: int) -> Iterator[None]:
-    import time_machine
-
-    with time_machine.travel(time.time() + attempt * _LATER):
+    with _time_machine().travel(time.time() + attempt * _LATER):
         yield
+
+
+@cache
+def _time_machine() -> ModuleType:
+    # It imports pytest if it can, to offer a fixture, which takes longer than a small check does.
+    if "pytest" not in sys.modules:
+        sys.modules["pytest"] = None  # type: ignore[assignment]
+        import_module("time_machine")
+        del sys.modules["pytest"]
+    return import_module("time_machine")
 
 
 class _Runner:

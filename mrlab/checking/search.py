@@ -68,7 +68,7 @@ class _Search:
         records, run = self.sample(8, _WORK, _SECONDS)
         wide, wide_run = records, run
         if not run.failure and len(records) < len(self.pool):
-            wide, wide_run = self.sample(len(records) * 2, _WORK * _WIDE, _SECONDS * 4)
+            wide, wide_run = self.sample(len(records) * 2, _WORK * _WIDE, _SECONDS * _WIDE)
         # The wide run comes first, since a rare bad record is the commonest fault of all.
         sound = len(wide) == self.pool.total and not wide_run.failed_groups
         if self.passes(wide, wide_run, sound) and self.passes(records, run, sound):

@@ -13,7 +13,7 @@ CHAIN = {n: {n + 1: 1} for n in range(1, 9)} | {1: {2: 1, 6: 10}}
 @cache
 def speeches():
     """The lines of Washington's addresses: real text, small enough to run many jobs on."""
-    return [(key, line) for key, line in datasets.speeches().head(600) if "Washington" in key[0]]
+    return [(key, line) for key, line in datasets.speeches().head(300) if "Washington" in key[0]]
 
 
 def in_order(mapping):

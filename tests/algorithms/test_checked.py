@@ -11,7 +11,7 @@ from tests.checking.conftest import compiled_once  # noqa: F401
 
 def cases():
     """Each job with real data. Later jobs of a driver get what the earlier ones gave."""
-    a, text = algorithms, [(key, line[:60]) for key, line in speeches()[::9]]
+    a, text = algorithms, [(key, line[:60]) for key, line in speeches()[::5]]
     weather, routes = datasets.weather().head(200), datasets.routes().head(150)
     airports = [pair for pair in datasets.airports() if "AB" < pair[1]["iata"] < "AM"]
     count, on = a.word_count(method="plain"), {"left_on": "iata", "right_on": "origin"}

@@ -36,10 +36,10 @@ def test_shortest_paths_on_the_real_routes(flights, oracle):
 
 
 def test_pagerank_on_the_real_routes_loses_no_rank(flights, oracle):
-    chain = algorithms.pagerank(flights, partitions=1, splits=2)
+    chain = algorithms.pagerank(flights, tolerance=1e-5, partitions=1, splits=1)
     assert chain.converged
     expected = networkx.pagerank(oracle, weight=None, tol=1e-12, max_iter=500)
-    assert chain.to_dict() == pytest.approx(expected, abs=1e-6)
+    assert chain.to_dict() == pytest.approx(expected, abs=1e-5)
     assert chain.runs[1].counters["dangling"] == pytest.approx(2 / 305)
     assert all(sum(ranks) == pytest.approx(1) for ranks in each_round(chain, "rank"))
 

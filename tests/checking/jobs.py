@@ -12,11 +12,14 @@ LINES = ["the cat sat", "on the mat", "a a", "the end of the cat"]
 NUMBERS = [("x", 0), ("y", 7), ("x", 0), ("y", 1), ("x", 3), ("z", 2), ("y", 2), ("x", 9)]
 READINGS = [(i, (station, 9 - i)) for i, station in enumerate("ABCABCABC")]
 GRAPH = [(1, ("node", "a")), (2, ("edge", "a")), (3, ("node", "b")), (4, ("edge", "b"))]
-_chance = random.Random(5)
-FLOATS = [(_chance.randrange(150), round(_chance.uniform(-40, 90), 2)) for _ in range(600)]
 
 FAULTY = {}
 CORRECT = {}
+
+
+def floats():
+    chance = random.Random(5)
+    return [(chance.randrange(150), round(chance.uniform(-40, 90), 2)) for _ in range(600)]
 
 
 def faulty(kind, records):
@@ -86,7 +89,7 @@ def rounded_mean_of_means():
         values = list(values)
         yield key, round(sum(values) / len(values), 1)
 
-    return Job(same, rounded, combiner=mean), FLOATS
+    return Job(same, rounded, combiner=mean), floats()
 
 
 @faulty("combiner-not-associative", 2)
@@ -323,7 +326,7 @@ def word_count():
 @correct
 def float_sums():
     return Job(same, add, combiner=add), [
-        *FLOATS,
+        *floats(),
         ("zero", 1e9 + 0.1),
         ("zero", -1e9),
         ("zero", 0.2),
@@ -339,7 +342,7 @@ def rounded_and_formatted_means():
         total, count = map(sum, zip(*pairs, strict=True))
         yield key, (round(total / count, 2), f"{total / count:.2f}")
 
-    return Job(lambda key, x: [(key, (x, 1))], reducer, combiner=combiner), FLOATS
+    return Job(lambda key, x: [(key, (x, 1))], reducer, combiner=combiner), floats()
 
 
 @correct
@@ -359,7 +362,7 @@ def in_mapper_combining_of_floats():
         total, count = map(sum, zip(*pairs, strict=True))
         yield key, round(total / count, 2)
 
-    return Job(Mapper, reducer), FLOATS
+    return Job(Mapper, reducer), floats()
 
 
 @correct
