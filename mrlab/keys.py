@@ -14,7 +14,7 @@ from typing import Any
 from mrlab.display import short
 from mrlab.errors import JobError
 
-_INSTEAD = {
+_INSTEAD: dict[type, str] = {
     list: "Use a tuple: (a, b) or tuple(items).",
     dict: "Use one of its fields, or tuple(sorted(d.items())).",
     set: "Use tuple(sorted(items)).",
@@ -56,7 +56,7 @@ def encode(key: Any) -> bytes:
     if key != key:
         raise JobError(
             "NaN cannot be a key, or part of one: it is not equal to itself, so its values could "
-            "never be grouped. It usually stands for a missing value. Skip that record, or use None."
+            "never be grouped. It usually marks a missing value. Skip that record, or use None."
         )
     return _encode_date(key) if isinstance(key, datetime.date) else _encode_number(key)
 

@@ -85,9 +85,10 @@ class _Ranges:
 
     def __call__(self, key: Any, partitions: int) -> int:
         if partitions <= len(self.cuts):
+            needed = len(self.cuts) + 1
             raise JobError(
-                f"The partitioner has {len(self.cuts)} cuts, which make {len(self.cuts) + 1} "
-                f"ranges, but the job has partitions={partitions}. Set partitions={len(self.cuts) + 1}."
+                f"The partitioner's cuts make {needed} ranges, but the job has "
+                f"partitions={partitions}. Set partitions={needed}."
             )
         return bisect.bisect_right(
             vars(self)["_ranks"], keys.order(self.key(key) if self.key else key)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mrlab.errors import InputError, JobError, MrlabError
 from mrlab.inputs import Source
-from mrlab.inputs.convert import by_extension, as_source
+from mrlab.inputs.convert import as_source, by_extension
 from mrlab.job import Job
 
 

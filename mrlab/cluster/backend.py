@@ -74,6 +74,14 @@ class Backend(ABC):
         """Whether no worker is on its way."""
         return True
 
+    async def gasps_heard(self) -> None:
+        """Wait until every search for a last gasp has ended."""
+        return
+
+    def kill(self, name: str, why: str) -> None:
+        """End a worker's process, if that is in our power."""
+        return
+
     def restart(self, name: str, why: str) -> None:
         """Replace a worker's process, if that is in our power."""
         return

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import math
 import threading
 import time
 import weakref
@@ -198,7 +199,7 @@ def current_cluster() -> Cluster:
 
 async def _wake(driver: Driver) -> None:
     assert isinstance(driver.backend, LocalBackend)
-    driver.idle_since = time.monotonic()
+    driver.idle_since = math.inf  # a job is on its way
     if not any(state.status == "running" for state in driver.plans):
         driver.backend.revive()
 

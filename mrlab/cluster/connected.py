@@ -1,4 +1,4 @@
-"""Somebody else's Dask cluster. mrlab changes none of its settings, and ends none of its workers."""
+"""Somebody else's Dask cluster. mrlab changes none of its settings and ends no worker."""
 
 import asyncio
 import time
@@ -27,6 +27,7 @@ class ConnectedBackend(Backend):
         self._nannies: dict[str, str | None] = {}
         self._adding: dict[str, asyncio.Task[None]] = {}
         self._refused: dict[str, str] = {}  # why each unusable worker is so
+        self._searches: set[asyncio.Task[None]] = set()
         self._looked = 0.0
 
     async def start(self) -> None:
@@ -112,7 +113,14 @@ class ConnectedBackend(Backend):
                 self.drop(link, "neither it nor its machine answers", crashed=False)
 
     def find_gasp(self, link: Link, path: str, found: Callable[[int], None]) -> None:
-        self.listener.spawn(self._ask_for_gasp(get_address_host(link.address), path, found))
+        host = get_address_host(link.address)
+        search = self.listener.spawn(self._ask_for_gasp(host, path, found))
+        self._searches.add(search)
+        search.add_done_callback(self._searches.discard)
+
+    async def gasps_heard(self) -> None:
+        if self._searches:
+            await asyncio.wait(self._searches)
 
     async def _ask_for_gasp(self, host: str, path: str, found: Callable[[int], None]) -> None:
         """The file is on the dead worker's machine, so ask its neighbours, or its successor."""

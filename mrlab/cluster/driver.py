@@ -33,15 +33,24 @@ STUCK = 1.5  # seconds for a stopped attempt to end
 STUCK_TOO_LONG = 30.0  # by now its worker is worth restarting, even if that loses map output
 
 
+class Housemates(Protocol):
+    """Whatever else lives on the workers' machines: GFS chunkservers."""
+
+    def worker_lost(self, worker: str) -> None: ...
+    def worker_restarted(self, worker: str) -> None: ...
+    def fallen_hosts(self) -> list[str]: ...
+
+
 class Plan(Protocol):
     """The engine's side of one job."""
 
     state: JobState
 
+    @property
+    def machines(self) -> Housemates | None: ...
     def order(self, attempt: Assignment, faults: tuple[Fault, ...]) -> Order: ...
     def commit(self, attempt: Assignment, order: Order, report: Report, holder: str) -> None: ...
     def discard(self, order: Order) -> None: ...
-    def worker_changed(self, name: str, alive: bool) -> None: ...
     def changed(self) -> None: ...
     def leftovers(self) -> list[str]: ...
 
@@ -89,6 +98,7 @@ class Driver:
     async def settle(self) -> None:
         """Wait for restarts and for stopped attempts, so that a job starts on a whole cluster."""
         await self.backend.watch(True)
+        self._follow_housemates()
         deadline = time.monotonic() + self.backend.patience
         while time.monotonic() < deadline and (not self.backend.settled or self._clearing_up()):
             await asyncio.sleep(0.01)
@@ -107,6 +117,7 @@ class Driver:
         self.act()
 
     def resume(self, plan: Plan, pause_after: str | None) -> None:
+        self._follow_housemates()
         self.coordinator.resume(plan.state, pause_after)
         self.act()
 
@@ -124,8 +135,8 @@ class Driver:
 
     def joined(self, link: Link, *, by_hand: bool = False) -> None:
         self.coordinator.worker_joined(Worker(link.name, link.rack), by_hand=by_hand)
-        for plan in self.plans.values():
-            plan.worker_changed(link.name, True)
+        for machines in self._housemates() if by_hand else []:
+            machines.worker_restarted(link.name)
         self.act()
 
     def lost(self, link: Link, why: str, *, crashed: bool, returning: bool) -> None:
@@ -136,8 +147,8 @@ class Driver:
                 flight.task.cancel()
             self._land(flight)
         self.coordinator.worker_lost(link.name, why, crashed=crashed, returning=returning)
-        for plan in self.plans.values():
-            plan.worker_changed(link.name, False)
+        for machines in self._housemates():
+            machines.worker_lost(link.name)
         self.act()
 
     def given_up(self, name: str) -> None:
@@ -186,6 +197,9 @@ class Driver:
 
     async def _fly(self, flight: Flight) -> None:
         link, order = flight.link, flight.order
+        if order.may_skip:  # a retry that left before the news would crash on the same record
+            await self.backend.gasps_heard()
+            order.skip = frozenset(flight.attempt.task.skip)
         # One future for each attempt, pinned to its worker, and with no dependencies: Dask then
         # has nothing to move or to recompute behind the coordinator's back.
         future = self.backend.client.submit(
@@ -285,6 +299,7 @@ class Driver:
                 for link in list(self.backend.links.values()):
                     self._check_pulse(link)
                 self._free_stuck_slots()
+                self._follow_housemates()
                 self.coordinator.look_for_stragglers()
                 self.act()
 
@@ -330,6 +345,13 @@ class Driver:
                 self.stalled(flight.link, f"is stuck in {flight.order.task}, which is not wanted")
                 if flight.attempt.job.over or waited > STUCK_TOO_LONG:
                     self.backend.restart(flight.link.name, "it was stuck, and is being restarted")
+
+    def _housemates(self) -> list[Housemates]:
+        return [plan.machines for plan in self.plans.values() if plan.machines]
+
+    def _follow_housemates(self) -> None:
+        for name in [name for machines in self._housemates() for name in machines.fallen_hosts()]:
+            self.backend.kill(name, "its machine went down, with the chunkserver on it")
 
     def _clearing_up(self) -> bool:
         stopping = (flight for flight in self.flights.values() if flight.attempt.job.over)

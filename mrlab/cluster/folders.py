@@ -11,7 +11,8 @@ from pathlib import Path
 @functools.cache
 def session_folder() -> Path:
     folder, owner = Path(tempfile.mkdtemp(prefix="mrlab-")), os.getpid()
-    atexit.register(lambda: os.getpid() == owner and remove(folder))
+    # A process that the user forks inherits this handler, and must not run it.
+    atexit.register(lambda: remove(folder) if os.getpid() == owner else None)
     return folder
 
 

@@ -19,7 +19,7 @@ from mrlab.errors import MrlabError
 
 _START_SECONDS = 120
 # Recovery is the coordinator's job, so Dask must not move, retry or give up on anything itself.
-_SETTINGS = {
+_SETTINGS: dict[str, object] = {
     "distributed.scheduler.allowed-failures": 0,
     "distributed.scheduler.work-stealing": False,
     "distributed.scheduler.active-memory-manager.start": False,
@@ -68,15 +68,13 @@ class LocalBackend(Backend):
         await asyncio.gather(*(self._join(name) for name in self.racks))
 
     async def close(self) -> None:
-        self.end_processes()
+        for name in list(self.processes):
+            self.kill(name, "the cluster was closed")
         if hasattr(self, "client"):
             await self.client.close()
         if self._scheduler:
             await self._scheduler.close()
-
-    def end_processes(self) -> None:
-        for name in list(self.processes):
-            self.kill(name, "the cluster was closed")
+            self._scheduler._workdir.release()  # or Dask would try at exit, and complain
         remove(self._folder)
 
     @property

@@ -1,4 +1,4 @@
-"""A background thread with an event loop, so that jobs go on while the notebook does other things."""
+"""A background thread with an event loop, so that jobs go on between a notebook's cells."""
 
 import asyncio
 import concurrent.futures

@@ -170,9 +170,13 @@ def gasp_path(worker_folder: str, attempt_name: str) -> str:
 def _gasp_file(path: str) -> Iterator[Any]:
     Path(path).write_bytes(_GASP.pack(NO_RECORD))
     try:
-        with open(path, "r+b") as file, mmap.mmap(file.fileno(), 0) as memory:
-            with memoryview(memory) as view, view.cast("q") as gasp:
-                yield gasp
+        with (
+            open(path, "r+b") as file,
+            mmap.mmap(file.fileno(), 0) as memory,
+            memoryview(memory) as view,
+            view.cast("q") as gasp,
+        ):
+            yield gasp
     finally:
         with suppress(OSError):
             os.unlink(path)

@@ -41,7 +41,7 @@ class WorkerProcess:
                 stdout=subprocess.DEVNULL,
                 stderr=log,
                 env=environment,
-                # A group of its own, out of reach of Ctrl-C. Each system ignores the other's option.
+                # A group of its own, out of Ctrl-C's reach: one option for POSIX, one for Windows.
                 process_group=0,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )

@@ -84,7 +84,3 @@ class InFolder(Destination):
 
     def shared_paths(self) -> list[str]:
         return [os.path.join(self.folder.path, TEMPORARY)]
-
-
-def destination_for(output: Any, scratch: Path, *, is_local: bool) -> Destination:
-    return InScratch(scratch, is_local=is_local) if output is None else InFolder(output)

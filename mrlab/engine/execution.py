@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from mrlab.cluster.folders import new_folder, remove
 from mrlab.engine import summary
-from mrlab.engine.destinations import Destination, destination_for
+from mrlab.engine.destinations import Destination, InFolder, InScratch
 from mrlab.errors import MrlabError
 from mrlab.faults import Fault
 from mrlab.inputs import Source
+from mrlab.inputs.convert import is_gfs_file
+from mrlab.inputs.joining import unwrapped
 from mrlab.job import Job
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import MAP, Assignment, Failure
@@ -19,6 +21,7 @@ from mrlab.tasks.shipping import pack
 
 if TYPE_CHECKING:
     from mrlab.engine.checkpoint import Checkpoint
+    from mrlab.engine.on_gfs import SharedMachines
 
 KEEP_BYTES = 64 * 1024  # a run with no more input than this keeps its records
 
@@ -40,7 +43,8 @@ class Execution:
         self.maps: dict[int, MapReport] = {}
         self.reducers: dict[int, ReduceReport] = {}
         self.holders: dict[int, str] = {}  # where each map's output is
-        self.destination: Destination = destination_for(None, self.folder, is_local=True)
+        self.destination: Destination = InScratch(self.folder, is_local=True)
+        self.machines: SharedMachines | None = None
         self.checkpoint: Checkpoint | None = None
         self.still = threading.Event()  # set while the job is paused, and once it is over
         self._is_local = True
@@ -56,7 +60,7 @@ class Execution:
 
     def prepare(self, output: Any, checkpoint: "Checkpoint | None", *, is_local: bool) -> None:
         self._is_local = is_local
-        destination = destination_for(output, self.folder, is_local=is_local)
+        destination = self._destination_for(output)
         resuming = checkpoint.matches(self, destination) if checkpoint else False
         destination.open(reopen=resuming)
         self.destination = destination
@@ -64,6 +68,20 @@ class Execution:
             checkpoint.begin(self)
         self.checkpoint = checkpoint
         self.state.trace.about |= summary.about(self)
+        users = [*map(unwrapped, self.splits), destination]
+        if systems := {fs for user in users if (fs := getattr(user, "fs", None))}:
+            from mrlab.engine.on_gfs import SharedMachines
+
+            self.machines = SharedMachines(systems) if is_local else None
+
+    def _destination_for(self, output: Any) -> Destination:
+        if output is None:
+            return InScratch(self.folder, is_local=self._is_local)
+        if not is_gfs_file(output):
+            return InFolder(output)
+        from mrlab.engine.on_gfs import InGfs
+
+        return InGfs(output, self.folder, is_local=self._is_local)
 
     def shared_paths(self) -> list[str]:
         paths = [path for split in self.splits for path in split.portable().paths()]
@@ -119,9 +137,6 @@ class Execution:
 
     def discard(self, order: Order) -> None:
         self.destination.discard(order.name)
-
-    def worker_changed(self, name: str, alive: bool) -> None:
-        return
 
     def changed(self) -> None:
         """The job has paused or ended."""

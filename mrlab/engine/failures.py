@@ -64,7 +64,7 @@ def _raised(problem: Problem, failure: Failure, may_skip: int) -> MrlabError:
 
 def _skip_advice(may_skip: int) -> str:
     if may_skip:
-        return f"It has skipped all that skip_bad_records={may_skip} allows: raise that, or mend the code."
+        return f"That is more than skip_bad_records={may_skip} allows. Raise it, or mend the code."
     return "Mend the code or, if only a few records are bad, pass skip_bad_records=10 to skip them."
 
 

@@ -14,6 +14,7 @@ from mrlab.engine.execution import Execution
 from mrlab.engine.records import Records
 from mrlab.engine.replay import Replay
 from mrlab.errors import MrlabError
+from mrlab.inputs.joining import unwrapped
 from mrlab.job import group_of
 from mrlab.keys import encode, order
 from mrlab.tasks.orders import ReduceCall
@@ -129,9 +130,7 @@ def _trace_back(
     while waiting:
         replay, wanted = waiting.pop(0)
         behind, earlier = [], defaultdict[Execution, set[int]](set)
-        for m, split in enumerate(replay.execution.splits):
-            while hasattr(split, "inner"):  # one of several named inputs
-                split = split.inner
+        for m, split in enumerate(map(unwrapped, replay.execution.splits)):
             for number, record in _records_behind(replay, m, wanted):
                 behind.append(record)
                 if isinstance(split, RunSplit):

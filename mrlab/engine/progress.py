@@ -35,7 +35,7 @@ class Progress:
         shares = {kind: self._share(kind) for kind in (MAP, REDUCE) if self._state.tasks[kind]}
         text = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
         if not self._state.trace.attempts:
-            text = "waiting for a worker (an earlier job has them all until it ends, or you .cancel() it)"
+            text = "waiting for a worker; an earlier run has them until it ends, or you cancel() it"
         text = f"{self._state.name}: {text}, {seconds:.0f} s"
         if _in_notebook():
             self._show_in_notebook(text, sum(shares.values()) / len(shares))

@@ -56,7 +56,7 @@ class Run:
 
     @property
     def status(self) -> str:
-        """ "running", "paused", "done", "failed" or "cancelled"."""
+        """One of "running", "paused", "done", "failed" and "cancelled"."""
         return self._execution.state.status if self._execution.still.is_set() else "running"
 
     def wait(self) -> Self:
@@ -98,10 +98,10 @@ class Run:
         """The output as a list of pairs: in task order, and then as emitted."""
         if self._output is None:
             self._finish()
-            total = part_starts(self._execution)[-1]
-            if total > MOST_PAIRS_COLLECTED or output_bytes(self._execution) > MOST_BYTES_COLLECTED:
+            total, size = part_starts(self._execution)[-1], output_bytes(self._execution)
+            if total > MOST_PAIRS_COLLECTED or size > MOST_BYTES_COLLECTED:
                 raise MrlabError(
-                    f"The output is {total:,} pairs in {output_bytes(self._execution) / 1e6:,.0f} MB, "
+                    f"The output is {total:,} pairs in {size / 1e6:,.0f} MB, "
                     "too much to hold in a list. Pass output='a-folder' to have it written to "
                     "files, or take a pair at a time: `for key, value in run:`."
                 )

@@ -19,7 +19,7 @@ Row = tuple[Any, ...]  # a key, a value, and then the stage's own columns
 
 
 class Stage:
-    """One step that records pass through. While a job is unfinished it covers the finished tasks."""
+    """One step that records pass through. In mid-job it covers the tasks finished so far."""
 
     name: str
     _kind = MAP
@@ -188,7 +188,7 @@ class PartitionStage(MapStage):
     name = "partition"
     _does = "Each pair is assigned to a reducer, by its key alone."
     _columns = ("key", "value", "reducer", "why")
-    _happens = Stage._happens  # type: ignore[assignment]
+    _happens = Stage._happens
 
     @property
     def _extra_headers(self) -> tuple[str, ...]:  # type: ignore[override]

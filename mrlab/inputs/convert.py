@@ -50,6 +50,10 @@ def as_source(data: Any) -> Source:
         return data._as_source()
     if isinstance(data, str | os.PathLike):
         return _from_path(data)
+    if is_gfs_file(data):
+        from mrlab.inputs.gfs_files import GfsSource
+
+        return GfsSource(data)
     pandas = sys.modules.get("pandas")  # if it is not loaded, this is no DataFrame
     if pandas and isinstance(data, pandas.DataFrame):
         return _from_frame(data)
@@ -68,6 +72,11 @@ def as_source(data: Any) -> Source:
         f"{short(data)} cannot be a job's data. Pass a path, a list of lines or of (key, value) "
         "pairs, a dict, a DataFrame, an earlier run, or a reader such as read_text('words.txt')."
     )
+
+
+def is_gfs_file(thing: Any) -> bool:
+    gfs = sys.modules.get("mrlab.gfs")  # which only those who use it should wait for
+    return gfs is not None and isinstance(thing, gfs.File)
 
 
 def _from_path(path: str | os.PathLike[str]) -> Source:

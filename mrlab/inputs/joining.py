@@ -31,6 +31,11 @@ class NamedSplit(Split):
         return NamedSplit(self.name, self.inner.portable())
 
 
+def unwrapped(split: Split) -> Split:
+    """The split itself, without the names that `named` has put round it."""
+    return unwrapped(split.inner) if isinstance(split, NamedSplit) else split
+
+
 class NamedSource(Source):
     def __init__(self, sources: dict[str, Source]) -> None:
         self.name = " and ".join(f"{name} ({source.name})" for name, source in sources.items())

@@ -1,4 +1,4 @@
-"""Send a job to a worker. Each attempt unpacks a copy of its own, so no state leaks between them."""
+"""Send a job to a worker. Each attempt unpacks its own copy, so no state leaks between them."""
 
 import inspect
 import pickle
@@ -73,9 +73,9 @@ def _why_not(job: Job, error: Exception) -> str:
                 culprit = f" It uses `{name}`, a {type(value).__name__}, which is made outside it."
                 break
     return (
-        f"The {role} cannot be sent to the workers, because it cannot be pickled ({error}).{culprit} "
-        "Open files, sockets, locks and generators belong to one process. Make the thing inside "
-        f"the {role}, or in the __init__ of a class, so that each worker makes its own."
+        f"The {role} cannot be sent to the workers, because it cannot be pickled ({error})."
+        f"{culprit} Open files, sockets, locks and generators belong to one process. Make the "
+        f"thing inside the {role}, or in a class's __init__, so that each worker makes its own."
     )
 
 

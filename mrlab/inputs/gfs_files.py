@@ -1,0 +1,111 @@
+"""A GFS file as input. There is a split for each chunk, which knows where its replicas are.
+
+The file system is simulated in this process, so the bytes are read here and travel in the splits.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+from typing import Any, NamedTuple
+
+from mrlab.display import plural
+from mrlab.errors import InputError, MrlabError
+from mrlab.gfs import Client, File, FileSystem, framing
+from mrlab.inputs.memory import MemorySource, MemorySplit
+from mrlab.inputs.source import Pair, Source, Split, split_count
+from mrlab.outputs.folder import SUCCESS
+from mrlab.outputs.lines import decode_pair
+
+
+def host_of(chunkserver: str) -> str:
+    """Worker i and chunkserver i share a machine, as they did at Google."""
+    return chunkserver.replace("chunkserver", "worker")
+
+
+@dataclass
+class GfsSplit(MemorySplit):
+    replicas: tuple[str, ...] = ()
+    fs: FileSystem | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"fs": None}
+
+    def where(self, key: Any) -> str:
+        return super().where(key) if self.noun == "pair" else f"{key[0]}, {self.noun} {key[1]}"
+
+
+class _Record(NamedTuple):
+    chunk: tuple[str, int]  # the file and the chunk that it starts in
+    noun: str
+    pair: Pair
+
+
+class GfsSource(Source):
+    """Lines of text; or a `RecordWriter`'s records, each once; or an earlier job's pairs."""
+
+    def __init__(self, file: File) -> None:
+        self.name, self._fs = f"{file.path} in GFS", file.fs
+        client = file.fs.client()
+        try:
+            paths = client.list(file.path)
+            is_output = f"{file.path.rstrip('/')}/{SUCCESS}" in paths
+            if not paths:
+                raise MrlabError("there is no such file. fs.client().list() shows what there is.")
+            visible = [path for path in paths if path == file.path or not _is_hidden(path, file)]
+            self._records = [r for path in visible for r in self._read(client, path, is_output)]
+        except MrlabError as error:
+            raise InputError(f"{self.name} cannot be read: {error}") from None
+
+    def split(self, count: int | None = None) -> list[Split]:
+        records = self._records
+        if count is None:
+            shares = [list(share) for _, share in groupby(records, lambda record: record.chunk)]
+        else:
+            count = min(split_count(count, 0), len(records)) or 1
+            edges = [i * len(records) // count for i in range(count + 1)]
+            shares = [records[start:stop] for start, stop in pairwise(edges)]
+        paths = {record.chunk[0] for record in records}
+        chunks = {path: self._fs.chunks(path) for path in paths}
+        return [self._split(share, chunks) for share in shares or [[]]]
+
+    def fingerprint(self) -> str:
+        return MemorySource(list(self)).fingerprint()
+
+    def _split(self, share: list[_Record], chunks: dict[str, Any]) -> Split:
+        [whole] = MemorySource([record.pair for record in share]).split(1)
+        assert isinstance(whole, MemorySplit)
+        if not share:
+            return whole
+        (path, index), noun = share[0].chunk, share[0].noun
+        label = f"{path}, chunk {index}: {plural(len(share), noun)}"
+        hosts = tuple(map(host_of, chunks[path][index].replicas))
+        return GfsSplit(label, whole.records, whole.size, noun, whole.snapshot, hosts, self._fs)
+
+    def _read(self, client: Client, path: str, is_output: bool) -> Iterator[_Record]:
+        data = client.read(path)
+        framed = [
+            (piece.start, piece.data) for piece in framing.scan(data) if piece.kind == "record"
+        ]
+        noun = "pair" if is_output else "record" if framed else "line"
+        for number, (offset, raw) in enumerate(framed or _lines(data), 1):
+            try:
+                text = raw.decode().removesuffix("\n").removesuffix("\r")
+            except UnicodeError:
+                raise InputError(
+                    f"{noun} {number} of {path} is not UTF-8 text. Write it with text.encode(), or "
+                    "read the bytes with a GFS client and pass the job a list."
+                ) from None
+            pair = decode_pair(text) if is_output else ((path, number), text)
+            yield _Record((path, offset // self._fs.chunk_size), noun, pair)
+
+
+def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each line with its offset. Zeros are the padding and holes that record append leaves."""
+    for line in re.finditer(rb"[^\0\n]+\n?|\n", data):
+        yield line.start(), line[0]
+
+
+def _is_hidden(path: str, folder: File) -> bool:
+    inside = path.removeprefix(folder.path.rstrip("/"))
+    return "/_" in inside or path.endswith(".checkpoints")

@@ -1,0 +1,63 @@
+import sys
+
+import pytest
+
+import mrlab
+from mrlab.bundled import bundled
+from mrlab.cli import main
+from tests.jobs import COUNTS, LINES
+
+JOB = """
+import mrlab
+def mapper(key, line):
+    for word in line.split():
+        yield word, 1
+def reducer(word, counts):
+    yield word, sum(counts)
+job = mrlab.Job(mapper, reducer, partitions=1)
+"""
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    (tmp_path / "job.py").write_text(JOB)
+    (tmp_path / "a.txt").write_text("\n".join(LINES[:3]))
+    (tmp_path / "b.txt").write_text("\n".join(LINES[3:]))
+
+
+def test_run_prints_the_pairs(capsys):
+    assert main(["run", "job.py", "a.txt", "b.txt"]) == 0
+    assert capsys.readouterr().out == "".join(f"{w}\t{n}\n" for w, n in sorted(COUNTS.items()))
+
+
+def test_run_writes_part_files_and_a_trace():
+    assert main(["run", "job.py", "*.txt", "-o", "out", "--trace", "t.json", "--workers", "1"]) == 0
+    assert dict(mrlab.read_parts("out")) == COUNTS
+    assert mrlab.Trace.load("t.json").about["counters"]["map_output_records"] == 18
+
+
+@pytest.mark.parametrize(
+    ("source", "data", "expected"),
+    [
+        ("x = 1", "a.txt", "defines no job"),
+        ("def broken(:", "a.txt", "SyntaxError"),
+        ("\n1 / 0", "a.txt", "line 2"),
+        (JOB, "c.txt", "c.txt"),
+    ],
+)
+def test_run_explains_without_a_traceback(tmp_path, capsys, source, data, expected):
+    (tmp_path / "job.py").write_text(source)
+    assert main(["run", "job.py", data]) == 1
+    assert expected in capsys.readouterr().err
+
+
+def test_lab_copies_what_is_missing_and_never_over_a_students_work(tmp_path):
+    assert main(["lab", "course", "--copy-only"]) == 0
+    first, second, *_ = sorted((tmp_path / "course").glob("*.ipynb"))
+    first.write_text("my work")
+    second.unlink()
+    assert main(["lab", "course", "--copy-only"]) == 0
+    assert first.read_text() == "my work"
+    assert second.read_bytes() == (bundled("lessons") / second.name).read_bytes()
