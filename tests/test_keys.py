@@ -72,7 +72,7 @@ def test_mixed_keys_sort_in_the_documented_order():
         (1,),
         ("a",),
     ]
-    assert sorted(ordered[::-1], key=keys.order) == ordered
+    assert sorted(ordered[1::2] + ordered[::2], key=keys.order) == ordered
 
 
 @given(KEYS, KEYS)

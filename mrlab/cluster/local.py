@@ -74,7 +74,6 @@ class LocalBackend(Backend):
             await self.client.close()
         if self._scheduler:
             await self._scheduler.close()
-            self._scheduler._workdir.release()  # or Dask would try at exit, and complain
         remove(self._folder)
 
     @property

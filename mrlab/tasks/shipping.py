@@ -1,11 +1,13 @@
 """Send a job to a worker. Each attempt unpacks its own copy, so no state leaks between them."""
 
 import inspect
+import io
+import marshal
 import pickle
 import sys
 import sysconfig
 import threading
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -47,10 +49,19 @@ def dumps(thing: Any) -> bytes:
         for module in modules:
             cloudpickle.register_pickle_by_value(module)
         try:
-            return cloudpickle.dumps(thing)
+            packed = io.BytesIO()
+            _Pickler(packed).dump(thing)
+            return packed.getvalue()
         finally:
             for module in modules:
                 cloudpickle.unregister_pickle_by_value(module)
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, CodeType):  # cloudpickle drops its file name, which errors need
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
 
 
 def _own(name: str, module: Any) -> bool:

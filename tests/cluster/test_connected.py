@@ -161,7 +161,8 @@ def test_no_scheduler_at_the_address(monkeypatch):
 def test_mrlab_run_takes_a_scheduler(cluster, department, tmp_path):
     (tmp_path / "helper.py").write_text("def split(line): return line.split()")
     (tmp_path / "job.py").write_text(
-        "import helper, mrlab\njob = mrlab.Job(lambda k, line: [(w, 1) for w in helper.split(line)])"
+        "import helper, mrlab\n"
+        "job = mrlab.Job(lambda k, line: [(w, 1) for w in helper.split(line)])"
     )
     (tmp_path / "a.txt").write_text("x y\n")
     command = [

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 import mrlab
@@ -88,10 +90,8 @@ def test_a_duplicated_append_inflates_a_count_until_records_carry_ids():
         client = fs.client()
         client.create("/log")
         append = (
-            gfs.RecordWriter(client, "/log").append
-            if with_ids
-            else lambda data: client.append("/log", data)
-        )  # noqa: B023
+            gfs.RecordWriter(client, "/log").append if with_ids else partial(client.append, "/log")
+        )
         fs.drop(step=7)  # the first append's reply is lost, so it is sent again
         for line in LINES * 3:
             append(f"{line}\n".encode())
