@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
-from itertools import islice, repeat
+from itertools import repeat
 from typing import Any
 
 from mrlab.display import clip
@@ -73,13 +73,14 @@ def show(frozen: Any, width: int = 70) -> str:
     """A frozen value as Python would write the original, cut to `width`."""
     if not isinstance(frozen, tuple):
         return clip(repr(frozen), width)
-    kind: str = frozen[0]
+    kind = frozen[0]
     if kind in ("name", "object"):
-        return clip(frozen[1] + "".join(f"({show(state)})" for state in frozen[2:]), width)
-    items = [show(item, width) for item in islice(frozen, 1, width // 2)]
+        state = f"({show(frozen[2])})" if kind == "object" else ""
+        return clip(frozen[1] + state, width)
+    items = [show(item, width) for item in frozen[1 : width // 2]]
     if kind == "entry":
         return ": ".join(items)
-    opening, closing = {"tuple": "()", "list": "[]"}.get(kind, "{}")
+    opening, closing = {"tuple": ("(", ")"), "list": ("[", "]")}.get(kind, ("{", "}"))
     comma = "," if kind == "tuple" and len(items) == 1 else ""
     return clip(opening + ", ".join(items) + comma + closing, width)
 

@@ -83,7 +83,7 @@ class _Search:
 
     def sample(self, size: int, work: int, seconds: float) -> tuple[list[Record], Execution]:
         """As many records as fit the budget, found by trying more and more; and their plain run."""
-        plan, turned_back = replace(self.plain, forgiving=True), False
+        plan, turns = replace(self.plain, forgiving=True), 0
         while True:
             records = self.pool.sample(size, plan.seed)
             run = self.trials.execute(records, plan)
@@ -94,10 +94,10 @@ class _Search:
             if took * min(room, 8) > seconds and size == 8:  # it also paid for imports
                 took = self.trials.execute(records, self.plain).seconds
             room = min(room, max(seconds / max(took, 1e-9), 40 / size))
-            if 0.7 < room < 1.5 or turned_back or (room < 1 and size <= 8):
+            if 0.7 < room < 1.5 or (room < 1 and size <= 8) or (room > 1 and turns > 1):
                 return records, run
-            turned_back = room < 1  # the new records were heavier than those before
-            size = max(4, int(size * min(room, 8)))
+            turns += room < 1  # the new records were heavier than those before
+            size = max(4, int(size * min(room, 2 if turns else 8)))
 
     def passes(self, records: list[Record], forgiven: Execution, sound: bool) -> bool:
         """Whether the plain run gets through. `sound` says that it did on the whole input."""
