@@ -19,6 +19,7 @@ __all__ = ["Hadoop2008", "Late", "NoBackups", "Paper", "Phase", "Policy", "Runni
 
 # Hadoop waits a minute before it judges a task. Jobs in a classroom are over sooner than that.
 _JUDGE_AFTER = 2.5
+_FEW = 3
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,16 @@ class Paper(_Thresholds):
     """The default, after the MapReduce paper (3.6): near the end, duplicate what still runs.
 
     The paper gives no threshold. Here a task must have run for `after` seconds, and `slower`
-    times as long as the median finished task.
+    times as long as the median finished task. Until one has finished, the end is near only if
+    three or fewer are running.
     """
 
     after: float = _JUDGE_AFTER
     slower: float = 1.5
 
     def choose(self, phase: Phase) -> Iterable[Running]:
+        if not phase.finished and len(phase.running) > _FEW:
+            return []
         usual = statistics.median(phase.finished) if phase.finished else 0
         late = [t for t in phase.running if t.seconds >= max(self.after, self.slower * usual)]
         return sorted(late, key=lambda task: -task.seconds)

@@ -38,6 +38,7 @@ def launch(job: JobState, task: Task, worker: Worker) -> Launch:
     worker.attempts.append(attempt)
     job.idle[task.kind].remove(task)
     job.running[attempt] = None
+    job.slots_held[task.kind] += 1
     job.trace.attempts.append(record)
     what = f"A backup of {task.name} starts" if backup else f"{task.name} starts"
     again = " again" if number > 1 and not backup else ""
@@ -60,7 +61,7 @@ def finish(attempt: Assignment, skipped: int) -> Iterator[Command]:
     job.hold(task, worker if task.kind == MAP and job.tasks[REDUCE] else None)
     job.awaiting_backup.discard(task)
     job.left[task.kind] -= 1
-    job.durations[task.kind][task] = job.now - attempt.record.start
+    job.durations[task.kind][task] = job.age(attempt)
     job.completed_by[worker] += 1
     where = "stays on that worker's disk" if task.holder else "is committed"
     _end(attempt, "committed", f"{task.name} finishes on {worker}. Its output {where}.")
@@ -69,6 +70,7 @@ def finish(attempt: Assignment, skipped: int) -> Iterator[Command]:
         _end(rival, "outrun", f"The attempt at {task.name} on {rival.worker.name} lost the race.")
         yield Stop(rival)
     if task.holder and job.left[MAP] == 0:
+        job.barrier_at = job.barrier_at or job.now
         job.log("barrier", "Every map task is complete, so reducing may begin.")
     if skipped:
         _check_skips(attempt)
@@ -184,6 +186,7 @@ def _end(attempt: Assignment, outcome: str, text: str) -> None:
     job, task = attempt.job, attempt.task
     attempt.record.outcome, attempt.record.end = outcome, job.now
     del job.running[attempt]
+    job.slots_held[task.kind] -= 1
     if job.script.victim is attempt:
         job.script.victim = None
     if task.state != COMPLETED and not task.running:

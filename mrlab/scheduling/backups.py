@@ -64,7 +64,7 @@ def _phase(job: JobState, kind: str) -> Phase:
     running: dict[str, Running] = {}
     for attempt in job.running:
         totals[attempt.worker.name] += attempt.progress
-        name, age = attempt.task.name, job.now - attempt.record.start
+        name, age = attempt.task.name, job.age(attempt)
         if attempt.task.kind == kind and name not in running:
             backed_up = len(attempt.task.running) > 1
             running[name] = Running(name, attempt.worker.name, age, attempt.progress, backed_up)

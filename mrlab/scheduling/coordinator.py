@@ -8,7 +8,10 @@ A back end sets the time with `at(now)`, reports what has happened, and then car
         ...
 """
 
-from collections.abc import Iterable
+import traceback
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from mrlab.display import plural
@@ -17,6 +20,8 @@ from mrlab.scheduling.backups import backups
 from mrlab.scheduling.commands import Command, Notify
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import MAP, REDUCE, Assignment, Failure, Task, Worker
+
+_HOME = str(Path(__file__).parents[1])
 
 
 class Coordinator:
@@ -138,7 +143,10 @@ class Coordinator:
         for job in self.jobs:
             self._settle(job)
         self.jobs = [job for job in self.jobs if not job.over]
-        self._fill_slots()
+        # Where reduces have slots of their own, each kind of slot is shared out by itself.
+        apart = any(job.overlap for job in self.jobs)
+        for kinds in [[MAP], [REDUCE]] if apart else [[MAP, REDUCE]]:
+            self._fill_slots(kinds)
         outbox, self._outbox = self._outbox, []
         return outbox
 
@@ -150,6 +158,9 @@ class Coordinator:
                     self._back_up(job)
                 except Exception as error:  # the policy may be a student's
                     text = f"The backup policy raised {type(error).__name__}: {error}"
+                    frames = traceback.extract_tb(error.__traceback__)
+                    if own := [f for f in frames if f.line and not f.filename.startswith(_HOME)]:
+                        text += f" (line {own[-1].lineno}, in {own[-1].name}: {own[-1].line})"
                     self.abort(job, Failure("policy", text))
 
     def _back_up(self, job: JobState) -> None:
@@ -158,17 +169,20 @@ class Coordinator:
             for task, worker in backups(job, kind, self._free[kind]):
                 self._launch(job, task, worker)
 
-    def _fill_slots(self) -> None:
-        offers = {job: job.placements(self._free) for job in self.jobs if job.status == "running"}
+    def _fill_slots(self, kinds: Sequence[str]) -> None:
+        offers = {j: j.placements(self._free, kinds) for j in self.jobs if j.status == "running"}
         while offers:
-            job = min(offers, key=self._share) if self.sharing == "fair" else next(iter(offers))
+            job = self._neediest(offers, kinds) if self.sharing == "fair" else next(iter(offers))
             if placement := next(offers[job], None):
                 self._launch(job, *placement)
             else:
                 del offers[job]
 
-    def _share(self, job: JobState) -> int:
-        return sum(len(other.running) for other in self.jobs if other.user == job.user)
+    def _neediest(self, jobs: Iterable[JobState], kinds: Sequence[str]) -> JobState:
+        held: Counter[str] = Counter()
+        for job in self.jobs:
+            held[job.user] += sum(job.slots_held[kind] for kind in kinds)
+        return min(jobs, key=lambda job: held[job.user])
 
     def _settle(self, job: JobState) -> None:
         """Pause or end the job, if the time has come."""

@@ -62,6 +62,8 @@ class JobState:
         self.benched: dict[str, None] = {}  # workers that this job has seen die, in that order
         self.awaiting_backup: set[Task] = set()  # slow reduces whose backups need lost maps
         self.unexplained_fetches = 0
+        self.slots_held: Counter[str] = Counter()  # by kind of task
+        self.barrier_at = 0.0
 
     def restore(self, name: str, holder: str | None) -> None:
         """Before the job is submitted: a checkpoint says that this task is complete."""
@@ -84,6 +86,11 @@ class JobState:
             for task in tasks:
                 if task.state != COMPLETED:
                     self.idle[kind].add(task)
+
+    def age(self, attempt: Assignment) -> float:
+        """How long it has run, leaving out the time that an early reduce waited for the maps."""
+        could_start = self.barrier_at if attempt.task.kind == REDUCE else 0.0
+        return self.now - max(attempt.record.start, could_start)
 
     def log(self, kind: str, text: str, /, **details: Any) -> None:
         self.trace.events.append(Event(self.now, kind, text, {"job": self.name, **details}))
@@ -125,9 +132,11 @@ class JobState:
             return all(task.holder for task in self.idle[REDUCE])
         return stage == "input" or self.complete
 
-    def placements(self, free: Mapping[str, Mapping[str, Worker]]) -> Iterator[Placement]:
+    def placements(
+        self, free: Mapping[str, Mapping[str, Worker]], kinds: Sequence[str]
+    ) -> Iterator[Placement]:
         """Idle tasks that may start now, each with a free worker."""
-        for kind in () if self._pause_is_due else (MAP, REDUCE):
+        for kind in () if self._pause_is_due else kinds:
             if not self.idle[kind] or not free[kind] or (kind == MAP and not self.needs_maps):
                 continue
             if self.repeatable or self.failure:

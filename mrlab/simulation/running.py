@@ -1,0 +1,110 @@
+"""`simulate`: check what was asked for, run the world, and hand back its trace."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mrlab.display import short
+from mrlab.errors import JobError, whole_number
+from mrlab.faults import Fault, fit
+from mrlab.policies import as_policy
+from mrlab.scheduling.job_state import JobState
+from mrlab.simulation.machines import Machines, Outage, Room
+from mrlab.simulation.workload import Workload
+from mrlab.simulation.world import World
+from mrlab.trace import Trace
+
+
+def simulate(
+    workload: Workload | Iterable[Workload],
+    *,
+    machines: int | Machines = 100,
+    backups: Any = None,
+    sharing: str = "fifo",
+    faults: Fault | Outage | Iterable[Fault | Outage] | None = None,
+    seed: int = 0,
+) -> Trace:
+    """Run a workload, or a list of them, on simulated machines. One seed gives one trace.
+
+    `backups` is a policy, as for `run`. `sharing` is "fifo" or "fair" (among users). `faults` may
+    hold outages, and faults from `mrlab.faults`, which strike the first workload. A job that
+    they bring down raises no error: `trace.about["jobs"]` gives each job's status.
+    """
+    workloads = _as_list(workload)
+    plan = machines if isinstance(machines, Machines) else Machines(machines)
+    if sharing not in ("fifo", "fair"):
+        raise JobError(f'sharing must be "fifo" or "fair", but it is {short(sharing)}.')
+    seed = whole_number("seed", seed, least=0, error=JobError)
+    room, policy, trace = Room(plan, seed), as_policy(backups), Trace("simulation")
+    outages, scripted = _sort_faults(faults, workloads[0], room)
+    jobs = {
+        JobState(
+            name,
+            [room.replicas() if load.input_bytes else () for _ in range(load.maps)],
+            load.reduces,
+            trace,
+            policy=policy,
+            faults=() if n else scripted,
+            overlap=plan.reduce_slots > 0,
+            user=load.user or name,
+        ): load
+        for n, (name, load) in enumerate(zip(_names(workloads), workloads, strict=True))
+    }
+    world = World(plan, room, sharing, trace)
+    world.run(jobs, outages)
+    for job in jobs:
+        if job.failure and job.failure.kind == "policy":
+            raise JobError(job.failure.text)
+    trace.about = {
+        "name": ", ".join(job.name for job in jobs),
+        "maps": sum(load.maps for load in workloads),
+        "reduces": sum(load.reduces for load in workloads),
+        "seed": seed,
+        "workers": [{"name": m.name, "rack": m.rack, "speed": m.speed} for m in room.all],
+        "jobs": [_summary(job, load, world.ends[job]) for job, load in jobs.items()],
+    }
+    return trace
+
+
+def _as_list(workload: Any) -> list[Workload]:
+    listed = list(workload) if isinstance(workload, Iterable) else [workload]
+    if not listed or not all(isinstance(item, Workload) for item in listed):
+        raise JobError(
+            f"simulate needs a Workload or a list of them, not {short(workload)}. Describe one, "
+            "as in Workload(maps=100, reduces=10), or use Workload.from_run(run)."
+        )
+    return listed
+
+
+def _sort_faults(faults: Any, first: Workload, room: Room) -> tuple[list[Outage], list[Fault]]:
+    if not isinstance(faults, list):
+        many = isinstance(faults, Iterable) and not isinstance(faults, str)
+        faults = list(faults) if many else [faults] if faults else []
+    outages = [fault for fault in faults if isinstance(fault, Outage)]
+    for outage in outages:
+        room.check(outage)
+    others = [fault for fault in faults if not isinstance(fault, Outage)] if outages else faults
+    return outages, fit(others, first.maps, first.reduces)
+
+
+def _names(workloads: list[Workload]) -> list[str]:
+    """Attempts are told apart by their job's name, so a repeated name gets a number."""
+    names: dict[str, None] = {}
+    for load in workloads:
+        name, number = str(load.name), 1
+        while name in names:
+            number += 1
+            name = f"{load.name}-{number}"
+        names[name] = None
+    return list(names)
+
+
+def _summary(job: JobState, load: Workload, end: float) -> dict[str, Any]:
+    return {
+        "name": job.name,
+        "user": job.user,
+        "maps": load.maps,
+        "reduces": load.reduces,
+        "arrival": load.arrival,
+        "end": end,
+        "status": job.status,
+    }
