@@ -27,8 +27,8 @@ class Link:
     holder: str
     folder: str
     silence: int = 0  # beats since it last answered; not seconds, as the client may be the busy one
-    pinging: bool = False
-    examining: bool = False
+    ping: asyncio.Task[None] | None = None
+    examination: asyncio.Task[None] | None = None
     last_silent: float = 0.0
     unheard: int = 0  # questions that its nanny has left unanswered
 

@@ -10,62 +10,22 @@ import time
 import traceback
 from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 import cloudpickle
 
 from mrlab.cluster import on_worker
 from mrlab.cluster.backend import Backend, Link
+from mrlab.cluster.flights import Flight, Housemates, Plan
+from mrlab.cluster.pulse import BEAT, SILENT_BEATS, Pulse
 from mrlab.errors import MrlabError
-from mrlab.faults import Fault
 from mrlab.scheduling.commands import Command, Commit, KillWorker, Launch, Notify, Stop
 from mrlab.scheduling.coordinator import Coordinator
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import MAP, Assignment, Failure, Worker
 from mrlab.tasks.attempt import Outcome
-from mrlab.tasks.orders import Order, Report, Unfetched
+from mrlab.tasks.orders import Report, Unfetched
 from mrlab.tasks.problems import Problem
-
-BEAT = 0.1  # seconds
-SILENT_BEATS = 10  # before a worker is examined
-STUCK = 1.5  # seconds for a stopped attempt to end
-STUCK_TOO_LONG = 30.0  # by now its worker is worth restarting, even if that loses map output
-
-
-class Housemates(Protocol):
-    """Whatever else lives on the workers' machines: GFS chunkservers."""
-
-    def worker_lost(self, worker: str) -> None: ...
-    def worker_restarted(self, worker: str) -> None: ...
-    def fallen_hosts(self) -> list[str]: ...
-
-
-class Plan(Protocol):
-    """The engine's side of one job."""
-
-    state: JobState
-
-    @property
-    def machines(self) -> Housemates | None: ...
-    def order(self, attempt: Assignment, faults: tuple[Fault, ...]) -> Order: ...
-    def commit(self, attempt: Assignment, order: Order, report: Report, holder: str) -> None: ...
-    def discard(self, order: Order) -> None: ...
-    def changed(self) -> None: ...
-    def leftovers(self) -> list[str]: ...
-
-
-@dataclass(eq=False)
-class Flight:
-    """An attempt that holds a worker's slot."""
-
-    plan: Plan
-    attempt: Assignment
-    order: Order
-    link: Link
-    task: asyncio.Task[None] | None = None
-    report: Report | None = None
-    stopped_at: float | None = None
 
 
 class Driver:
@@ -74,6 +34,7 @@ class Driver:
         self._coordinator = Coordinator(patience=backend.patience)
         self.plans: dict[JobState, Plan] = {}
         self.flights: dict[Assignment, Flight] = {}
+        self._pulse = Pulse(backend, self.flights)
         self.idle_since = time.monotonic()
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -186,7 +147,7 @@ class Driver:
                 flight.task = self.spawn(self._fly(flight))
             case Stop(attempt) if attempt in self.flights:
                 self.flights[attempt].stopped_at = time.monotonic()
-                self.spawn(self._ping(self.flights[attempt].link))
+                self.spawn(self._pulse.ping(self.flights[attempt].link))
             case Commit(attempt):
                 self._commit(self.flights[attempt])
             case Notify(state):
@@ -296,55 +257,10 @@ class Driver:
             except MrlabError as error:
                 self.abort_all(Failure("cluster", str(error)))
             if busy:
-                for link in list(self.backend.links.values()):
-                    self._check_pulse(link)
-                self._free_stuck_slots()
+                self._pulse.take()
                 self._follow_housemates()
                 self.coordinator.look_for_stragglers()
                 self.act()
-
-    def _check_pulse(self, link: Link) -> None:
-        link.silence += 1
-        if not link.pinging:
-            link.pinging = True
-            self.spawn(self._ping(link)).add_done_callback(
-                lambda _: setattr(link, "pinging", False)
-            )
-        if link.silence > SILENT_BEATS:
-            link.last_silent = time.monotonic()
-            if not link.examining and link.silence % 5 == 0:
-                link.examining = True
-                examination = self.spawn(self.backend.examine(link))
-                examination.add_done_callback(lambda _: setattr(link, "examining", False))
-
-    async def _ping(self, link: Link) -> None:
-        flights = [flight for flight in self.flights.values() if flight.link is link]
-        unwanted = [flight.order.name for flight in flights if flight.stopped_at]
-        sources = {region.holder for f in flights for region in getattr(f.order, "regions", [])}
-        lost = sources - {link.holder for link in self.backend.links.values()}
-        try:
-            holder, progress = await self.backend.call(
-                link.address, on_worker.ping, unwanted, list(lost)
-            )
-        except Exception:
-            return  # silence is judged at the beat
-        link.silence = 0
-        if holder != link.holder:
-            self.backend.drop(link, "its process was replaced", crashed=True)
-        elif not unwanted:
-            self.stalled(link, None)
-        for flight in flights:
-            attempt = flight.attempt
-            attempt.progress = progress.get(flight.order.name, attempt.progress)
-            attempt.record.details["progress"] = attempt.progress
-
-    def _free_stuck_slots(self) -> None:
-        for flight in list(self.flights.values()):
-            waited = time.monotonic() - flight.stopped_at if flight.stopped_at else 0
-            if waited > STUCK:
-                self.stalled(flight.link, f"is stuck in {flight.order.task}, which is not wanted")
-                if flight.attempt.job.over or waited > STUCK_TOO_LONG:
-                    self.backend.restart(flight.link.name, "it was stuck, and is being restarted")
 
     def _housemates(self) -> list[Housemates]:
         return [plan.machines for plan in self.plans.values() if plan.machines]
