@@ -70,7 +70,7 @@ def finish(attempt: Assignment, skipped: int) -> Iterator[Command]:
         _end(rival, "outrun", f"The attempt at {task.name} on {rival.worker.name} lost the race.")
         yield Stop(rival)
     if task.holder and job.left[MAP] == 0:
-        job.barrier_at = job.barrier_at or job.now
+        job.barrier_at = job.now if job.barrier_at is None else job.barrier_at
         job.log("barrier", "Every map task is complete, so reducing may begin.")
     if skipped:
         _check_skips(attempt)

@@ -63,7 +63,7 @@ class JobState:
         self.awaiting_backup: set[Task] = set()  # slow reduces whose backups need lost maps
         self.unexplained_fetches = 0
         self.slots_held: Counter[str] = Counter()  # by kind of task
-        self.barrier_at = 0.0
+        self.barrier_at: float | None = None  # when it was first reached
 
     def restore(self, name: str, holder: str | None) -> None:
         """Before the job is submitted: a checkpoint says that this task is complete."""
@@ -90,7 +90,7 @@ class JobState:
     def age(self, attempt: Assignment) -> float:
         """How long it has run, leaving out the time that an early reduce waited for the maps."""
         could_start = self.barrier_at if attempt.task.kind == REDUCE else 0.0
-        return self.now - max(attempt.record.start, could_start)
+        return self.now - max(attempt.record.start, could_start or 0.0)
 
     def log(self, kind: str, text: str, /, **details: Any) -> None:
         self.trace.events.append(Event(self.now, kind, text, {"job": self.name, **details}))
