@@ -110,6 +110,9 @@ def chaos(seed: int, *, maps: int | None = None, reduces: int | None = None) -> 
 class _Chaos(list[Fault]):
     """Faults that were drawn without knowing the job, and so may be moved to fit it."""
 
+    def __add__(self, more: list[Any]) -> "_Chaos":
+        return _Chaos([*self, *more])
+
 
 def task_of(fault: Fault) -> str:
     return next(filter(None, (getattr(fault, at, None) for at in ("task", "after", "during"))), "")

@@ -38,7 +38,7 @@ def launch(job: JobState, task: Task, worker: Worker) -> Launch:
     worker.attempts.append(attempt)
     job.idle[task.kind].remove(task)
     job.running[attempt] = None
-    job.slots_held[task.kind] += 1
+    job.running_by_kind[task.kind].add(attempt)
     job.trace.attempts.append(record)
     what = f"A backup of {task.name} starts" if backup else f"{task.name} starts"
     again = " again" if number > 1 and not backup else ""
@@ -186,7 +186,7 @@ def _end(attempt: Assignment, outcome: str, text: str) -> None:
     job, task = attempt.job, attempt.task
     attempt.record.outcome, attempt.record.end = outcome, job.now
     del job.running[attempt]
-    job.slots_held[task.kind] -= 1
+    job.running_by_kind[task.kind].remove(attempt)
     if job.script.victim is attempt:
         job.script.victim = None
     if task.state != COMPLETED and not task.running:

@@ -181,7 +181,7 @@ class Coordinator:
     def _neediest(self, jobs: Iterable[JobState], kinds: Sequence[str]) -> JobState:
         held: Counter[str] = Counter()
         for job in self.jobs:
-            held[job.user] += sum(job.slots_held[kind] for kind in kinds)
+            held[job.user] += sum(len(job.running_by_kind[kind]) for kind in kinds)
         return min(jobs, key=lambda job: held[job.user])
 
     def _settle(self, job: JobState) -> None:

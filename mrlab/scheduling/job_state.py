@@ -62,7 +62,7 @@ class JobState:
         self.benched: dict[str, None] = {}  # workers that this job has seen die, in that order
         self.awaiting_backup: set[Task] = set()  # slow reduces whose backups need lost maps
         self.unexplained_fetches = 0
-        self.slots_held: Counter[str] = Counter()  # by kind of task
+        self.running_by_kind: dict[str, set[Assignment]] = {MAP: set(), REDUCE: set()}
         self.barrier_at: float | None = None  # when it was first reached
 
     def restore(self, name: str, holder: str | None) -> None:
@@ -113,7 +113,7 @@ class JobState:
             return True
         if any(task.holder is None for task in self.idle[REDUCE]):
             return True
-        return self.overlap and any(a.task.kind == REDUCE and not a.copied for a in self.running)
+        return self.overlap and not all(a.copied for a in self.running_by_kind[REDUCE])
 
     @property
     def at_pause(self) -> bool:

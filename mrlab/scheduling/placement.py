@@ -57,9 +57,9 @@ class Queue:
             lambda worker: self._first_idle(self._in_rack.get(worker.rack)),
             lambda worker: next(iter(self._tasks), None),
         ]
-        for search in searches:
+        for search in searches if self._on_node else searches[-1:]:
             for worker in list(free.values()) if self._tasks else []:
-                while worker.has_room(kind) and (task := search(worker)):
+                while (task := search(worker)) and worker.has_room(kind):
                     yield task, worker
                 if not self._tasks:
                     return

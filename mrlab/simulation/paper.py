@@ -9,14 +9,14 @@ from mrlab.simulation.workload import Workload
 
 __all__ = ["CLUSTER", "GREP", "KILL_200", "SORT"]
 
-SECONDS_PER_MB = 0.17  # fitted: the computing for each megabyte that a task reads or emits
-SLOWDOWN = 3.0  # fitted: how many times slower a straggler is
+SECONDS_PER_MB = 0.262  # fitted: the computing for each megabyte that a task reads or emits
+SLOWDOWN = 4.33  # fitted: how many times slower a straggler is
 
 _TERABYTE = 1e12
 _MAPS = 15_000
 
 
-def workload(name: str, reduces: int, emitted: float, seconds_per_mb: float) -> Workload:
+def _workload(name: str, reduces: int, emitted: float, seconds_per_mb: float) -> Workload:
     return Workload(
         _MAPS,
         reduces,
@@ -30,7 +30,14 @@ def workload(name: str, reduces: int, emitted: float, seconds_per_mb: float) -> 
     )
 
 
-SORT = workload("sort", 4000, _TERABYTE, SECONDS_PER_MB)
-GREP = workload("grep", 1, 92_337 * 100, SECONDS_PER_MB)
+def sort(seconds_per_mb: float) -> Workload:
+    return _workload("sort", 4000, _TERABYTE, seconds_per_mb)
+
+
+def grep(seconds_per_mb: float) -> Workload:
+    return _workload("grep", 1, 92_337 * 100, seconds_per_mb)
+
+
+SORT, GREP = sort(SECONDS_PER_MB), grep(SECONDS_PER_MB)
 CLUSTER = Machines(1800, stragglers=0.005, slowdown=SLOWDOWN)
 KILL_200 = Outage(at=240, machines=200, back_after=10)

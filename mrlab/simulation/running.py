@@ -82,7 +82,8 @@ def _sort_faults(faults: Any, first: Workload, room: Room) -> tuple[list[Outage]
     outages = [fault for fault in faults if isinstance(fault, Outage)]
     for outage in outages:
         room.check(outage)
-    others = [fault for fault in faults if not isinstance(fault, Outage)] if outages else faults
+    # A list from `chaos` keeps its type, which lets its faults move to the job's own tasks.
+    others = type(faults)(fault for fault in faults if not isinstance(fault, Outage))
     return outages, fit(others, first.maps, first.reduces)
 
 
