@@ -1,0 +1,205 @@
+'''Exercises that answer back. Each has a check, hints, a solution and typical mistakes.
+
+Lesson 2 keeps its exercises in `lesson02.py`. The decorated function is the check, and its
+parameters are the names that the student defines:
+
+    from .checker import Mistake, exercise, expect
+
+    @exercise(
+        hints=["A nudge.", "A push. Words in `backticks` are shown as code."],
+        solution="""
+            def mapper(key, line):
+                for word in line.split():
+                    yield len(word), 1
+        """,
+        mistakes=[
+            Mistake("Your key is the word. What should be counted?", swap=("len(word)", "word")),
+            Mistake("Use `yield`, not `return`.", swap=("yield", "return"), sign="returned"),
+            Mistake("That is the whole line.", code="def mapper(key, line): yield len(line), 1"),
+        ],
+        praise="Said once the answer is right: the point of the exercise.",
+    )
+    def lengths(mapper):
+        got = reference.map_task(Job(mapper), [(1, "to be sure")])
+        expect("For 'to be sure', the mapper's output", got, [(2, 1), (2, 1), (4, 1)])
+
+The notebook begins with `from exercises import lesson02 as ex`. After a Markdown cell headed
+`### Exercise 1: ...` comes one cell that holds the stub and ends in the check:
+
+    def mapper(key, line):
+        for word in line.split():
+            yield ..., ...
+
+    ex.lengths.check(mapper)
+
+- A check fails through `expect`, `require`, or any exception. Keep it quick and repeatable: small
+  data, and `mrlab.reference` rather than a cluster. Write out what is expected, or work it out in
+  some other way than the solution does.
+- `...` marks a blank: as a value, in a list or dict, or in a function, class or Job. An answer
+  with a blank is "not started", never wrong. A stub may also be faulty code that is to be mended.
+- A mistake is the solution with one `swap` of text, or `code` of its own. An answer gets its hint
+  if it fails in just the same way, or if what went wrong contains the mistake's `sign`.
+- Solutions and mistakes run among the globals of `lessonNN.py`. Students paste solutions, so the
+  notebook must define whichever of those names a solution uses.
+- No later cell may need an exercise's answer, or a name that the stub overwrites.
+
+tests/lessons finds every exercise by itself, and tries its solution and each of its mistakes.
+'''
+
+import ast
+import contextlib
+import dataclasses
+import inspect
+import io
+import re
+import textwrap
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from mrlab import Job, MrlabError
+from mrlab.display import clip, short
+
+from .feedback import Feedback
+
+
+class Wrong(Exception):
+    """Raised by a check, to say what is wrong with an answer."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    """Fail the check with the message `otherwise`, unless `condition` holds."""
+    if not condition:
+        raise Wrong(otherwise)
+
+
+def expect(what: str, got: object, wanted: object) -> None:
+    """Fail the check, showing both values, unless they are equal."""
+    if got != wanted:
+        raise Wrong(f"{what} should be\n`{short(wanted, 300)}`\nbut it is\n`{short(got, 300)}`")
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A typical wrong answer, and what to say to whoever gives it."""
+
+    hint: str
+    _: KW_ONLY
+    swap: tuple[str, str] | None = None
+    code: str = ""
+    sign: str = ""
+
+    def source(self, solution: str) -> str:
+        return solution.replace(*self.swap) if self.swap else textwrap.dedent(self.code)
+
+
+@dataclass(frozen=True, repr=False)
+class Exercise:
+    judge: Callable[..., None]
+    hints: Sequence[str]
+    solution: str
+    mistakes: Sequence[Mistake]
+    praise: str
+
+    def __repr__(self) -> str:
+        return f"<Exercise: end your cell with {self._usage()}>"
+
+    @property
+    def names(self) -> list[str]:
+        return list(inspect.signature(self.judge).parameters)
+
+    def check(self, *answer: Any) -> Feedback:
+        """Try an answer and say how it did. This never raises."""
+        if len(answer) != len(self.names):
+            return self._help("wrong", f"End the cell with `{self._usage()}`.")
+        problem = self._problem_with(answer)
+        if problem is None:
+            return Feedback("right", self.praise)
+        if _has_blank(answer):
+            return self._help("blank", "Replace each `...` above, then run the cell again.")
+        return self._help("wrong", problem, self._hint_for(problem))
+
+    def answer_in(self, source: str) -> list[Any]:
+        """Run `source`, and pick out what it defines for this exercise."""
+        defined = dict(self.judge.__globals__)
+        exec(source, defined)
+        return [defined[name] for name in self.names]
+
+    def _problem_with(self, answer: Sequence[Any]) -> str | None:
+        try:
+            self.judge(*answer)
+        except (Wrong, MrlabError) as error:
+            return str(error)
+        except (Exception, SystemExit) as error:
+            return f"Trying your answer raised `{_describe(error)}`{_line_of(error)}"
+        return None
+
+    def _hint_for(self, problem: str) -> str:
+        """Recognise a mistake by its symptom, so that it does not matter how it was spelled."""
+        for mistake in self.mistakes:
+            with contextlib.redirect_stdout(io.StringIO()):
+                symptom = self._problem_with(self.answer_in(mistake.source(self.solution)))
+            if symptom and _essence(symptom) == _essence(problem):
+                return mistake.hint
+        return next((m.hint for m in self.mistakes if m.sign and m.sign in problem), "")
+
+    def _help(self, verdict: str, message: str, hint: str = "") -> Feedback:
+        return Feedback(verdict, message, hint, self.hints, self.solution)
+
+    def _usage(self) -> str:
+        return f"ex.{self.judge.__name__}.check({', '.join(self.names)})"
+
+
+def exercise(
+    *, hints: Sequence[str], solution: str, mistakes: Sequence[Mistake], praise: str = ""
+) -> Callable[[Callable[..., None]], Exercise]:
+    """Make an exercise of the decorated check."""
+    source = textwrap.dedent(solution).strip()
+    return lambda judge: Exercise(judge, hints, source, mistakes, praise)
+
+
+_AT_LINE = "\nin your line "
+
+
+def _describe(error: BaseException) -> str:
+    return clip(traceback.format_exception_only(error)[-1].strip(), 300)
+
+
+def _line_of(error: BaseException) -> str:
+    """The last line of the student's own that ran, if any did."""
+    for frame, number in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if frame.f_globals.get("__name__") == "__main__":
+            line = traceback.FrameSummary(frame.f_code.co_filename, number, "").line
+            return f"{_AT_LINE}`{line}`" if line else ""
+    return ""
+
+
+def _essence(problem: str) -> str:
+    """A problem without the parts that differ between two spellings of one mistake."""
+    return re.sub(r"<[^<>]* at 0x\w+>", "<object>", problem.partition(_AT_LINE)[0])
+
+
+def _has_blank(answer: Any, depth: int = 4) -> bool:
+    """Is there a `...` left anywhere in this answer?"""
+    if inspect.isfunction(answer):
+        return _has_blank_in_source(answer)
+    if isinstance(answer, Job):
+        parts = [getattr(answer, field.name) for field in dataclasses.fields(answer)]
+    elif isinstance(answer, dict):
+        parts = [*answer, *answer.values()]
+    elif isinstance(answer, list | tuple | set):
+        parts = list(answer)
+    elif inspect.isclass(answer):
+        parts = list(vars(answer).values())
+    else:
+        return answer is ...
+    return depth > 0 and any(_has_blank(part, depth - 1) for part in parts)
+
+
+def _has_blank_in_source(function: Callable[..., Any]) -> bool:
+    try:
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function)))
+    except (OSError, SyntaxError):  # no source, or a lambda in the middle of a statement
+        return ... in function.__code__.co_consts
+    return any(isinstance(node, ast.Constant) and node.value is ... for node in ast.walk(tree))
