@@ -5,6 +5,7 @@ import inspect
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from types import GeneratorType
 from typing import Any, NoReturn
 
 from mrlab.display import short
@@ -38,6 +39,8 @@ def pairs_from(result: Any, role: str) -> Iterator[Pair]:
 
 
 def items_from(result: Any, role: str) -> Iterable[Any]:
+    if type(result) is GeneratorType or type(result) is list:
+        return result
     if result is None:
         return ()
     if isinstance(result, tuple) and len(result) == 2:
@@ -59,6 +62,8 @@ def items_from(result: Any, role: str) -> Iterable[Any]:
 
 
 def as_pair(item: Any, role: str) -> Pair:
+    if type(item) is tuple and len(item) == 2:
+        return item
     # Unpacking is no check: the word "an" would pass as the key "a" with the value "n".
     if not isinstance(item, tuple | list):
         cure = "Write `yield key, value`, as in `yield word, 1`."
@@ -93,7 +98,8 @@ def checked_partition(partitioner: Function, key: Any, partitions: int) -> int:
 def combined_values(combiner: Function, key: Any, values: Iterable[Any]) -> list[Any]:
     """The values that the combiner leaves for one key."""
     kept = []
-    for new_key, value in pairs_from(combiner(key, Values(values)), "combiner"):
+    for item in items_from(combiner(key, Values(values)), "combiner"):
+        new_key, value = as_pair(item, "combiner")
         if new_key != key:
             raise JobError(
                 f"The combiner was given the key {short(key)} and emitted the key "
@@ -118,18 +124,21 @@ class _NotAList(JobError, TypeError):
 class Values:
     """One key's values: an iterator that complains, where a plain one would just be empty."""
 
-    __slots__ = ("_end", "_rest")
+    __slots__ = ("_begun", "_end", "_rest")
 
     def __init__(self, values: Iterable[Any]) -> None:
+        self._begun = False
         self._end = _nothing()  # finishes when a loop runs off the last value
         self._rest = chain(values, self._end)
 
     def __iter__(self) -> Iterator[Any]:
-        if inspect.getgeneratorstate(self._end) == inspect.GEN_CLOSED:
+        if self._begun and inspect.getgeneratorstate(self._end) == inspect.GEN_CLOSED:
             raise JobError(f"The values were read a second time, but they are used up. {_ONE_PASS}")
+        self._begun = True
         return self._rest
 
     def __next__(self) -> Any:
+        self._begun = True
         return next(self._rest)
 
     def __len__(self) -> NoReturn:

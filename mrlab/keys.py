@@ -8,6 +8,7 @@ import datetime
 import math
 import numbers
 import zlib
+from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
@@ -29,6 +30,11 @@ def hash_key(key: Any) -> int:
 def hash_partition(key: Any, partitions: int) -> int:
     """The default partitioner: the CRC-32 of the key, modulo the number of partitions."""
     return zlib.crc32(encode(key)) % partitions
+
+
+def hash_texts(texts: Iterable[str]) -> list[int]:
+    """`hash_key` of many keys at once, with no Python loop. They must all be ordinary text."""
+    return list(map(zlib.crc32, map(str.encode, texts)))
 
 
 def encode(key: Any) -> bytes:

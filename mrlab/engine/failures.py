@@ -87,7 +87,7 @@ def _crashed(replay: Replay, attempt: Assignment) -> str:
             found = f"Its last gasp says that the mapper was at {where}."
             return _paragraphs(headline, found, record, f"{cure} {_SKIP_CRASH}")
         if gasps:
-            key, _ = next(next(islice(replay.groups(task.index), gasps[-1], None)))
+            key, _ = next(iter(next(islice(replay.groups(task.index), gasps[-1], None))))
             found = f"Its last gasp says that the reducer was at the key {short(key, 200)}."
             return _paragraphs(headline, found, f"{cure} {_SKIP_CRASH}")
     return _paragraphs(headline, cure)

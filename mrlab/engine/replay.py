@@ -5,7 +5,7 @@ time. Its tasks are run again, here in the user's process, with the job as it wa
 """
 
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -92,7 +92,7 @@ class Replay:
             for run in report.segments[r]:
                 yield from ((key, value) for key, values in read_run(file, run) for value in values)
 
-    def groups(self, r: int) -> Iterator[Iterator[Entry]]:
+    def groups(self, r: int) -> Iterator[Iterable[Entry]]:
         with self._reduce_input(r) as (file, runs):
             yield from groups(self.job, file, runs, self.execution.spill_bytes)
 

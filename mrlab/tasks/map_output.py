@@ -3,7 +3,9 @@
 import heapq
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
+from operator import itemgetter
 from typing import IO, Any
 
 import cloudpickle
@@ -83,6 +85,11 @@ class MapOutput:
         job, site = self._job, self._site
         site.role = "partitioner"
         members: list[list[Any]] = [[] for _ in range(job.partitions)]
+        with suppress(TypeError, UnicodeError):
+            if job.partitioner is None:
+                for key, hashed in zip(self.buffer, keys.hash_texts(self.buffer), strict=True):
+                    members[hashed % job.partitions].append(key)
+                return members
         for key in self.buffer:
             site.record = key
             members[partition_of(job, key)].append(key)
@@ -90,8 +97,10 @@ class MapOutput:
 
     def _write(self, partition: int, members: list[Any], watched: set[Any]) -> None:
         self._site.role = "sort"
-        entries = [(key, self.buffer[key]) for key in sorted_keys(self._job, members)]
-        self._report.emitted[partition] += sum(len(values) for _, values in entries)
+        members = sorted_keys(self._job, members)
+        value_lists = list(map(self.buffer.__getitem__, members))
+        entries = list(zip(members, value_lists, strict=True))
+        self._report.emitted[partition] += sum(map(len, value_lists))
         notes = {key: self._note(key, partition) for key in watched.intersection(members)}
         if self._job.combiner:
             entries = list(self._combined(entries))
@@ -118,8 +127,8 @@ class MapOutput:
 
     def _watched_keys(self) -> set[Any]:
         """The keys to follow for the pictures: those in the sample, and the heaviest."""
-        sizes = dict(zip(self.buffer, map(len, self.buffer.values()), strict=True))
-        heaviest = heapq.nlargest(HEAVIEST_KEYS, sizes, key=sizes.__getitem__)
+        sizes = zip(self.buffer, map(len, self.buffer.values()), strict=True)
+        heaviest = dict(heapq.nlargest(HEAVIEST_KEYS, sizes, key=itemgetter(1)))
         sampled = (key for call in self._report.calls for key, _ in call.pairs)
         return {*heaviest, *sampled, *self._report.sent}
 

@@ -1,7 +1,7 @@
 """A reducer's sort: merge the sorted runs from all the map tasks, and group them by key."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import IO, Any
@@ -13,10 +13,12 @@ from mrlab.tasks.spills import BLOCK_BYTES, Entry, in_memory, read_run, sorted_k
 
 def groups(
     job: Job, file: IO[bytes], runs: list[Segment], memory: int
-) -> Iterator[Iterator[Entry]]:
+) -> Iterator[Iterable[Entry]]:
     """For each call of the reducer, its entries. Values stay in (map task, emission) order."""
     if sum(map(in_memory, runs)) <= memory:
         entries = _merge_in_memory(job, file, runs)
+        if not job.group_key:
+            return zip(entries)  # each key has just one entry, which is a group by itself
     else:
         entries = _merge_from_disk(job, file, runs, fan_in=max(2, memory // (2 * BLOCK_BYTES)))
     group_key = job.group_key

@@ -6,7 +6,7 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from mrlab.contract import Function, Pair, Values, close, pairs_from, set_up
+from mrlab.contract import Function, Pair, Values, as_pair, close, items_from, pairs_from, set_up
 from mrlab.display import short
 from mrlab.job import Job
 from mrlab.tasks.copying import copy_input
@@ -51,22 +51,23 @@ class ReduceAttempt:
         }
         return report
 
-    def _output(self, in_order: Iterator[Iterator[Entry]]) -> Iterator[Pair]:
+    def _output(self, in_order: Iterator[Iterable[Entry]]) -> Iterator[Pair]:
         assert self._job.reducer
         site, report, group_key = self._site, self._report, self._job.group_key
         site.role = "reducer"
         reducer, watched, number = set_up(self._job.reducer), self._watched(), -1
-        for number, rest in enumerate(in_order):
-            first = next(rest)
+        keep = KEPT_PER_TASK if self._order.keep else 0
+        for number, entries in enumerate(in_order):
+            first, entries = (entries[0], entries) if type(entries) is tuple else _peek(entries)
             site.gasp[0], site.record, key = number, first, first[0]
-            entries = chain([first], rest)
-            if self._takes_notes(group_key(key) if group_key else key, watched):
+            group = group_key(key) if group_key else key
+            if number < keep or watched is None or group in watched:
                 yield from self._noted_call(reducer, number, first, entries)
                 continue
             report.whole = False
-            for pair in self._call(reducer, number, first, entries):
+            for item in self._call(reducer, number, first, entries):
                 report.outputs += 1
-                yield pair
+                yield as_pair(item, "reducer")
         site.gasp[0], site.role, site.record = NO_RECORD, "reducer's close()", None
         report.counts["reduce_input_groups"] = number + 1
         if hasattr(reducer, "close"):
@@ -74,11 +75,14 @@ class ReduceAttempt:
             yield from self._noted_output(call, close(reducer, "reducer"))
 
     def _call(
-        self, reducer: Function, number: int, first: Entry, entries: Iterator[Entry]
-    ) -> Iterable[Pair]:
-        key, values = first[0], Values(chain.from_iterable(map(_values, entries)))
+        self, reducer: Function, number: int, first: Entry, entries: Iterable[Entry]
+    ) -> Iterable[Any]:
+        key = first[0]
+        values = Values(
+            first[1] if type(entries) is tuple else chain.from_iterable(map(_values, entries))
+        )
         if not self._order.may_skip:
-            return pairs_from(reducer(key, values), "reducer")
+            return items_from(reducer(key, values), "reducer")
         emit = partial(_emitted, reducer, key, values)
         return self._skipper.attempt(number, (key, first[1][:VALUES_SHOWN]), emit)
 
@@ -90,13 +94,8 @@ class ReduceAttempt:
             return None
         return list(map(group_key, watch)) if group_key else set(watch)
 
-    def _takes_notes(self, group: Any, watched: Container[Any] | None) -> bool:
-        if self._order.keep and len(self._report.calls) < KEPT_PER_TASK:
-            return True
-        return watched is None or group in watched
-
     def _noted_call(
-        self, reducer: Function, number: int, first: Entry, entries: Iterator[Entry]
+        self, reducer: Function, number: int, first: Entry, entries: Iterable[Entry]
     ) -> Iterator[Pair]:
         call = ReduceCall(first[0], self._report.outputs)
         entries = map(partial(_note_entry, call), entries)
@@ -104,15 +103,22 @@ class ReduceAttempt:
         for _ in entries:  # count the values that the reducer left unread
             pass
 
-    def _noted_output(self, call: ReduceCall, pairs: Iterable[Pair]) -> Iterator[Pair]:
+    def _noted_output(self, call: ReduceCall, pairs: Iterable[Any]) -> Iterator[Pair]:
         report = self._report
         report.calls.append(call)
-        for key, value in pairs:
+        for item in pairs:
+            key, value = as_pair(item, "reducer")
             if len(call.outputs) < VALUES_SHOWN:
                 call.outputs.append((snapshot(key, keep=False), snapshot(value, keep=False)))
             report.outputs += 1
             yield key, value
         call.stop = report.outputs
+
+
+def _peek(entries: Iterable[Entry]) -> tuple[Entry, Iterable[Entry]]:
+    rest = iter(entries)
+    first = next(rest)
+    return first, chain([first], rest)
 
 
 def _emitted(reducer: Function, key: Any, values: Values) -> Iterator[Pair]:
