@@ -110,7 +110,7 @@ def chaos(seed: int, *, maps: int | None = None, reduces: int | None = None) -> 
 class _Chaos(list[Fault]):
     """Faults that were drawn without knowing the job, and so may be moved to fit it."""
 
-    def __add__(self, more: list[Any]) -> "_Chaos":
+    def __add__(self, more: list[Any]) -> list[Any]:
         return _Chaos([*self, *more])
 
 
