@@ -1,0 +1,98 @@
+"""What every widget shares: its bundled script, a still picture, and a page that plays offline.
+
+To add a view called `thing`:
+
+1. Subclass `View` (or `Replay`, which adds `save_html`) with `_script = "thing"`. Give it
+   `_summary()`, one line that is the same on every run, and `_still()`, drawn with `still.Still`.
+2. Put all that the picture needs into `self._scene`, as plain JSON. Assign a new dict to redraw.
+3. Write static/thing.js, and static/thing.css if mrlab.css is not enough:
+
+       import { svg, label } from "./draw.js";
+       import { Player } from "./player.js";
+
+       export function render({ model, root }) {
+         const player = new Player(root, { title: "Thing", draw: ({ index, progress }) => {} });
+         player.stage.append(svg("svg", { viewBox: "0 0 900 400" }));
+         player.load([{ caption: "Before." }, { caption: "It moves.", seconds: 2 }]);
+         return () => player.stop();
+       }
+
+   `model` is anywidget's: `model.get("_scene")`, `model.on("change:_scene", ...)`. What
+   `model.send({...})` sends arrives at `_receive`. In a saved page `model.offline` is true and
+   nobody listens, so leave out the controls that need Python.
+   Scripts may import one another; bundle.py says in which forms.
+4. Test it with the fixtures in tests/widgets/conftest.py.
+"""
+
+import base64
+import os
+from html import escape
+from pathlib import Path
+from typing import Any, ClassVar
+
+import anywidget
+import traitlets
+
+from mrlab.errors import InputError
+from mrlab.widgets import bundle
+
+
+class View(anywidget.AnyWidget):
+    """A widget that static/`_script`.js draws from `_scene`."""
+
+    _script: ClassVar[str]
+    _scene = traitlets.Dict().tag(sync=True)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        if "_script" in vars(cls):
+            cls._esm = bundle.script(cls._script)
+            cls._css = bundle.stylesheet(cls._script)
+        super().__init_subclass__(**options)
+
+    def __init__(self, **traits: Any) -> None:
+        super().__init__(**traits)
+        self.on_msg(lambda _widget, message, _buffers: self._receive(message))
+
+    def _summary(self) -> str:
+        """One line for terminals, screen readers and nbval: no timings, no addresses."""
+        raise NotImplementedError
+
+    def _still(self) -> str:
+        """An SVG document, for viewers that run no scripts. Small, and the same on every run."""
+        raise NotImplementedError
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        """Act on what the script sent with `model.send`."""
+
+    def __repr__(self) -> str:
+        return f"<{self._summary()}>"
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
+        return data | {"text/plain": repr(self), "text/html": self._still_html()}, metadata
+
+    def _still_html(self) -> str:
+        # As an image, because notebook viewers strip inline SVG.
+        picture = base64.b64encode(self._still().encode()).decode()
+        return (
+            f'<img class="mrlab-still" alt="{escape(self._summary())}" style="max-width:100%" '
+            f'src="data:image/svg+xml;base64,{picture}">'
+        )
+
+
+class Replay(View):
+    """A view whose scene holds a whole story, so that it plays without Python."""
+
+    def save_html(self, path: str | os.PathLike[str]) -> None:
+        """Write one web page that plays this, with no need of Python or a network."""
+        try:
+            Path(path).write_text(self._page(), encoding="utf-8")
+        except OSError as error:
+            raise InputError(
+                f"The page cannot be saved as {path}: {error.strerror}. Choose another path."
+            ) from None
+
+    def _page(self) -> str:
+        own = self.traits(sync=True).keys() - anywidget.AnyWidget.class_traits().keys()
+        state = self.get_state(sorted(own - {"_esm", "_css", "_anywidget_id"}))
+        return bundle.page(self._script, self._summary(), state, self._still_html())

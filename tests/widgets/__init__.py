@@ -1,0 +1,1 @@
+"""Tests of the widgets. It is a package so that the browser can close when they end."""
