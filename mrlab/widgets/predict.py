@@ -1,0 +1,200 @@
+"""`Predict`: a question that is asked before its answer is shown."""
+
+import ast
+import math
+import numbers
+import re
+from collections.abc import Iterable
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import anywidget
+import traitlets
+
+from mrlab.display import short
+from mrlab.errors import MrlabError
+from mrlab.widgets import predict_questions
+
+if TYPE_CHECKING:
+    from mrlab.engine import Run
+    from mrlab.gfs import FileSystem
+    from mrlab.trace import Trace
+
+STATIC = Path(__file__).parent / "static"
+MOST_CHOICES = predict_questions.MOST_CHOICES
+
+
+class Predict(anywidget.AnyWidget):
+    """Ask for a prediction, then show the answer and explain it.
+
+    Let the notebook compute `answer`, so that it cannot drift from the code. Without `choices`
+    the student types a guess. With them, `answer` is one of them, or a set of them to tick.
+    Text between backticks is shown as code. `reducer`, `reruns` and `replica` are ready questions.
+
+    >>> Predict("How many words?", len("to be or not".split()), choices=[3, 4])
+    Predict: How many words? (3 / 4)
+    """
+
+    _esm = STATIC / "predict.js"
+    _css = STATIC / "predict.css"
+    _asked = traitlets.Dict().tag(sync=True)
+    _verdict = traitlets.Dict().tag(sync=True)  # empty, so the page has no answer, until a guess
+
+    def __init__(
+        self,
+        question: str,
+        answer: Any,
+        *,
+        choices: Iterable[Any] | None = None,
+        explanation: str = "",
+    ) -> None:
+        if not isinstance(question, str) or not question.strip():
+            raise MrlabError(
+                f"Predict takes a question as text, then its answer, but got {short(question)}. "
+                "To ask about a run, use Predict.reducer(run, key) or Predict.reruns(run)."
+            )
+        answer = _plain(answer)
+        options = _checked_choices(choices)
+        several = bool(options) and isinstance(answer, set | frozenset) and answer not in options
+        right = _right_choices(answer if several else [answer], options) if options else []
+        super().__init__()
+        self._answer, self._right, self._explanation = answer, right, str(explanation)
+        labels = [_shown(option) for option in options]
+        self._answer_text = ", ".join(labels[i] for i in right) or "None of them"
+        if not options:
+            self._answer_text = _shown(answer)
+        self._asked = {"question": question, "given": "", "choices": labels, "several": several}
+        self.on_msg(self._judge)
+
+    @classmethod
+    def reducer(cls, run: "Run", key: Any) -> Self:
+        """Which reducer gets this key?"""
+        return cls._ready(predict_questions.reducer(run, key))
+
+    @classmethod
+    def reruns(cls, run: "Run | Trace") -> Self:
+        """Which tasks run again, after the faults that struck this run?"""
+        return cls._ready(predict_questions.reruns(run))
+
+    @classmethod
+    def replica(cls, fs: "FileSystem", path: str, replica: str | int, *, chunk: int = 0) -> Self:
+        """What does a replica hold? Name its chunkserver, or number it from 0 as `read` does."""
+        return cls._ready(predict_questions.replica(fs, path, replica, chunk))
+
+    @classmethod
+    def _ready(cls, ready: predict_questions.Question) -> Self:
+        widget = cls(ready.text, ready.answer, choices=ready.choices, explanation=ready.explanation)
+        widget._asked = widget._asked | {"given": ready.given}
+        return widget
+
+    def _judge(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        """A guess is the typed text, the places of the ticked choices, or None to give up."""
+        if message.get("again"):
+            self._verdict = {}
+            return
+        guess = message.get("guess")
+        correct = _means(guess, self._answer) if isinstance(guess, str) else guess == self._right
+        self._verdict = {
+            "guess": guess,
+            "correct": correct,
+            "right": self._right,
+            "answer": self._answer_text,
+            "explanation": self._explanation,
+        }
+
+    def __repr__(self) -> str:
+        choices = " / ".join(self._asked["choices"])
+        return f"Predict: {self._asked['question']}" + (f" ({choices})" if choices else "")
+
+    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
+        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
+        return data | {"text/plain": repr(self), "text/html": self._folded()}, metadata
+
+    def _folded(self) -> str:
+        """For a viewer with no kernel: the question, with its answer behind a click."""
+        asked = self._asked
+        given = f"<p>{_marked_up(asked['given'])}</p>" if asked["given"] else ""
+        choices = "".join(f"<li>{escape(choice)}</li>" for choice in asked["choices"])
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" '
+            'style="border-left:4px solid #0072b2;padding:0.2em 1em">'
+            f"<p><b>Predict.</b> {_marked_up(asked['question'])}</p>{given}"
+            + (f"<ul>{choices}</ul>" if choices else "")
+            + "<details><summary>Decide first, then open the answer</summary>"
+            f"<p><b>{escape(self._answer_text)}</b></p><p>{_marked_up(self._explanation)}</p>"
+            "</details></div>"
+        )
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers as Python's, whose repr is what a student would type."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _checked_choices(choices: Iterable[Any] | None) -> list[Any]:
+    if choices is None:
+        return []
+    if isinstance(choices, str | bytes) or not isinstance(choices, Iterable):
+        raise MrlabError(f"choices must be a list, such as [1, 2, 3], but it is {short(choices)}.")
+    options: list[Any] = []
+    for choice in sorted(choices, key=repr) if isinstance(choices, set | frozenset) else choices:
+        if _plain(choice) not in options:  # computed choices may happen to be equal
+            options.append(_plain(choice))
+        if len(options) > MOST_CHOICES:
+            raise MrlabError(
+                f"There are more than {MOST_CHOICES} choices. Offer fewer, or leave them out so "
+                "that the student types a guess."
+            )
+    return options
+
+
+def _right_choices(answers: Iterable[Any], options: list[Any]) -> list[int]:
+    for answer in answers:
+        if answer not in options:
+            raise MrlabError(
+                f"The answer {short(answer)} is not among the choices {short(options)}. Add it "
+                "to them. If several choices are right, give the answer as a set."
+            )
+    return sorted(options.index(answer) for answer in answers)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, int):
+        return f"{value:,}" if abs(value) > 9999 else str(value)
+    if isinstance(value, float):
+        return f"{value:.6g}"
+    if isinstance(value, set | frozenset):  # in an order that no hash seed changes
+        return ", ".join(sorted(map(_shown, value))) or "None"
+    return value if isinstance(value, str) and value else short(value, 400)
+
+
+def _means(typed: str, answer: Any) -> bool:
+    """Whether typed text is the answer, forgiving quotes, spacing and thousands' commas."""
+    typed = typed.strip()
+    if isinstance(answer, numbers.Real) and not isinstance(answer, bool):
+        guess = _literal(re.sub(r"[, ](?=\d{3}\b)", "", typed))
+        tolerance = 0.005 if isinstance(answer, float) else 0  # three figures will do
+        return isinstance(guess, int | float) and math.isclose(guess, answer, rel_tol=tolerance)
+    if isinstance(answer, set | frozenset):
+        items = {item.strip(" '\"") for item in typed.strip("{}[]").split(",")}
+        if items == set(_shown(answer).split(", ")):
+            return True
+    if isinstance(answer, bytes) and typed == repr(answer)[2:-1]:
+        return True
+    words = typed.casefold().split()
+    spellings = [_shown(answer), repr(answer)]
+    return _literal(typed) == answer or any(words == s.casefold().split() for s in spellings)
+
+
+def _literal(typed: str) -> Any:
+    try:
+        return ast.literal_eval(typed)
+    except (ValueError, TypeError, SyntaxError):
+        return typed
+
+
+def _marked_up(text: str) -> str:
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)).replace("\n", "<br>")
