@@ -1,0 +1,48 @@
+"""An axis of a still picture: where a value falls, and where the ticks go."""
+
+import math
+from typing import Any
+
+
+class Scale:
+    """A plotly axis, laid between the pixels `start` and `end`."""
+
+    def __init__(self, axis: dict[str, Any], values: list[float], start: float, end: float) -> None:
+        self.axis, self.log = axis, axis.get("type") == "log"
+        self.start, self.end = (
+            start + share * (end - start) for share in axis.get("domain", [0, 1])
+        )
+        self.low, self.high = axis.get("range") or self._fitted(values)
+
+    def __call__(self, value: float) -> float:
+        value = math.log10(value) if self.log else value
+        share = (value - self.low) / (self.high - self.low)
+        return round(self.start + share * (self.end - self.start), 1)
+
+    def has(self, value: float | None) -> bool:
+        return value is not None and (value > 0 or not self.log)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        if "tickvals" in self.axis:
+            places = self.axis["tickvals"]
+            return list(zip(places, self.axis.get("ticktext", map(str, places)), strict=False))
+        low, high = sorted([self.low, self.high])
+        rough = (high - low) / min(7, max(2.5, abs(self.end - self.start) / 55))
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough)
+        step = max(1, step) if self.log else step
+        places = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        return [(value, _brief(value)) for value in (10**p if self.log else p for p in places)]
+
+    def _fitted(self, values: list[float]) -> tuple[float, float]:
+        seen = [math.log10(v) if self.log else v for v in values if self.has(v)] or [0]
+        low, high = min(seen) if self.log else min(0, *seen), max(seen)
+        margin = (high - low) * 0.04 or 1
+        return low - margin if low or self.log else 0, high + margin
+
+
+def _brief(value: float) -> str:
+    for size, letter in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:g}{letter}"
+    return f"{value:g}"
