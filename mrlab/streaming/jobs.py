@@ -1,0 +1,256 @@
+"""Hadoop Streaming's options, turned into an ordinary Job and an ordinary Run."""
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mrlab import engine
+from mrlab.cluster import Cluster
+from mrlab.contract import Function
+from mrlab.errors import JobError, whole_number
+from mrlab.faults import Fault
+from mrlab.job import Job
+from mrlab.streaming import built_in, roles
+from mrlab.streaming import properties as names
+from mrlab.streaming.commands import read_shipped, words_of
+from mrlab.streaming.key_fields import KeyFields, hash_partition, parse_specs
+from mrlab.streaming.lines import Fields, to_bytes
+from mrlab.streaming.program import Program
+from mrlab.streaming.properties import Properties, java_class, text_table
+from mrlab.streaming.text_input import TextInput, local_path
+from mrlab.streaming.text_output import TextOutput
+
+_LIBRARY = "org.apache.hadoop.mapred.lib"
+
+Command = str | os.PathLike[str] | Sequence[str]
+Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def job(
+    *,
+    mapper: Command | None = None,
+    reducer: Command | None = None,
+    combiner: Command | None = None,
+    partitioner: str | None = None,
+    partitions: int | None = None,
+    files: Files = (),
+    env: Mapping[str, object] | None = None,
+    properties: Mapping[str, object] | None = None,
+) -> Job:
+    """A `Job` made of programs, for `mrlab.start` or anything else that takes a job.
+
+    The options are those of `streaming.run`. Keys are partitioned and sorted as on Hadoop, but
+    reading the input and writing the output are left to whatever runs the job.
+    """
+    for name in set(names.FOR_FILES) & names.given_names(properties):
+        raise JobError(f"{name} is about files, which a job does not see. Use streaming.run.")
+    plan = _Plan(_settings(properties, partitions), files, env)
+    return plan.job(mapper, reducer, combiner, partitioner)
+
+
+def run(
+    data: Any,
+    *,
+    mapper: Command | None = None,
+    reducer: Command | None = None,
+    combiner: Command | None = None,
+    partitioner: str | None = None,
+    partitions: int | None = None,
+    output: str | os.PathLike[str] | None = None,
+    files: Files = (),
+    env: Mapping[str, object] | None = None,
+    properties: Mapping[str, object] | None = None,
+    input_format: str = "TextInputFormat",
+    lazy_output: bool = False,
+    cluster: Cluster | None = None,
+    splits: int | None = None,
+    faults: Iterable[Fault] = (),
+    backups: Any = None,
+) -> engine.Run:
+    """Run a Hadoop Streaming job, and return the finished `Run`. Keys and values are text.
+
+    - `data`: a path, a pattern or a list of `Path`s, read as Hadoop reads them; or any other
+      data that `mrlab.run` takes, such as a list of lines.
+    - `mapper`, `reducer`, `combiner`: commands, run with no shell. A missing mapper or reducer
+      passes its input on. The reducer may also be "aggregate", or "NONE" for a map-only job.
+    - `partitioner`: "KeyFieldBasedPartitioner". `partitions`: `-numReduceTasks`, 1 by default.
+    - `output`: a new folder for Hadoop's part files. `lazy_output` leaves out the empty ones.
+    - `files`, `env`, `properties`, `input_format`: `-files`, `-cmdenv`, `-D`, `-inputformat`.
+    - `cluster`, `faults`, `backups`: as in `mrlab.run`. For files, `splits` is only a hint.
+
+    >>> run(["to", "be", "to"], reducer="uniq").output
+    [('be', ''), ('to', '')]
+    """
+    settings = _settings(properties, partitions)
+    source = _text_input(data, settings, input_format, splits)
+    if source is None:
+        for name in set(names.FOR_INPUT) & names.given_names(properties):
+            raise JobError(f"{name} is about input files, but the data is no path. Use splits=.")
+    if output is not None:
+        output = os.path.abspath(local_path(output))
+        settings["mapreduce.output.fileoutputformat.outputdir"] = output
+    plan = _Plan(settings, files, env, source, check=cluster is None or cluster._is_local)
+    made = plan.job(mapper, reducer, combiner, partitioner)
+    folder = None
+    if output is not None:
+        fields = settings.output_fields("reduce" if made.reducer else "map")
+        if made.reducer is built_in.identity_reducer:
+            fields = settings.output_fields("map")
+        separator = settings[names.OUTPUT_SEPARATOR]
+        in_key = fields.in_key if fields.separator == separator else 1
+        folder = TextOutput(output, Fields(separator, in_key), lazy=lazy_output)
+        folder.refuse_existing()
+    return engine.run(
+        made,
+        source or data,
+        cluster=cluster,
+        splits=splits,
+        output=folder,
+        faults=faults,
+        backups=backups,
+    )
+
+
+def _settings(properties: Mapping[str, object] | None, partitions: int | None) -> Properties:
+    settings = Properties(properties)
+    if partitions is not None:
+        reduces = whole_number("The number of reducers", partitions, least=0, error=JobError)
+        settings[names.REDUCES] = str(reduces)
+    return settings
+
+
+def _text_input(
+    data: Any, settings: Properties, input_format: str, splits: int | None
+) -> TextInput | None:
+    formats = ["TextInputFormat", "KeyValueTextInputFormat"]
+    keyed = java_class("-inputformat", input_format, formats) != formats[0]
+    if isinstance(data, str | os.PathLike):
+        data = [data]
+    elif not (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
+        if keyed:
+            raise JobError(f"{input_format} reads files, but the data is no path. Leave it out.")
+        return None
+    if splits is not None:
+        settings[names.MAPS] = str(whole_number("splits", splits, least=1))
+    return TextInput(data, settings, settings[names.INPUT_SEPARATOR] if keyed else None)
+
+
+def _is_path(item: Any) -> bool:
+    return isinstance(item, os.PathLike)
+
+
+def _is_identity(command: Command | None, role: str) -> bool:
+    return command in (None, f"org.apache.hadoop.mapred.lib.Identity{role}")
+
+
+class _Plan:
+    """What the parts of one job have in common."""
+
+    def __init__(
+        self,
+        settings: Properties,
+        files: Files,
+        env: Mapping[str, object] | None,
+        source: TextInput | None = None,
+        *,
+        check: bool = True,
+    ) -> None:
+        self._settings, self._source, self._check = settings, source, check
+        self._shipped = read_shipped([files] if isinstance(files, str | os.PathLike) else files)
+        self._env = text_table("env", env)
+
+    def job(
+        self,
+        mapper: Command | None,
+        reducer: Command | None,
+        combiner: Command | None,
+        partitioner: str | None,
+    ) -> Job:
+        settings = self._settings
+        if reducer == "NONE":
+            settings[names.REDUCES] = "0"
+        partition, rank = self._partitioner(partitioner), self._comparator()
+        if not (partitions := settings.number(names.REDUCES, least=0)):
+            return Job(self._mapper(mapper), name=settings[names.NAME])
+        return Job(
+            self._mapper(mapper),
+            self._reducer(reducer),
+            combiner=self._combiner(combiner, reducer, rank or to_bytes),
+            partitioner=partition,
+            partitions=partitions,
+            sort_key=rank or to_bytes,
+            group_key=rank,  # keys that the comparator cannot tell apart are one group
+            name=settings[names.NAME],
+        )
+
+    def _mapper(self, command: Command | None) -> Function:
+        framing = self._framing("map")
+        if _is_identity(command, "Mapper"):
+            return partial(built_in.identity_mapper, *framing)
+        return partial(roles.Mapper, self._program("mapper", command), *framing, self._source)
+
+    def _reducer(self, command: Command | None) -> Function:
+        if _is_identity(command, "Reducer"):
+            return built_in.identity_reducer
+        if command == "aggregate":
+            return built_in.aggregate_reducer
+        return partial(roles.Reducer, self._program("reducer", command), *self._framing("reduce"))
+
+    def _combiner(
+        self, command: Command | None, reducer: Command | None, order: Callable[[str], Any]
+    ) -> Function | None:
+        if command is None:
+            return built_in.aggregate_combiner if reducer == "aggregate" else None
+        return roles.Combiner(self._program("combiner", command), *self._framing("reduce"), order)
+
+    def _framing(self, phase: str) -> tuple[str, Fields]:
+        """What goes between a key and a value on the way in, and how they part on the way out."""
+        settings = self._settings
+        return settings[f"stream.{phase}.input.field.separator"], settings.output_fields(phase)
+
+    def _program(self, role: str, command: Command | None) -> Program:
+        settings = self._settings
+        program = Program(
+            role,
+            words_of(role, command),
+            home=Path.cwd(),
+            shipped=self._shipped,
+            properties={name: value for name, value in settings.items() if value},
+            env=self._env,
+            patience=settings.number(names.TIMEOUT, least=0) / 1000,
+            exit_matters=settings.flag(names.EXIT_MATTERS),
+        )
+        if self._check:
+            program.check()
+        return program
+
+    def _partitioner(self, name: str | None) -> Callable[[str, int], int]:
+        settings, supported = self._settings, ["HashPartitioner", "KeyFieldBasedPartitioner"]
+        options = settings[names.PARTITION_OPTIONS]
+        if settings[names.PARTITION_FIELDS]:
+            options = f"-k1,{settings.number(names.PARTITION_FIELDS, least=1)}"
+        fields = self._key_fields(names.PARTITION_OPTIONS, options)
+        if name and java_class("-partitioner", name, supported) != supported[0]:
+            return fields.partition
+        if options:
+            _warn_unused(names.PARTITION_OPTIONS, f"-partitioner {_LIBRARY}.{supported[1]}")
+        return hash_partition
+
+    def _comparator(self) -> Callable[[str], Any] | None:
+        name, supported = self._settings[names.COMPARATOR], "KeyFieldBasedComparator"
+        fields = self._key_fields(names.COMPARE_OPTIONS, self._settings[names.COMPARE_OPTIONS])
+        if name:
+            java_class(names.COMPARATOR, name, [supported])
+        elif fields.specs:
+            _warn_unused(names.COMPARE_OPTIONS, f"-D {names.COMPARATOR}={_LIBRARY}.{supported}")
+        return fields.rank if name and fields.specs else None
+
+    def _key_fields(self, name: str, options: str) -> KeyFields:
+        return KeyFields(parse_specs(name, options), to_bytes(self._settings[names.KEY_SEPARATOR]))
+
+
+def _warn_unused(name: str, needed: str) -> None:
+    print(f"Warning: as on Hadoop, {name} does nothing without {needed}.", file=sys.stderr)

@@ -1,0 +1,160 @@
+"""A mapper, combiner or reducer program: its folder, its environment, and what its failure says."""
+
+import os
+import shlex
+import sys
+import tempfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mrlab.counters import count
+from mrlab.display import clip
+from mrlab.errors import JobError
+from mrlab.outputs.folder import TEMPORARY
+from mrlab.streaming.commands import arguments, unpack_shipped
+from mrlab.streaming.lines import whole_lines
+from mrlab.streaming.process import Process, Silent
+from mrlab.streaming.properties import TIMEOUT, as_environment
+from mrlab.tasks.orders import Order
+from mrlab.tasks.site import Site, current_attempt
+
+_SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
+
+
+class ProgramFailed(Exception):
+    """Not a JobError, since Hadoop gives a task whose program fails four attempts."""
+
+
+def attempt() -> tuple[Order, Site] | tuple[None, None]:
+    """The attempt under way. There is none when `why` or `reference` calls the program."""
+    try:
+        return current_attempt()
+    except LookupError:
+        return None, None
+
+
+def task_properties(kind: str, index: int, number: int = 0, run: str = "") -> dict[str, object]:
+    job = f"{zlib.crc32(run.encode()):012d}_0001"
+    task = f"{job}_{kind[0]}_{index:06d}"
+    return {
+        "mapreduce.job.id": f"job_{job}",
+        "mapreduce.task.id": f"task_{task}",
+        "mapreduce.task.attempt.id": f"attempt_{task}_{number}",
+        "mapreduce.task.partition": index,
+        "mapreduce.task.ismap": kind == "map",
+    }
+
+
+@dataclass(frozen=True)
+class Program:
+    role: str
+    words: tuple[str, ...]
+    home: Path  # where the job was submitted
+    shipped: Mapping[str, bytes]
+    properties: Mapping[str, str]
+    env: Mapping[str, str]
+    patience: float  # seconds
+    exit_matters: bool
+
+    def check(self) -> None:
+        """Say now, before any task has run, if the program could not be started."""
+        with ExitStack() as stack:
+            path = self._environment({})["PATH"]
+            arguments(self.role, self.words, self._folder(stack), self.home, path)
+
+    def run(
+        self, stdin: Iterable[bytes], about: Mapping[str, object], hint: str = ""
+    ) -> Iterator[bytes]:
+        """The program's output, in blocks of whole lines. `about` has more job properties."""
+        _, site = attempt()
+        with ExitStack() as stack:
+            if site:
+                site.cleanup.callback(stack.close)  # a generator may be dropped half way
+                site.role, site.record = self.role, None
+            process = self._start(stack, stdin, about)
+            try:
+                yield from whole_lines(process.output(self.patience), f"The {self.role}'s output")
+            except Silent:
+                raise ProgramFailed(
+                    f"{self} read nothing, wrote nothing and reported nothing for "
+                    f"{self.patience:g} seconds. Look for an endless loop, or raise {TIMEOUT}."
+                ) from None
+            finally:
+                for line in process.stderr.log():
+                    print(line)
+        if process.exit_status and self.exit_matters:
+            raise ProgramFailed(self._post_mortem(process, hint))
+        if process.stopped_reading:
+            print(
+                f"Warning: the {self.role} {self} stopped reading before the end of its input. "
+                "Hadoop may fail it with 'Broken pipe': have it read every line."
+            )
+        for name, amount in process.stderr.counters.items():
+            count(name, amount)
+
+    def __str__(self) -> str:
+        return f"`{clip(shlex.join(self.words), 100)}`"
+
+    def _start(self, stack: ExitStack, stdin: Iterable[bytes], about: Mapping[str, Any]) -> Process:
+        folder, env = self._folder(stack), self._environment(about)
+        started = arguments(self.role, self.words, folder, self.home, env["PATH"])
+        try:
+            process = Process(started, folder, env, stdin)
+        except OSError as error:
+            raise JobError(
+                f"The {self.role} {self} could not be started: {error.strerror}. Check that it "
+                "was built for this machine, and may be run (chmod +x)."
+            ) from None
+        stack.callback(process.end)
+        return process
+
+    def _folder(self, stack: ExitStack) -> Path:
+        """A job that ships no files runs where it was submitted, as in Hadoop's local mode."""
+        if not self.shipped and self.home.is_dir():
+            return self.home
+        _, site = attempt()
+        made = tempfile.TemporaryDirectory(dir=site and site.folder, ignore_cleanup_errors=True)
+        folder = Path(stack.enter_context(made))
+        unpack_shipped(self.shipped, folder)
+        return folder
+
+    def _environment(self, about: Mapping[str, object]) -> dict[str, str]:
+        order, _ = attempt()
+        task = task_properties("reduce" if self.role == "reducer" else "map", 0) | dict(about)
+        if order:
+            kind, _, index = order.task.partition("-")
+            task |= task_properties(kind, int(index), order.number, order.run)
+        if output := self.properties.get("mapreduce.output.fileoutputformat.outputdir"):
+            task["mapreduce.task.output.dir"] = os.path.join(output, TEMPORARY)
+        # A notebook's own Python need not be on the PATH, yet `python` should find something.
+        path = os.environ.get("PATH", os.defpath) + os.pathsep + os.path.dirname(sys.executable)
+        return {
+            **os.environ,
+            "PATH": path,
+            **as_environment({**self.properties, **task}),
+            **self.env,
+        }
+
+    def _post_mortem(self, process: Process, hint: str) -> str:
+        status = process.exit_status
+        said = "\n".join(f"    {clip(line, 160)}" for line in process.stderr.last)
+        while len(said) > 500:
+            said = said.partition("\n")[2]
+        if operators := _SHELL_WORDS.intersection(self.words):
+            hint = f"There is no shell, so {min(operators)} was just an argument. Use sh -c '...'."
+        elif "UnicodeDecodeError" in said or "UnicodeEncodeError" in said:
+            hint = (
+                "Bytes reach the program as they are. Read sys.stdin.buffer, or pass "
+                "-cmdenv PYTHONIOENCODING=utf-8:surrogateescape."
+            )
+        elif "No such file" in said and self.shipped:
+            hint = "Its folder holds only the files that were shipped. Add the others with -file."
+        elif not said:
+            hint += " If that is no error, set stream.non.zero.exit.is.failure=false."
+        ending = f"exited with status {status}" if status > 0 else f"was killed by signal {-status}"
+        evidence = f" Its standard error ended:\n\n{said}" if said else ""
+        return f"{self} {ending}.{evidence}\n\n{hint.strip()}".strip()

@@ -1,0 +1,64 @@
+"""Part files as Hadoop's TextOutputFormat writes them: raw bytes, with nothing quoted."""
+
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mrlab.contract import Pair
+from mrlab.errors import InputError
+from mrlab.outputs.folder import SUCCESS, PartFolder
+from mrlab.streaming.lines import Fields, chunks_of, to_bytes, whole_lines
+
+
+class TextOutput(PartFolder):
+    def __init__(self, path: Any, fields: Fields, *, lazy: bool) -> None:
+        super().__init__(path)
+        self._fields, self._lazy = fields, lazy
+        self._left_out: set[int] = set()
+
+    def refuse_existing(self) -> None:
+        if os.path.lexists(self.path):
+            raise InputError(
+                f"The output folder {self.path} already exists, and as on Hadoop a job never "
+                "writes over earlier results. Choose a new name, or delete that folder first."
+            )
+
+    def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None:
+        lines = (f"{key}{self._fields.separator}{value}\n" for key, value in pairs)
+        with self._writing():
+            file = (self._temporary / attempt_name).open("wb")
+        try:
+            with file:
+                while batch := "".join(islice(lines, 1024)):
+                    with self._writing():
+                        file.write(to_bytes(batch))
+                        file.flush()
+        except BaseException:
+            self.discard(attempt_name)
+            raise
+
+    def read(self, index: int) -> Iterator[Pair]:
+        if index in self._left_out:
+            return
+        path = self._part(index)
+        try:
+            with path.open("rb") as file:
+                for block in whole_lines(chunks_of(file), path.name):
+                    yield from self._fields.pairs(block)
+        except OSError:
+            raise InputError(
+                f"The output file {path} was moved after the job wrote it. Run the job again."
+            ) from None
+
+    def finish(self) -> None:
+        shutil.rmtree(self._temporary, ignore_errors=True)
+        with self._writing():
+            for part in Path(self.path).glob("part-*") if self._lazy else []:
+                if not part.stat().st_size:
+                    self._left_out.add(int(part.name.removeprefix("part-")))
+                    part.unlink()
+            Path(self.path, SUCCESS).touch()
+        self._is_open = False
