@@ -89,6 +89,8 @@ def run(
     if source is None:
         for name in set(names.FOR_INPUT) & names.given_names(properties):
             raise JobError(f"{name} is about input files, but the data is no path. Use splits=.")
+    else:
+        settings[names.MAPS] = str(len(source.ranges))  # the hint gives way to the fact
     if output is not None:
         output = os.path.abspath(local_path(output))
         settings["mapreduce.output.fileoutputformat.outputdir"] = output
@@ -174,6 +176,9 @@ class _Plan:
             settings[names.REDUCES] = "0"
         partition, rank = self._partitioner(partitioner), self._comparator()
         if not (partitions := settings.number(names.REDUCES, least=0)):
+            for flag, given in {"-combiner": combiner, "-partitioner": partitioner}.items():
+                if given:
+                    _warn_unused(flag, "reduce tasks")
             return Job(self._mapper(mapper), name=settings[names.NAME])
         return Job(
             self._mapper(mapper),

@@ -117,7 +117,9 @@ class Program:
         if not self.shipped and self.home.is_dir():
             return self.home
         _, site = attempt()
-        made = tempfile.TemporaryDirectory(dir=site and site.folder, ignore_cleanup_errors=True)
+        made = tempfile.TemporaryDirectory(
+            dir=site.folder if site else None, ignore_cleanup_errors=True
+        )
         folder = Path(stack.enter_context(made))
         unpack_shipped(self.shipped, folder)
         return folder
@@ -127,7 +129,8 @@ class Program:
         task = task_properties("reduce" if self.role == "reducer" else "map", 0) | dict(about)
         if order:
             kind, _, index = order.task.partition("-")
-            task |= task_properties(kind, int(index), order.number, order.run)
+            earlier = max(0, order.number - 1)  # Hadoop counts attempts from 0
+            task |= task_properties(kind, int(index), earlier, order.run)
         if output := self.properties.get("mapreduce.output.fileoutputformat.outputdir"):
             task["mapreduce.task.output.dir"] = os.path.join(output, TEMPORARY)
         # A notebook's own Python need not be on the PATH, yet `python` should find something.

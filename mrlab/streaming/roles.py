@@ -15,7 +15,6 @@ from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.streaming.lines import CHUNK_BYTES, Fields, chunks_of, to_bytes, to_text
 from mrlab.streaming.program import Program, attempt, task_properties
-from mrlab.streaming.properties import MAPS
 from mrlab.streaming.text_input import TextInput
 from mrlab.tasks.spills import Entry
 
@@ -39,7 +38,7 @@ def _file_of(key: Any) -> str | None:
 def _spool() -> IO[bytes]:
     """A file for a program's input, which may be larger than memory."""
     _, site = attempt()
-    file = tempfile.TemporaryFile(dir=site and site.folder)  # noqa: SIM115 - close() closes it
+    file = tempfile.TemporaryFile(dir=site.folder if site else None)  # noqa: SIM115 - close() closes it
     return site.cleanup.enter_context(file) if site else file
 
 
@@ -90,7 +89,6 @@ class Mapper:
         index = int(order.task.partition("-")[2]) if order else self._source.owner(first_key)
         split = self._source.ranges[index]
         return task_properties("map", index) | {
-            MAPS: len(self._source.ranges),
             "mapreduce.map.input.file": f"file:{split.file.path.as_posix()}",
             "mapreduce.map.input.start": split.start,
             "mapreduce.map.input.length": split.size,
