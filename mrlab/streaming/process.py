@@ -25,6 +25,7 @@ from mrlab.streaming.lines import CHUNK_BYTES
 
 _COUNTER = re.compile(r"reporter:counter:([^,]*),([^,]*),([-+]?[0-9]{1,19})")
 _LOG_LINES = 100
+_DRIBBLE = 2048  # bytes; less than any system's pipe holds
 _GLANCE = 0.05  # seconds. An attempt can be stopped only between waits, so they are short
 
 
@@ -147,6 +148,8 @@ class Process:
         with cast(BufferedReader, self._popen.stdout) as stdout:
             while not self._unwanted and (chunk := stdout.read1(CHUNK_BYTES)):
                 self._hand_over(chunk)
+                if len(chunk) < _DRIBBLE:
+                    time.sleep(0.002)  # let the pipe fill, sooner than wake for every line
         self._hand_over(b"")
 
     def _hand_over(self, chunk: bytes) -> None:
