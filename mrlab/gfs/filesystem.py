@@ -158,9 +158,17 @@ class FileSystem:
         """A separate copy: as things are now, or as they were just after step `at`."""
         if at is not None and whole_number("at", at, least=0) > self.steps:
             raise MrlabError(f"There is no step {at} yet. Choose one from 0 to {self.steps}.")
+        return self._fork(steps=math.inf if at is None else at)
+
+    def _fork(self, **until: float) -> "FileSystem":
         twin = object.__new__(FileSystem)
-        twin._adopt(self._world.fork(math.inf if at is None else at), self._story)
+        twin._adopt(self._world.fork(**until), self._story)
         return twin
+
+    def _finish_calls(self) -> None:
+        """Let the calls under way end, whether they succeed or fail."""
+        while any(call.ended is None for call in self._world.calls):
+            self._world.next_moment()
 
     # Breaking it
 

@@ -21,18 +21,18 @@ def frames(trace: Trace, *, start: int = 0) -> Iterator[dict[str, Any]]:
                 "time": picture.time,
                 "down": sorted(picture.down),
                 "cuts": picture.cuts,
-                "files": {path: _file(picture, path) for path in sorted(picture.metadata.files)},
+                "files": {path: file(picture, path) for path in sorted(picture.metadata.files)},
             }
 
 
-def _file(picture: Picture, path: str) -> dict[str, Any]:
+def file(picture: Picture, path: str) -> dict[str, Any]:
     return {
-        "chunks": [_chunk(picture, handle) for handle in picture.metadata.files[path].handles],
+        "chunks": [chunk(picture, handle) for handle in picture.metadata.files[path].handles],
         "regions": [region._asdict() for region in regions(picture, path)],
     }
 
 
-def _chunk(picture: Picture, handle: int) -> dict[str, Any]:
+def chunk(picture: Picture, handle: int) -> dict[str, Any]:
     leases = picture.live_leases(handle).items()
     return {
         "handle": handle,

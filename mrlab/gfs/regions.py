@@ -22,12 +22,13 @@ class Region(NamedTuple):
     why: str
 
 
-def regions(picture: Picture, path: str) -> list[Region]:
+def regions(picture: Picture, path: str, among: range | None = None) -> list[Region]:
+    """The regions of a file; or only of the chunks whose places are `among` these."""
     handles = picture.metadata.files[path].handles
     found: list[Region] = []
     last_writer = None
-    for index, handle in enumerate(handles):
-        base = index * picture.chunk_size
+    for index in range(len(handles)) if among is None else among:
+        handle, base = handles[index], index * picture.chunk_size
         for region, writer in _chunk_regions(picture, handle, whole=index < len(handles) - 1):
             start = base + region.start
             if found and (found[-1][2:], last_writer) == (region[2:], writer):

@@ -63,12 +63,6 @@ def _secondaries(fs: FileSystem) -> list[str]:
     return [name for name in fs.chunks(PATH)[-1].replicas if name != _primary(fs)]
 
 
-def _finish(fs: FileSystem) -> None:
-    """Let the calls under way end, whether they succeed or fail."""
-    while not all(operation.done for operation in fs.operations):
-        fs._world.next_moment()
-
-
 def _miss_a_write(fs: FileSystem, client: Client) -> str:
     """Leave one secondary down, holding b"old!" where the others have b"new!"."""
     client.write(PATH, 0, b"old!")
@@ -92,7 +86,7 @@ def append(fs: FileSystem, client: Client) -> None:
     """Two clients append at once, and the primary gives each record an offset of its own."""
     for record in (b"AAAA", b"BBBB"):
         fs.client().append(PATH, record, wait=False)
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario()
@@ -100,7 +94,7 @@ def lease(fs: FileSystem, client: Client) -> None:
     """A lease in use is renewed by heartbeat. Left idle it runs out; the next has a new version."""
     client.write(PATH, 0, b"one")
     fs.advance(LEASE + 2 * HEARTBEAT)
-    client.write(PATH, 4, b"two")
+    client.write(PATH, 3, b"two")
 
 
 @_scenario()
@@ -142,7 +136,7 @@ def replicas_differ(fs: FileSystem, client: Client) -> None:
     client.append(PATH, b"AAAA", wait=False)
     fs.advance(0.1)
     fs.client().append(PATH, b"BBBB")
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario()
@@ -151,7 +145,7 @@ def failed_but_readable(fs: FileSystem, client: Client) -> None:
     client.write(PATH, 0, b"old!")
     fs.drop(step=5, to=(missed := _secondaries(fs)[0]))
     fs.client(retries=0).write(PATH, 0, b"new!", wait=False)
-    _finish(fs)
+    fs._finish_calls()
     client.read(PATH, replica=_primary(fs))
     client.read(PATH, replica=missed)
 
@@ -165,7 +159,7 @@ def mixture(fs: FileSystem, client: Client) -> None:
         pass
     fs.delay(0.5, step=3)  # between its two chunks, A is overtaken
     fs.client().write(PATH, 12, b"BBBBBBBB")
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario()
@@ -200,7 +194,7 @@ def stall(fs: FileSystem, client: Client) -> None:
     client.write(PATH, 0, b"new!", wait=False)
     fs.advance(LEASE / 2)
     fs.client().read(PATH)
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario(shadows=1)
@@ -219,7 +213,7 @@ def master_down(fs: FileSystem, client: Client) -> None:
     client.write(PATH, 0, b"new!")
     fs.client().read(PATH)
     client.create("/other", wait=False)
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario()
@@ -247,7 +241,7 @@ def lost_chunk(fs: FileSystem, client: Client) -> None:
     for name in _secondaries(fs):
         fs.crash(name)
     client.read(PATH, wait=False)
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario()
@@ -259,7 +253,7 @@ def only_stale_left(fs: FileSystem, client: Client) -> None:
     fs.advance(5 * HEARTBEAT)
     fs.restart(stale)
     fs.client().read(PATH, wait=False)
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario()
@@ -285,7 +279,7 @@ def hot_chunk(fs: FileSystem, client: Client) -> None:
     client.write(PATH, 0, bytes(MB))
     for _ in range(12):
         fs.client().read(PATH, wait=False)
-    _finish(fs)
+    fs._finish_calls()
 
 
 @_scenario(chunk_size=64 * MB, sizes_only=True, chunkservers=12)
@@ -293,7 +287,7 @@ def append_ceiling(fs: FileSystem, client: Client) -> None:
     """Eight clients append to one file. All their bytes go through one chunk's three servers."""
     for appender in [fs.client() for _ in range(8)] * 2:
         appender.append(PATH, bytes(MB), wait=False)
-    _finish(fs)
+    fs._finish_calls()
 
 
 # With a safeguard switched off

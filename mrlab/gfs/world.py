@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from mrlab.display import short
 from mrlab.errors import MrlabError
 from mrlab.gfs.chunkserver import Chunkserver
 from mrlab.gfs.client import ClientLibrary
@@ -76,13 +77,17 @@ class World:
         self.finish_moment()
         return result
 
-    def fork(self, steps: float) -> "World":
+    def fork(self, steps: float = math.inf, events: float = math.inf) -> "World":
+        """This world again, stopped as soon as it has had so many steps, or so many events."""
         twin = World(self.settings)
 
+        def early() -> bool:
+            return twin.clock.steps < steps and len(twin.clock.events) < events
+
         def reach(moment: int) -> bool:
-            while twin.moments < moment and twin.clock.steps < steps:
+            while twin.moments < moment and early():
                 twin.next_moment()
-            return twin.clock.steps < steps
+            return early()
 
         for entry in self.journal:
             if not reach(entry.moment):
@@ -195,6 +200,8 @@ class World:
             self.unfinished -= 1
             offset = call.value if method == "append" else None
             says += "" if offset is None else f", and the record is at offset {offset:,}"
+            if method == "read" and isinstance(call.value, bytes):
+                says += f", and got {short(call.value[:60], 60)}"
             error = call.refusal and call.refusal.error
             client.note("result", says, operation=call.number, error=error, offset=offset)
 

@@ -6,26 +6,24 @@ import numbers
 import re
 from collections.abc import Iterable
 from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-import anywidget
 import traitlets
 
 from mrlab.display import short
 from mrlab.errors import MrlabError
 from mrlab.widgets import predict_questions
+from mrlab.widgets.base import View
 
 if TYPE_CHECKING:
     from mrlab.engine import Run
     from mrlab.gfs import FileSystem
     from mrlab.trace import Trace
 
-STATIC = Path(__file__).parent / "static"
 MOST_CHOICES = predict_questions.MOST_CHOICES
 
 
-class Predict(anywidget.AnyWidget):
+class Predict(View):
     """Ask for a prediction, then show the answer and explain it.
 
     Let the notebook compute `answer`, so that it cannot drift from the code. Without `choices`
@@ -36,9 +34,7 @@ class Predict(anywidget.AnyWidget):
     Predict: How many words? (3 / 4)
     """
 
-    _esm = STATIC / "predict.js"
-    _css = STATIC / "predict.css"
-    _asked = traitlets.Dict().tag(sync=True)
+    _script = "predict"
     _verdict = traitlets.Dict().tag(sync=True)  # empty, so the page has no answer, until a guess
 
     def __init__(
@@ -64,8 +60,7 @@ class Predict(anywidget.AnyWidget):
         self._answer_text = ", ".join(labels[i] for i in right) or "None of them"
         if not options:
             self._answer_text = _shown(answer)
-        self._asked = {"question": question, "given": "", "choices": labels, "several": several}
-        self.on_msg(self._judge)
+        self._scene = {"question": question, "given": "", "choices": labels, "several": several}
 
     @classmethod
     def reducer(cls, run: "Run", key: Any) -> Self:
@@ -85,10 +80,10 @@ class Predict(anywidget.AnyWidget):
     @classmethod
     def _ready(cls, ready: predict_questions.Question) -> Self:
         widget = cls(ready.text, ready.answer, choices=ready.choices, explanation=ready.explanation)
-        widget._asked = widget._asked | {"given": ready.given}
+        widget._scene = widget._scene | {"given": ready.given}
         return widget
 
-    def _judge(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+    def _receive(self, message: dict[str, Any]) -> None:
         """A guess is the typed text, the places of the ticked choices, or None to give up."""
         if message.get("again"):
             self._verdict = {}
@@ -104,16 +99,12 @@ class Predict(anywidget.AnyWidget):
         }
 
     def __repr__(self) -> str:
-        choices = " / ".join(self._asked["choices"])
-        return f"Predict: {self._asked['question']}" + (f" ({choices})" if choices else "")
+        choices = " / ".join(self._scene["choices"])
+        return f"Predict: {self._scene['question']}" + (f" ({choices})" if choices else "")
 
-    def _repr_mimebundle_(self, **kwargs: Any) -> Any:
-        data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        return data | {"text/plain": repr(self), "text/html": self._folded()}, metadata
-
-    def _folded(self) -> str:
+    def _still_html(self) -> str:
         """For a viewer with no kernel: the question, with its answer behind a click."""
-        asked = self._asked
+        asked = self._scene
         given = f"<p>{_marked_up(asked['given'])}</p>" if asked["given"] else ""
         choices = "".join(f"<li>{escape(choice)}</li>" for choice in asked["choices"])
         return (

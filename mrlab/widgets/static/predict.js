@@ -1,88 +1,91 @@
 // Predict: a form that sends a guess to the kernel, and shows the verdict that comes back.
 
-function element(tag, className, ...children) {
-  const node = Object.assign(document.createElement(tag), { className });
-  node.append(...children);
-  return node;
-}
+import { button, field, html } from "./draw.js";
+
+const LONG_CHOICE = 28; // letters; past this, each choice gets a line to itself
 
 // Text between backticks becomes code. Nothing is ever parsed as HTML.
-function prose(className, text) {
-  const parts = text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? element("code", "", part) : part));
-  return element("p", className, ...parts);
-}
-
-function button(label, type, onclick) {
-  return Object.assign(element("button", "", label), { type, onclick });
+function prose(text, attributes = {}) {
+  const parts = text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
+  return text && html("p", attributes, parts);
 }
 
 function choiceList({ choices, several, question }) {
-  const list = element("div", "choices");
-  list.setAttribute("role", several ? "group" : "radiogroup");
-  list.setAttribute("aria-label", question);
-  list.classList.toggle("long", choices.some((choice) => choice.length > 28));
-  for (const choice of choices) {
-    const input = Object.assign(element("input", ""), { type: several ? "checkbox" : "radio", name: "guess" });
-    list.append(element("label", "", input, element("span", "choice", choice), element("span", "mark")));
-  }
-  return list;
+  const type = several ? "checkbox" : "radio";
+  const option = (choice) =>
+    html("label", {}, html("input", { type, name: "guess" }), html("span", {}, choice), html("b"));
+  const long = choices.some((choice) => choice.length > LONG_CHOICE);
+  const role = several ? "group" : "radiogroup";
+  const attributes = { class: long ? "choices long" : "choices", role, "aria-label": question };
+  return html("div", attributes, choices.map(option));
 }
 
-function headline({ guess, correct, answer }) {
-  const opening = guess === null ? "The answer: " : correct ? "✓ Right: " : "✗ Not quite. The answer: ";
-  return element("p", "headline", opening, element("span", "answer", answer));
+function stateOf(verdict) {
+  if (!("answer" in verdict)) return "asking";
+  if (verdict.guess === null) return "shown";
+  return verdict.correct ? "right" : "wrong";
 }
 
-function render({ model, el }) {
-  const asked = model.get("_asked");
+function explain(verdict) {
+  const openings = { shown: "The answer: ", right: "✓ Right: ", wrong: "✗ Not quite. The answer: " };
+  const headline = html("p", { class: "headline" }, openings[stateOf(verdict)], verdict.answer);
+  return [headline, prose(verdict.explanation)];
+}
+
+function markChoice(input, place, verdict) {
+  input.checked = verdict.guess?.includes(place) ?? false;
+  const mark = verdict.right?.includes(place) ? "right" : input.checked ? "wrong" : "";
+  input.parentNode.dataset.mark = mark;
+  input.parentNode.lastChild.textContent = { right: "✓", wrong: "✗" }[mark] ?? "";
+}
+
+export function render({ model, root }) {
+  const asked = model.get("_scene");
   const typed = asked.choices.length === 0;
-  const field = typed
-    ? element("label", "typed", "Your prediction", Object.assign(element("input", ""), { type: "text" }))
-    : choiceList(asked);
-  const inputs = [...field.querySelectorAll("input")];
-  const guess = () => (typed ? inputs[0].value.trim() : inputs.flatMap((input, i) => (input.checked ? [i] : [])));
+  const entry = typed ? field("Your prediction", html("input", { type: "text" })) : choiceList(asked);
+  const inputs = [...entry.querySelectorAll("input")];
+  const ticked = () => inputs.flatMap((input, place) => (input.checked ? [place] : []));
+  const guess = () => (typed ? inputs[0].value.trim() : ticked());
 
-  const check = button("Check", "submit", null);
-  const giveUp = button("Show me", "button", () => model.send({ guess: null }));
-  const again = button("Ask again", "button", () => model.send({ again: true }));
-  const verdictBox = element("div", "verdict");
-  verdictBox.setAttribute("role", "status");
-  const form = element("form", "mrlab-predict tex2jax_ignore mathjax_ignore");
-  form.append(element("div", "kicker", asked.several ? "Predict · tick all that apply" : "Predict"));
-  form.append(prose("question", asked.question), asked.given ? prose("given", asked.given) : "");
-  form.append(field, verdictBox, element("div", "actions", check, giveUp, again));
-  form.dataset.lmSuppressShortcuts = "true";
-  form.autocomplete = "off";
-  form.oninput = () => (check.disabled = !asked.several && guess().length === 0);
-  form.onsubmit = (event) => {
+  const check = button("Check", null, { type: "submit", class: "mr-button mr-primary" });
+  const giveUp = button("Show me", () => model.send({ guess: null }));
+  const again = button("Ask again", () => model.send({ again: true }));
+  const outcome = html("div", { class: "verdict", role: "status" });
+  const oninput = () => (check.disabled = !asked.several && guess().length === 0);
+  const onsubmit = (event) => {
     event.preventDefault();
     model.send({ guess: guess() });
   };
+  const form = html(
+    "form",
+    { class: "predict", autocomplete: "off", oninput, onsubmit },
+    html("div", { class: "kicker" }, asked.several ? "Predict · tick all that apply" : "Predict"),
+    prose(asked.question, { class: "mr-title" }),
+    prose(asked.given),
+    entry,
+    outcome,
+    html("div", { class: "actions" }, check, giveUp, again),
+  );
 
   function show() {
     const verdict = model.get("_verdict");
-    const revealed = "answer" in verdict;
     const hadFocus = form.contains(document.activeElement);
-    form.dataset.state = !revealed ? "asking" : verdict.guess === null ? "shown" : verdict.correct ? "right" : "wrong";
+    form.dataset.state = stateOf(verdict);
+    const revealed = form.dataset.state !== "asking";
     check.hidden = giveUp.hidden = revealed;
     again.hidden = !revealed;
-    verdictBox.replaceChildren(...(revealed ? [headline(verdict), prose("", verdict.explanation)] : []));
-    inputs.forEach((input, i) => {
+    outcome.replaceChildren(...(revealed ? explain(verdict) : []));
+    inputs.forEach((input, place) => {
       input.disabled = revealed;
-      if (typed) return void (input.value = verdict.guess ?? "");
-      input.checked = verdict.guess?.includes(i) ?? false;
-      const mark = verdict.right?.includes(i) ? "right" : input.checked ? "wrong" : "";
-      input.parentNode.dataset.mark = mark;
-      input.parentNode.lastChild.textContent = { right: "✓", wrong: "✗" }[mark] ?? "";
+      if (typed) input.value = verdict.guess ?? "";
+      else markChoice(input, place, verdict);
     });
-    form.oninput();
+    oninput();
     if (hadFocus) (revealed ? again : inputs[0]).focus({ preventScroll: true });
   }
 
   show();
-  el.append(form);
+  root.append(form);
   model.on("change:_verdict", show);
   return () => model.off("change:_verdict", show);
 }
-
-export default { render };

@@ -1,0 +1,210 @@
+"""`Gfs`: a file system's history as a message chart, which a student can rewind and change.
+
+The picture is drawn here, as pieces of SVG, so that the widget and its still are one drawing.
+static/gfs.js stacks the pieces and moves them.
+"""
+
+from typing import Any
+
+from mrlab.display import clip, plural, short
+from mrlab.errors import MrlabError, did_you_mean, whole_number
+from mrlab.gfs import FileSystem
+from mrlab.gfs.checks import checked_path
+from mrlab.gfs.settings import LEASE
+from mrlab.trace import Trace
+from mrlab.widgets import gfs_view_actions as actions
+from mrlab.widgets.base import Replay
+from mrlab.widgets.gfs_view_chart import ROW, ROWS_TOP, Chart, steps
+from mrlab.widgets.gfs_view_moments import Moment, moments, paths_ever
+from mrlab.widgets.gfs_view_replicas import Replicas
+from mrlab.widgets.gfs_view_svg import WIDTH, Svg, document, lowered
+
+ROWS, ROWS_IN_STILL = 8, 13
+MOST_CHAPTERS = 8
+MOST_UNDONE = 20
+LARGEST_SCENE = 900_000  # characters
+LARGEST_STILL = 18_000  # which base64 makes 24 KB
+
+
+class Gfs(Replay):
+    """Play a GFS history message by message, with its leases, versions and every replica's bytes.
+
+    Given a file system, the student can also write, append, drop a message or crash a server at
+    whatever moment is on show, and history goes on from there. That happens in a copy, `.fs`.
+    Given a trace, it only replays. `path` keeps one file on show, and `at` is the step to open at.
+
+    >>> from mrlab import gfs
+    >>> Gfs(gfs.scenario("duplicate"))
+    <GFS, the 'duplicate' scenario: 36 messages>
+    """
+
+    _script = "gfs"
+
+    def __init__(
+        self, fs: FileSystem | Trace, *, path: str | None = None, at: int | None = None
+    ) -> None:
+        trace = _trace_of(fs)
+        path = None if path is None else _checked_file(path, trace)
+        at = None if at is None else whole_number("at", at, least=0)
+        super().__init__()
+        self._path = path
+        self._fs = fs.fork() if isinstance(fs, FileSystem) else None
+        self._undone: list[tuple[FileSystem, Moment]] = []
+        self._look_at(trace)
+        self._publish(_opening(self._moments, at))
+
+    @property
+    def fs(self) -> FileSystem:
+        """The widget's own copy of the file system, with all that was done to it by the buttons."""
+        if self._fs is None:
+            raise MrlabError("This widget replays a trace. To change history, use Gfs(fs).")
+        return self._fs
+
+    def _look_at(self, trace: Trace) -> None:
+        self._trace, self._moments = trace, moments(trace, self._path)
+        self._chart = Chart(trace, self._moments)
+        self._replicas = Replicas(trace.about["chunk_size"], self._moments)
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        if message["action"] == "undo":
+            if self._undone:
+                self._fs, moment = self._undone.pop()
+                self._look_at(self._fs.trace)
+                self._publish(self._place_of(moment), notice="Back to the history before that.")
+            return
+        moment = self._moments[min(message["moment"], len(self._moments) - 1)]
+        rewound = moment is not self._moments[-1]
+        fs = self.fs._fork(events=moment.seen) if rewound else self.fs.fork()
+        try:
+            notice = actions.act(fs, moment.path or self._path, message)
+        except MrlabError as error:
+            self._publish(self._place_of(moment), notice=str(error), refused=True)
+            return
+        self._undone = [*self._undone, (self.fs, moment)][-MOST_UNDONE:]
+        self._fs = fs
+        self._look_at(fs.trace)
+        notice += " What came after this moment is replaced; Undo brings it back." * rewound
+        self._publish(self._place_of(moment), notice=notice.strip(), play=True)
+
+    def _place_of(self, moment: Moment) -> int:
+        """Where a moment stands in the present history, which may have grown from it."""
+        return max(0, sum(other.order <= moment.order for other in self._moments) - 1)
+
+    def _publish(self, position: int, **news: Any) -> None:
+        pieces: dict[str, int] = {}  # most of the picture is the same from moment to moment
+
+        def numbers(drawn: list[Svg]) -> list[int]:
+            return [pieces.setdefault(piece, len(pieces)) for piece in drawn]
+
+        story, size = [], 0
+        for place in reversed(range(len(self._moments))):
+            moment, known = self._moments[place], len(pieces)
+            step = {
+                "caption": moment.caption,
+                "seconds": 1.1 + len(moment.caption) / 130,
+                "time": moment.cause.time,
+                "down": sorted(moment.down),
+                "row": numbers([self._row(place)])[0],
+                "top": numbers([steps(moment), *self._chart.heads(moment)]),
+                "bottom": numbers(self._replicas.parts(moment)),
+            }
+            story.append(step)
+            size += len(str(step)) + sum(len(piece) * 1.15 for piece in list(pieces)[known:])
+            if size > LARGEST_SCENE:
+                break
+        story.reverse()
+        left_out = len(self._moments) - len(story)
+        self._moments = self._moments[left_out:]
+        for place, name in _chapters(self._moments).items():
+            story[place]["chapter"] = name
+        self._scene = {
+            "lease": LEASE,
+            "story": self._introduction(),
+            "size": {"width": WIDTH, "row": ROW, "rows": ROWS, "rowsTop": ROWS_TOP},
+            "bottomHeight": self._replicas.height,
+            "lifelines": self._chart.lifelines(ROWS),
+            "pieces": list(pieces),
+            "steps": story,
+            "position": max(0, position - left_out),
+            "controls": self._fs and actions.choices(self._fs) | {"undo": bool(self._undone)},
+            "edition": self._scene.get("edition", 0) + 1,  # so that even a repeat is answered
+            **news,
+        }
+
+    def _introduction(self) -> str:
+        about, first = self._trace.about, self._moments[0].cause.details["at"]
+        sentences = ["You have changed this history." if self._undone else about.get("story", "")]
+        sentences += [f"Switched off: {', '.join(about['without'])}."] * bool(about["without"])
+        sentences += [f"This history is long, so it is shown from message {first:,}."] * (first > 0)
+        return " ".join(sentences).strip()
+
+    def _row(self, place: int) -> Svg:
+        return self._chart.row(self._moments[place], self._moments[max(place - 1, 0)].cause.time)
+
+    def _summary(self) -> str:
+        name = self._trace.about.get("scenario")
+        messages = plural(self._moments[-1].cause.details["at"], "message")
+        return f"GFS, the {name!r} scenario: {messages}" if name else f"GFS: {messages}"
+
+    def _still(self) -> str:
+        """How the history ends, under as many of its last messages as there is room for."""
+        last = self._moments[-1]
+        for rows in range(min(ROWS_IN_STILL, len(self._moments)), 0, -1):
+            places = range(len(self._moments) - rows, len(self._moments))
+            bottom = ROWS_TOP + rows * ROW + 8
+            still = document(
+                bottom + self._replicas.height,
+                self._chart.lifelines(rows),
+                steps(last),
+                *self._chart.heads(last),
+                *(lowered(ROWS_TOP + n * ROW, self._row(place)) for n, place in enumerate(places)),
+                lowered(bottom, *self._replicas.parts(last)),
+            )
+            if len(still.encode()) <= LARGEST_STILL:
+                break
+        return still
+
+
+def _trace_of(source: object) -> Trace:
+    trace = source.trace if isinstance(source, FileSystem) else source
+    if not isinstance(trace, Trace) or trace.kind != "gfs":
+        raise MrlabError(
+            f"Gfs shows a gfs.FileSystem or its trace, but got {short(source)}. "
+            "Try Gfs(gfs.scenario('write')); for a job, use Shuffle(run)."
+        )
+    if "chunk_size" not in trace.about:
+        raise MrlabError("This trace is not a file system's. Show it as it is, for a table.")
+    return trace
+
+
+def _checked_file(path: str, trace: Trace) -> str:
+    path = checked_path(path)
+    known = paths_ever(trace)
+    if known and path not in known:
+        raise MrlabError(
+            f"This history has no file {path}.{did_you_mean(path, known)} "
+            f"It has {clip(', '.join(known), 200)}."
+        )
+    return path
+
+
+def _opening(history: list[Moment], at: int | None) -> int:
+    """Step `at`; or else the first read, write or append, since what leads to it is dull."""
+    if at is not None:
+        later = (n for n, moment in enumerate(history) if moment.cause.details["at"] >= at)
+    else:
+        later = (n for n, moment in enumerate(history) if moment.is_about_data)
+    return next(later, len(history) - 1)
+
+
+def _chapters(history: list[Moment]) -> dict[int, str]:
+    names = {"crash": "crash", "restart": "restart", "isolate": "cut off", "corrupt": "rot"}
+    names |= {"timeout": "time-out", "lease_end": "lease ends", "declared_dead": "declared dead"}
+    found: dict[int, str] = {}
+    for place, moment in enumerate(history):
+        cause = moment.cause
+        name = cause.details["action"] if cause.kind == "call" else names.get(cause.kind)
+        name = "lost message" if cause.details.get("dropped") else name
+        if name and name != "create" and (cause.kind == "call" or name not in found.values()):
+            found[place] = name
+    return found if 1 < len(found) <= MOST_CHAPTERS else {}

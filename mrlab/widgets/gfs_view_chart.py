@@ -1,0 +1,234 @@
+"""The top of the GFS picture: the seven steps, the machines, and a row for each message."""
+
+from collections import Counter
+from typing import Any
+
+from mrlab.display import clip, plural
+from mrlab.gfs.settings import LEASE
+from mrlab.trace import Event, Trace
+from mrlab.widgets.gfs_view_moments import Moment
+from mrlab.widgets.gfs_view_svg import LETTER, WIDTH, Svg, box, first_to_fit, tag, text
+
+ROW = 28
+HEADS_TOP, ROWS_TOP = 36, 94
+GUTTER = 66  # for the clock
+MOST_LANES = {"client": 3, "master": 1, "shadow": 1, "chunkserver": 6}
+STEPS = (
+    "ask master",
+    "get primary",
+    "push data",
+    "ask primary",
+    "forward order",
+    "confirm",
+    "reply",
+)
+
+# The words on the arrow of a request, and on that of its reply.
+ARROWS = {
+    "find_primary": ("who is primary?", "primary, replicas"),
+    "locate": ("where is it?", "locations"),
+    "new_version": ("new version", "stored"),
+    "grant": ("grant lease", "accepted"),
+    "revoke": ("revoke lease", "given up"),
+    "push": ("data", "in memory"),
+    "mutate": ("go ahead", "success"),
+    "apply": ("apply", "applied"),
+    "read": ("read", "data"),
+    "fetch": ("fetch", "data"),
+    "list": ("list", "names"),
+}
+NOTES = {
+    "crash": "✗ crashes",
+    "restart": "restarts",
+    "isolate": "the network is cut",
+    "heal": "the network is mended",
+    "corrupt": "a byte rots",
+    "timeout": "times out",
+    "lease_end": "lease runs out",
+    "lease_wait": "waits out the lease",
+    "declared_dead": "declares {server} dead",
+    "joined": "hears from {server}",
+    "bad_checksum": "finds a bad checksum",
+    "erase": "erases chunk {handle}",
+    "result": "gives up",
+    "retry": "tries again",
+    "push": "tries again",
+    "reopen": "reopens the file",
+    "log": "logs a change",
+    "added": "joins the cluster",
+    "pause": "time passes",
+}
+BAD_NEWS = ("crash", "isolate", "corrupt", "timeout", "declared_dead", "bad_checksum", "result")
+
+
+class Chart:
+    """Gives each machine a lane. If there are too many, the least busy share one."""
+
+    def __init__(self, trace: Trace, moments: list[Moment]) -> None:
+        ends = (m.cause.details.get(key) for m in moments for key in ("sender", "receiver", "node"))
+        busy = Counter(ends)
+        self.lanes: list[str] = []
+        self.lane_of: dict[str, str] = {}
+        for kind, most in MOST_LANES.items():
+            names = [name for name in trace.about["nodes"] if name.startswith(kind)]
+            own = names if len(names) <= most else sorted(names, key=lambda n: -busy[n])[: most - 1]
+            rest = f"{len(names) - len(own)} more {kind.removeprefix('chunk')}s"
+            self.lanes += [name for name in names if name in own] + [rest] * (own != names)
+            self.lane_of |= {name: name if name in own else rest for name in names}
+        self.pitch = (WIDTH - GUTTER) / len(self.lanes)
+
+    def x(self, name: str) -> float:
+        return GUTTER + (self.lanes.index(self.lane_of.get(name, name)) + 0.5) * self.pitch
+
+    def lifelines(self, rows: int) -> Svg:
+        lines = (f"M{self.x(lane):.1f} {ROWS_TOP - 6}v{rows * ROW + 8}" for lane in self.lanes)
+        return tag("path", "lifeline", d="".join(lines))
+
+    def heads(self, moment: Moment) -> list[Svg]:
+        chunk = {} if moment.focus is None else moment.chunks[moment.focus]
+        return [self._head(lane, moment, chunk) for lane in self.lanes]
+
+    def _head(self, name: str, moment: Moment, chunk: dict[str, Any]) -> Svg:
+        x, width = self.x(name), min(self.pitch - 6, 150)
+        lease = next((one for one in chunk.get("leases", ()) if one["primary"] == name), None)
+        role, wordings = _role(name, chunk, lease)
+        if name in moment.down:
+            role, wordings = "down", ["✗ crashed"]
+        elif name in moment.cut_off:
+            role, wordings = f"{role} cut", [f"cut off, {wordings[-1]}".strip(", "), "cut off"]
+        names = name, name.replace("chunkserver", "server"), name.replace("more ", ""), name[-2:]
+        words = first_to_fit(width - 4, *wordings, letter=6.1)
+        top = HEADS_TOP + (15 if lease else 21 if words else 30)
+        parts = [
+            box("", x - width / 2, HEADS_TOP, width, 52, 6),
+            text("mid bold", first_to_fit(width - 4, *names, letter=7.5), x, top),
+            text("mid small", words, x, top + (14 if lease else 16)),
+        ]
+        if lease:
+            parts.append(_timer(x, width - 10, lease["expires"], moment.cause.time))
+        return tag("g", f"head {role}", *parts, data_node=name)
+
+    def row(self, moment: Moment, before: float) -> Svg:
+        """One moment, drawn from y = 0. `before` is the time of the one above it."""
+        cause = moment.cause
+        gone = "".join(f"M{self.x(n):.1f} 0v{ROW}" for n in self.lanes if n in moment.down)
+        waited = cause.time - before > 0.25
+        return tag(
+            "g",
+            "row",
+            tag("title", "", moment.caption),
+            tag("path", "gone", d=gone) if gone else "",
+            tag("path", "gap", d=f"M0 0H{WIDTH}") if waited else "",
+            text(
+                "end small " + ("bold" if waited else "faint"), _clock(cause.time), GUTTER - 6, 22
+            ),
+            self._arrow(moment) if cause.kind == "message" else self._note(cause),
+            data_at=cause.details["at"],
+        )
+
+    def _arrow(self, moment: Moment) -> Svg:
+        message = moment.cause.details
+        start, end = self.x(message["sender"]), self.x(message["receiver"])
+        way = 1 if end >= start else -1
+        tip = end - way * (14 if message["dropped"] else 2) if end != start else end + 30
+        kinds = ["data" if message["size"] else "reply" if message["reply"] else "request"]
+        kinds += ["lost"] * message["dropped"] + ["error"] * bool(message["error"])
+        head = f"M{tip:.1f} 20l{-10 * way} -5.5v11z"
+        if message["dropped"]:
+            head = f"M{tip - 6:.1f} 14l12 12m0 -12l-12 12"
+        words = _arrow_words(moment)
+        reach = len(words) * 3.3
+        # The words start clear of the step's number, even if they then overshoot a short arrow.
+        middle = start + way * max(abs(end - start) / 2, reach + 13)
+        parts = [
+            tag("line", "shaft", x1=start, x2=tip - way * 6, y1=20, y2=20),
+            tag("path", "tip", d=head),
+            text("mid halo", words, min(middle, WIDTH - reach), 13),
+        ]
+        if message["step"]:
+            parts += [_badge(message["step"], start, 18)]
+        ends = {"data_from": message["sender"], "data_to": message["receiver"]}
+        return tag("g", " ".join(["arrow", *kinds]), *parts, **ends)
+
+    def _note(self, event: Event) -> Svg:
+        words = NOTES.get(event.kind, event.kind.replace("_", " ")).format_map(event.details)
+        if event.kind == "call":
+            words = clip(event.text.partition("sets out to ")[2].removesuffix("."), 44)
+        elif event.kind == "pause" and not event.details["at"]:
+            words = "the cluster is up"
+        width = len(words) * LETTER + 14
+        node = event.details.get("node")
+        x = self.x(node) if node else (GUTTER + WIDTH) / 2
+        x = max(GUTTER + width / 2, min(x, WIDTH - 1 - width / 2))
+        parts = box("", x - width / 2, 5, width, 21, 10), text("mid", words, x, 20)
+        return tag("g", "note bad" if event.kind in BAD_NEWS else "note", *parts)
+
+
+def steps(moment: Moment) -> Svg:
+    """The seven steps of §3.1, with the one that is under way marked."""
+    pitch, now = WIDTH / len(STEPS), moment.cause.details.get("step")
+    pills = (
+        tag(
+            "g",
+            "step now" if n == now else "step",
+            box("", (n - 1) * pitch + 1, 1, pitch - 4, 26, 13),
+            _badge(n, (n - 1) * pitch + 14, 14),
+            text("", words, (n - 1) * pitch + 28, 18.5),
+        )
+        for n, words in enumerate(STEPS, 1)
+    )
+    return tag("g", "", *pills)
+
+
+def _badge(number: int, x: float, y: float) -> Svg:
+    circle = tag("circle", "", cx=x, cy=y, r=9.5)
+    return tag("g", "badge", circle, text("mid bold", str(number), x, y + 4.5))
+
+
+def _role(name: str, chunk: dict[str, Any], lease: Any) -> tuple[str, list[str]]:
+    """What a machine is to the chunk in focus, and ways to say so from long to short."""
+    if name == "master" and chunk:
+        version = f"v{chunk['version']}"
+        return "master", [f"chunk {chunk['handle']} is {version}", version]
+    copy = chunk.get("replicas", {}).get(name)
+    if not copy:
+        return "idle" if name.startswith("chunkserver") else "other", [""]
+    role = "secondary" if chunk["leases"] else "replica"
+    role = "primary" if lease else "stale" if copy["stale"] else role
+    return role, [f"{role} · v{copy['version']}", role]
+
+
+def _timer(x: float, width: float, expires: float, now: float) -> Svg:
+    left, top = expires - now, HEADS_TOP + 34
+    return tag(
+        "g",
+        "timer",
+        box("track", x - width / 2, top, width, 14, 3),
+        box("left", x - width / 2, top, float(round(width * min(left / LEASE, 1))), 14, 3),
+        text("mid tiny", f"lease {left:.0f} s", x, top + 11),
+        data_expires=f"{expires:.3f}",
+    )
+
+
+def _arrow_words(moment: Moment) -> str:
+    message = moment.cause.details
+    label, results = message["label"], {event.kind: event.details for event in moment.events}
+    words = ARROWS.get(label, (label.replace("_", " "), "done"))[message["reply"]]
+    if message["error"]:
+        words = "wait" if message["error"] == "wait" else f"error: {message['error']}"
+    elif message["size"]:
+        words = plural(message["size"], "byte")
+    elif label == "new_version" and "version" in results:
+        words = f"version {results['version']['version']}"
+    elif "order" in results:
+        words = f"{results['order']['action']}: serial {results['order']['serial']}"
+    elif "renewal" in results:
+        words = "lease renewed"
+    late = f", {message['delayed']:g} s late" if message["delayed"] else ""
+    return words.replace("_", " ") + (": lost" if message["dropped"] else late)
+
+
+def _clock(seconds: float) -> str:
+    if seconds >= 10_000:
+        return f"{seconds / 3600:,.1f} h"
+    return f"{seconds:.{3 if seconds < 100 else 1}f} s"

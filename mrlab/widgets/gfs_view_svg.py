@@ -1,0 +1,62 @@
+"""What the two halves of the GFS picture share. All text reaches the page through `tag`."""
+
+import re
+from html import escape
+
+from mrlab.widgets import bundle, still
+
+WIDTH = 860
+LETTER = 6.9  # the mean width of a letter of ordinary text, erring on the wide side
+
+
+class Svg(str):
+    """Markup that is already escaped."""
+
+
+def tag(name: str, classes: str, *content: str, **attributes: object) -> Svg:
+    attributes = {"class": classes, **attributes} if classes else attributes
+    pairs = "".join(f' {key.replace("_", "-")}="{_escaped(v)}"' for key, v in attributes.items())
+    inner = "".join(part if isinstance(part, Svg) else _escaped(part) for part in content)
+    return Svg(f"<{name}{pairs}>{inner}</{name}>" if inner else f"<{name}{pairs}/>")
+
+
+def _escaped(value: object) -> str:
+    if isinstance(value, float):
+        return f"{round(value, 1):g}"
+    return escape("".join(c if c.isprintable() else " " for c in str(value)))
+
+
+def text(classes: str, words: str, x: float, y: float) -> Svg:
+    return tag("text", classes, words, x=x, y=y)
+
+
+def box(classes: str, x: float, y: float, width: float, height: float, radius: int = 4) -> Svg:
+    return tag("rect", classes, x=x, y=y, width=width, height=height, rx=radius)
+
+
+def lowered(y: float, *content: str) -> Svg:
+    return tag("g", "", *content, transform=f"translate(0 {y:g})")
+
+
+def first_to_fit(width: float, *wordings: str, letter: float = LETTER) -> str:
+    return next((words for words in wordings if len(words) * letter <= width), "")
+
+
+def document(height: float, *content: str) -> str:
+    """A picture that stands alone, in the light theme, without the tooltips that it cannot show."""
+    colours = {"paper": still.PAPER, "panel": still.PANEL, "line": still.LINE, "ink": still.INK}
+    colours |= {"muted": still.MUTED, "good": still.GOOD, "bad": still.BAD}
+    colours |= {"accent": still.COLOURS[0], "warn": "#8a5f00"}
+    rules = bundle.stylesheet("gfs").rpartition("*/")[2]
+    rules = re.sub(r"var\(--mr-(\w+)\)", lambda found: colours[found[1]], rules)
+    rules = re.sub(r"\s*([{};,])\s*", r"\1", rules.replace(": ", ":"))
+    drawing = re.sub(r'<title>[^<]*</title>| data-\w+="[^"]*"', "", "".join(content))
+    return tag(
+        "svg",
+        "gfs",
+        Svg(f"<style>{rules}</style>{drawing}"),
+        xmlns="http://www.w3.org/2000/svg",
+        width=WIDTH + 20,
+        viewBox=f"-10 -10 {WIDTH + 20} {height + 10}",
+        style=f"background:{still.PAPER};font-family:system-ui,sans-serif",
+    )
