@@ -61,9 +61,8 @@ def about(execution: Execution) -> dict[str, Any]:
         "matrix": matrix(execution),
         "byte_matrix": matrix(execution, "size"),
         "task_counters": {
-            f"{kind}-{index}": dict(report.counts)
-            for kind, reports in [("map", execution.maps), ("reduce", execution.reducers)]
-            for index, report in sorted(reports.items())
+            **{f"map-{m}": dict(done.counts) for m, done in sorted(execution.maps.items())},
+            **{f"reduce-{r}": dict(done.counts) for r, done in sorted(execution.reducers.items())},
         },
         "counters": dict(counters(execution)),
     }

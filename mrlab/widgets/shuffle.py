@@ -1,0 +1,88 @@
+"""`Shuffle`: a run's own records, on their way from the input to the output.
+
+shuffle_cast.py reads the trace, shuffle_layout.py decides what fits where, and shuffle_film.py
+gives each sprite its track. static/shuffle.js only plays the tracks.
+"""
+
+from mrlab.display import plural, short
+from mrlab.engine import Run
+from mrlab.errors import MrlabError, did_you_mean
+from mrlab.trace import Trace
+from mrlab.widgets.base import Replay
+from mrlab.widgets.shuffle_cast import cast_of
+from mrlab.widgets.shuffle_film import Film
+from mrlab.widgets.shuffle_layout import lay_out
+from mrlab.widgets.shuffle_words import TERMS
+
+LARGEST_STILL = 18_000  # bytes, which base64 makes 24 KB
+
+
+class Shuffle(Replay):
+    """Watch a run's records being mapped, partitioned, combined, shuffled, sorted and reduced.
+
+    Click a key to follow it from its input lines to its output. A big run shows a sample of its
+    records, among counts and flows that are exact. `labels="census"` tells the same story with
+    forms, clerks and desks.
+
+    >>> import mrlab
+    >>> job = mrlab.Job(lambda key, line: [(line, 1)], lambda k, ns: [(k, sum(ns))], name="tally")
+    >>> Shuffle(mrlab.run(job, ["a", "b", "a"]))
+    <Shuffle of 'tally': 3 records in, 3 pairs shuffled, 2 out>
+    """
+
+    _script = "shuffle"
+
+    def __init__(self, run_or_trace: Run | Trace, *, labels: str = "mapreduce") -> None:
+        if not isinstance(labels, str) or labels not in TERMS:
+            raise MrlabError(
+                f'labels must be "mapreduce" or "census", but it is {short(labels)}.'
+                f"{did_you_mean(labels, TERMS)}"
+            )
+        self._cast = cast_of(_finished_trace(run_or_trace))
+        self._labels, self._layout = labels, lay_out(self._cast)
+        super().__init__()
+        self._scene = {
+            "title": self._cast.about["name"],
+            "labels": labels,
+            "films": {name: Film(self._layout, name).scene() for name in TERMS},
+        }
+
+    def _summary(self) -> str:
+        cast = self._cast
+        records = plural(cast.count("map_input_records"), "record")
+        shuffled = plural(cast.shuffled, "pair") if cast.reducers else "nothing"
+        name = cast.about["name"]
+        return f"Shuffle of {name!r}: {records} in, {shuffled} shuffled, {cast.written:,} out"
+
+    def _still(self) -> str:
+        """How the story ends, with fewer records if the picture would be too heavy."""
+        layout, height = self._layout, self._layout.height
+        while len((still := Film(layout, self._labels).still()).encode()) > LARGEST_STILL:
+            if (height := height - 50) <= 0:
+                break
+            layout = lay_out(self._cast, height)
+        return still
+
+
+def _finished_trace(source: object) -> Trace:
+    if isinstance(source, Run) and source.status == "running":
+        source.wait()
+    trace = getattr(source, "trace", source)
+    if not isinstance(trace, Trace):
+        raise MrlabError(
+            f"Shuffle shows a run or its trace, but got {short(source)}. "
+            "Try Shuffle(mrlab.run(job, data)), or Shuffle(mrlab.Trace.load(path))."
+        )
+    if trace.kind == "simulation":
+        raise MrlabError("A simulation has no records to show. Try mrlab.plots.timeline(trace).")
+    if trace.kind != "job":
+        raise MrlabError(f"This is the trace of a {trace.kind} run, not of a job. Try Gfs(trace).")
+    status = trace.about.get("status")
+    if status == "paused":
+        raise MrlabError("The job is paused, so its story has no end. Call run.resume() first.")
+    if status != "done":
+        raise MrlabError(
+            f"Shuffle needs a job that ran to its end, but this one's status is {status!r}. "
+            "mrlab.plots.timeline(run) shows how far it got."
+        )
+    return trace

@@ -1,0 +1,237 @@
+"""Who appears in a `Shuffle`: the tasks with their exact counts, and the sampled records.
+
+A picture has room for few records. They are chosen by key, so that whatever is drawn at the
+start can be followed to the end.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import zip_longest
+from typing import Any
+
+from mrlab.trace import Trace
+
+MOST_MAPPERS, MOST_MAPPERS_IF_SAMPLED, MOST_REDUCERS = 6, 4, 8
+
+
+@dataclass(eq=False)
+class Group:
+    """The pairs that meet in one reducer call. Keys and values are the text of their `repr`."""
+
+    key: str | None  # None: the reducer's close()
+    partition: int | None  # None: the job is map-only
+    reason: str = ""
+    received: int = 0
+    values: list[str] = field(default_factory=list)
+    emitted: int = 0
+    outputs: list[list[str]] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Record:
+    key: str | None  # None: the mapper's close()
+    value: str
+    emitted: list[tuple[str, str]]
+
+
+@dataclass(eq=False)
+class Pair:
+    key: str
+    value: str
+    group: Group
+    rank: int  # its key's place in the order of the shuffle: by partition, then sorted
+    record: Record | None = None  # None: the sample does not say which record gave it
+    merged: int = 1  # how many pairs went into the combiner call that gave it
+
+
+@dataclass(eq=False)
+class Lane:
+    """One task, or all the tasks that have no room of their own, with their counters summed."""
+
+    tasks: list[int]
+    counts: Counter[str]
+
+
+@dataclass(eq=False)
+class Mapper(Lane):
+    label: str = ""
+    records: list[Record] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
+    sent: list[Pair] = field(default_factory=list)  # after the combiner, if there is one
+
+
+@dataclass(eq=False)
+class Reducer(Lane):
+    groups: list[Group] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Cast:
+    about: dict[str, Any]
+    complete: bool  # whether each record's `emitted` is all that it emitted
+    mappers: list[Mapper]
+    reducers: list[Reducer]
+
+    def count(self, name: str) -> int:
+        return self.about["counters"].get(name, 0)
+
+    @property
+    def shuffled(self) -> int:
+        return sum(map(sum, self.about["matrix"]))
+
+    @property
+    def written(self) -> int:
+        return self.count("reduce_output_records" if self.reducers else "map_output_records")
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [pair for mapper in self.mappers for pair in mapper.pairs]
+
+    @property
+    def sent(self) -> list[Pair]:
+        return [pair for mapper in self.mappers for pair in mapper.sent]
+
+    @property
+    def groups(self) -> list[Group]:
+        """The groups that have a pair on show, in order."""
+        pairs = sorted(self.pairs + self.sent, key=lambda pair: pair.rank)
+        return list(dict.fromkeys(pair.group for pair in pairs))
+
+    def flow(self, mapper: Mapper, reducer: Reducer) -> int:
+        return sum(self.about["matrix"][m][r] for m in mapper.tasks for r in reducer.tasks)
+
+    def arrivals(self, reducer: Reducer) -> list[Pair]:
+        return [pair for pair in self.sent if pair.group in reducer.groups]
+
+    def by_interest(self) -> Iterator[Group]:
+        """The heaviest key of each reducer, then the second heaviest of each, and so on."""
+        piles: dict[int | None, list[Group]] = {}
+        for group in sorted(self.groups, key=lambda group: -group.received):
+            piles.setdefault(group.partition, []).append(group)
+        return (group for turn in zip_longest(*piles.values()) for group in turn if group)
+
+    def only(self, groups: Collection[Group], *, each: int, records: int = 0) -> "Cast":
+        """Just `groups`, with `each` pairs of a group at most in one mapper.
+
+        The records behind those pairs stay, and others make the number up to `records`.
+        """
+        mappers = []
+        for mapper in self.mappers:
+            pairs, sent = _few(mapper.pairs, groups, each), _few(mapper.sent, groups, each)
+            needed = {pair.record for pair in pairs if pair.record}
+            spare = [record for record in mapper.records if record not in needed and record.key]
+            needed |= set(spare[: max(0, records - len(needed))])
+            shown = [record for record in mapper.records if record in needed]
+            mappers.append(replace(mapper, records=shown, pairs=pairs, sent=sent))
+        reducers = [
+            replace(reducer, groups=[g for g in reducer.groups if g in groups or g.key is None])
+            for reducer in self.reducers
+        ]
+        return replace(self, mappers=mappers, reducers=reducers)
+
+
+def _few(pairs: list[Pair], groups: Collection[Group], each: int) -> list[Pair]:
+    seen: Counter[Group] = Counter()
+    few = []
+    for pair in pairs:
+        seen[pair.group] += 1
+        if pair.group in groups and seen[pair.group] <= each:
+            few.append(pair)
+    return few
+
+
+def cast_of(trace: Trace) -> Cast:
+    """Everything in the trace's sample that belongs to a task with a lane of its own."""
+    reader = _Reader(trace)
+    reducers = reader.reducers()
+    cast = Cast(trace.about, trace.sample["complete"], reader.mappers(), reducers)
+    # A key that only the tasks without a lane emitted would come from nowhere.
+    drawn = set(cast.groups)
+    for reducer in reducers:
+        reducer.groups = [g for g in reducer.groups if g in drawn or g.key is None]
+    return cast
+
+
+class _Reader:
+    def __init__(self, trace: Trace) -> None:
+        self._about, self._sample, self._keys = trace.about, trace.sample, trace.sample["keys"]
+        self._places: dict[int, tuple[Group, int]] = {}  # a key's group and rank, by its number
+
+    def reducers(self) -> list[Reducer]:
+        loads = [sum(column) for column in zip(*self._about["matrix"], strict=True)]
+        busiest_first = sorted(range(self._about["reduces"]), key=lambda r: -loads[r])
+        own, rest = _share_lanes(busiest_first, MOST_REDUCERS)
+        told = {task["task"]: task["groups"] for task in self._sample["reduces"]}
+        lanes = [Reducer([r], self._counts("reduce", [r])) for r in own]
+        for r, lane in zip(own, lanes, strict=True):
+            calls = told[f"reduce-{r}"]
+            lane.groups = [self._group(c, r) for c in calls if c["key"] is not None or c["emitted"]]
+        return lanes + ([Reducer(rest, self._counts("reduce", rest))] if rest else [])
+
+    def mappers(self) -> list[Mapper]:
+        most = MOST_MAPPERS if self._sample["complete"] else MOST_MAPPERS_IF_SAMPLED
+        own, rest = _share_lanes(list(range(self._about["maps"])), most)
+        self._place_keys_that_reach_no_reducer()
+        lanes = [self._mapper(m, self._sample["maps"][m]) for m in own]
+        return lanes + ([Mapper(rest, self._counts("map", rest))] if rest else [])
+
+    def _counts(self, kind: str, tasks: list[int]) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for index in tasks:
+            counts.update(self._about["task_counters"][f"{kind}-{index}"])
+        return counts
+
+    def _group(self, call: dict[str, Any], partition: int) -> Group:
+        group = Group(None, partition, emitted=call["emitted"], outputs=call["outputs"])
+        if call["key"] is not None:
+            key = self._keys[call["key"]]
+            group.key, group.reason, group.received = key["text"], key["reason"], call["received"]
+            group.values = [value for _, value in call["values"]]
+            for number in [call["key"], *(number for number, _ in call["values"])]:
+                self._places.setdefault(number, (group, len(self._places)))
+        return group
+
+    def _place_keys_that_reach_no_reducer(self) -> None:
+        """Those of a map-only job, and those for which the combiner emitted nothing."""
+        notes = [note for task in self._sample["maps"] for note in task["sent"]]
+        dropped = {n["key"] for n in notes} - {n["key"] for n in notes if n["sent"]}
+        for number, key in enumerate(self._keys):
+            if key["partition"] is None or number in dropped:
+                group = Group(key["text"], key["partition"], key["reason"])
+                self._places.setdefault(number, (group, len(self._places)))
+
+    def _mapper(self, m: int, told: dict[str, Any]) -> Mapper:
+        mapper = Mapper([m], self._counts("map", [m]), self._about["splits"][m]["label"])
+        for call in told["records"]:
+            emitted = [(self._keys[number]["text"], value) for number, value in call["emitted"]]
+            record = Record(call["key"], call["value"] or "", emitted)
+            mapper.records += [record] if record.key or emitted else []
+            for number, value in call["emitted"]:
+                mapper.pairs += self._pairs(number, [value], record=record)
+        traced = {number for call in told["records"] for number, _ in call["emitted"]}
+        for note in told["sent"]:
+            if self._about["combiner"]:
+                mapper.sent += self._pairs(note["key"], note["values"], merged=note["emitted"])
+            elif note["key"] not in traced:  # one of the task's heaviest keys
+                mapper.pairs += self._pairs(note["key"], note["values"])
+        if self._about["reduces"]:
+            mapper.sent = mapper.sent if self._about["combiner"] else mapper.pairs
+            mapper.sent = in_order(mapper.sent)
+        return mapper
+
+    def _pairs(self, number: int, values: list[str], **more: Any) -> list[Pair]:
+        if number not in self._places:
+            return []
+        key = self._keys[number]["text"]
+        return [Pair(key, value, *self._places[number], **more) for value in values]
+
+
+def in_order(pairs: list[Pair]) -> list[Pair]:
+    """By partition and then by key. Pairs with the same key stay in the order that they came."""
+    return sorted(pairs, key=lambda pair: (pair.group.partition or 0, pair.rank))
+
+
+def _share_lanes(tasks: list[int], lanes: int) -> tuple[list[int], list[int]]:
+    own = len(tasks) if len(tasks) <= lanes else lanes - 1
+    return sorted(tasks[:own]), sorted(tasks[own:])

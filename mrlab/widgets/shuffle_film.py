@@ -1,0 +1,352 @@
+"""What moves when in a `Shuffle`: one method to a stage of the job, in the order of the story."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+from mrlab.display import plural
+from mrlab.widgets import shuffle_sprites as draw
+from mrlab.widgets.shuffle_cast import Group, Lane, Mapper, Pair, Record, Reducer, in_order
+from mrlab.widgets.shuffle_layout import PAD, WIDTH, Call, Layout
+from mrlab.widgets.shuffle_set import Set
+from mrlab.widgets.shuffle_sprites import CARD_HEIGHT, Point, Sprite
+from mrlab.widgets.shuffle_words import STAGES, Narrator
+
+T = TypeVar("T")
+Turn = tuple[float, float]  # the positions of the player between which something happens
+
+CALLS_TOLD = 2  # so many calls of the mapper, and of the reducer, get a step to themselves
+_INSIDE = {"opacity": 0, "scale": 0.2}  # how a card looks within a machine
+
+
+class Film:
+    def __init__(self, layout: Layout, labels: str) -> None:
+        self._layout, self._cast = layout, layout.cast
+        self._says = Narrator(layout.cast, labels)
+        self._terms = self._says.terms
+        self._set = Set(layout, self._says)
+        self._numbers = {group: number for number, group in enumerate(self._cast.groups)}
+        self._steps: list[dict[str, Any]] = []
+        self._records: dict[Record, Sprite] = {}
+        self._cards: dict[Pair, Sprite] = {}  # at the mappers
+        self._copies: dict[Pair, Sprite] = {}  # at the reducers
+        self._rows: dict[Group, tuple[int, list[Sprite]]] = {}  # a group's first row and its cards
+        self._counts: list[Sprite] = []  # the mappers', which the combiner changes
+        self._input()
+        self._map()
+        if self._cast.reducers:
+            self._partition()
+            self._combine()
+            self._barrier()
+            self._shuffle()
+            self._sort()
+            self._group()
+            self._reduce()
+        self._step(self._says.end(), seconds=0.6)
+
+    def scene(self) -> dict[str, Any]:
+        return {
+            "name": self._terms.name,
+            "size": [WIDTH, self._set.height],
+            "steps": self._steps,
+            "sprites": draw.to_json(self._set.sprites),
+            "dots": self._set.dots,
+            "keys": [{"text": g.key, "story": self._says.lineage(g)} for g in self._numbers],
+        }
+
+    def still(self) -> str:
+        return draw.last_frame(self._set.sprites, WIDTH, self._set.height)
+
+    def _step(self, caption: str, stage: str | None = None, *, seconds: float = 3.5) -> float:
+        """Add a step, and give the position at which it begins. It ends 1 later."""
+        chapter = stage and self._terms.chapters[STAGES.index(stage)]
+        self._steps.append({"caption": caption, "seconds": seconds, "chapter": chapter})
+        return len(self._steps) - 2
+
+    def _input(self) -> None:
+        self._step(self._says.input(), "Input")
+        layout = self._layout
+        if self._cast.reducers:
+            self._wall = self._set.barrier()
+        for lane in layout.lanes:
+            self._set.add(
+                "machine", draw.machine(person=self._says.census), self._set.machine_of(lane)
+            )
+        for mapper in self._cast.mappers:
+            for row, record in enumerate(mapper.records):
+                at = layout.slot(layout.split, mapper, row)
+                self._records[record] = self._record("record", mapper, record, at)
+
+    def _map(self) -> None:
+        layout, says, mappers = self._layout, self._says, self._cast.mappers
+        slots = {p: at for m in mappers for p, at in layout.pile(layout.map, m, m.pairs).items()}
+        waiting = {m: [record for record in m.records if record.key] for m in mappers}
+        stage: str | None = "Map"
+        for _ in range(CALLS_TOLD):
+            if now := [(mapper, records.pop(0)) for mapper, records in waiting.items() if records]:
+                told = max(now, key=lambda call: bool(call[1].emitted))
+                t = self._step(says.map_call(*told, first=bool(stage)), stage, seconds=4)
+                stage = None
+                for mapper, record in now:
+                    self._map_call(mapper, record, slots, (t + 0.02, t + 0.8))
+        t = self._step(says.map_rest(), stage, seconds=4 if any(waiting.values()) else 2.5)
+        for mapper, records in waiting.items():
+            unknown = [None] if any(pair.record is None for pair in mapper.pairs) else []
+            for maybe, turn in _in_turn([*records, *unknown], (t + 0.02, t + 0.9), overlap=0.3):
+                self._map_call(mapper, maybe, slots, turn)
+        if closing := [(m, r) for m in mappers for r in m.records if r.key is None]:
+            t = self._step(says.map_close(*closing[0]), seconds=4)
+            for mapper, record in closing:
+                self._records[record].enter(t + 0.02, t + 0.1)
+                self._map_call(mapper, record, slots, (t + 0.1, t + 0.9))
+        self._counts = self._count_pairs("emitted", "map_output_records", t + 0.92)
+        total = self._set.total(layout.map, says.counted("map_output_records", self._terms.pair))
+        total.enter(t + 0.92)
+
+    def _map_call(
+        self, mapper: Mapper, record: Record | None, slots: dict[Pair, Point], turn: Turn
+    ) -> None:
+        """The record goes into the mapper, and its pairs come out."""
+        start, end = turn
+        middle, inside = start + 0.4 * (end - start), self._inside(mapper)
+        if record:
+            copy = self._record("ghost", mapper, record, self._records[record].place)
+            copy.enter(start).go(start, middle, inside, **_INSIDE)
+        self._pulse(mapper, turn)
+        pairs = [pair for pair in mapper.pairs if pair.record is record]
+        for pair, flight in _in_turn(pairs, (middle, end)):
+            card = self._cards[pair] = self._card("emitted pair", pair, inside, sorted=False)
+            card.sources = self._inputs_of([pair])
+            _emerge(card, flight, slots[pair])
+
+    def _partition(self) -> None:
+        t = self._step(self._says.partition(), "Partition", seconds=4.5)
+        for mapper in self._cast.mappers:
+            for pair, (start, end) in _in_turn(mapper.pairs, (t + 0.03, t + 0.6)):
+                plain = self._cards[pair].leave(start)
+                card = self._cards[pair] = self._card("pair", pair, plain.place)
+                card.sources = plain.sources
+                half = (start + end) / 2
+                card.enter(start).go(start, half, scale=1.07).go(half, end)
+        t = self._step(self._says.spill(), seconds=3)
+        for mapper in self._cast.mappers:
+            self._rearrange(self._cards, self._map_pile(mapper, in_order(mapper.pairs)), t)
+
+    def _combine(self) -> None:
+        if not self._cast.about["combiner"]:
+            return
+        t = self._step(self._says.combine(), "Combine", seconds=4.5)
+        for mapper in self._cast.mappers:
+            heads: dict[int, Point] = {}
+            for pair in in_order(mapper.pairs):
+                card = self._cards[pair]
+                head = heads.setdefault(pair.rank, card.place)
+                card.go(t + 0.05, t + 0.35, head).leave(t + 0.36)
+            for pair, slot in self._map_pile(mapper, mapper.sent).items():
+                card = self._card("combined pair", pair, heads.get(pair.rank, slot))
+                card.sources = self._inputs_of(p for p in mapper.pairs if p.rank == pair.rank)
+                if pair.rank in heads:
+                    card.enter(t + 0.36).go(t + 0.36, t + 0.43, scale=1.1 if pair.merged > 1 else 1)
+                    card.go(t + 0.43, t + 0.5).go(t + 0.55, t + 0.8, slot)
+                else:  # from pairs that are not drawn
+                    card.enter(t + 0.75, t + 0.85)
+                self._cards[pair] = card
+        for count in self._counts:
+            count.leave(t + 0.36)
+        self._count_pairs("sent", "combine_output_records", t + 0.36)
+
+    def _barrier(self) -> None:
+        t = self._step(self._says.barrier(), "Barrier", seconds=4)
+        for mapper, turn in _in_turn(self._cast.mappers, (t + 0.1, t + 0.85), overlap=0):
+            self._set.tick(mapper).enter(*turn, scale=2)
+
+    def _shuffle(self) -> None:
+        layout, terms = self._layout, self._terms
+        t = self._step(self._says.shuffle(), "Shuffle", seconds=6)
+        for part in self._wall:
+            part.go(t + 0.01, t + 0.12, opacity=0, scale=0.05)
+        for band in self._set.flows(t + 0.12, t + 0.93):
+            band.enter(t + 0.06, t + 0.16)
+        slots: dict[Pair, Point] = {}
+        for reducer in self._cast.reducers:
+            slots |= layout.pile(layout.reduce, reducer, self._cast.arrivals(reducer))
+            fetched = reducer.counts["reduce_input_records"]
+            self._set.count("fetched", layout.reduce, reducer, fetched, terms.pair).enter(t + 0.9)
+            if len(reducer.tasks) == 1 and not reducer.groups:
+                why = "none is in the sample" if fetched else "nothing came"
+                self._set.remark(layout.reduce, reducer, why).enter(t + 0.9)
+        # The pairs are copied, not moved: map output stays on its disk in case a reducer fails.
+        for pair, flight in _in_turn(self._cast.sent, (t + 0.14, t + 0.9), overlap=0.75):
+            copy = self._copies[pair] = self._card("fetched pair", pair, self._cards[pair].place)
+            copy.sources = [self._cards[pair]]
+            copy.enter(flight[0]).go(*flight, slots[pair])
+        self._set.total(layout.channel, f"{self._cast.shuffled:,}").enter(t + 0.16)
+
+    def _sort(self) -> None:
+        layout, t = self._layout, self._step(self._says.sort(), "Sort", seconds=3)
+        for reducer in self._cast.reducers:
+            pairs = in_order(self._cast.arrivals(reducer))
+            self._rearrange(self._copies, layout.pile(layout.reduce, reducer, pairs), t)
+
+    def _group(self) -> None:
+        t = self._step(self._says.group(), "Group")
+        for reducer, calls in self._layout.calls.items():
+            row = 0
+            for call in calls:
+                self._rows[call.group] = row, self._gather(reducer, call, row, t)
+                row += call.rows
+        keys = self._says.counted("reduce_input_groups", self._terms.key)
+        self._set.total(self._layout.reduce, keys).enter(t + 0.6)
+
+    def _gather(self, reducer: Reducer, call: Call, row: int, t: float) -> list[Sprite]:
+        """A group's cards come apart: the keys fall together, and the values line up after them."""
+        layout, group = self._layout, call.group
+        head = layout.slot(layout.reduce, reducer, row)
+        name = group.key or "close()"
+        shapes = draw.card(name, "", call.key_width, tint=group.partition, badge=_badge(group))
+        key = self._add("key", shapes, head, call.key_width, [group], tip=name)
+        if not call.pairs:  # close(), which appears when it is called
+            return [key]
+        key.sources = [self._cards[pair] for pair in call.pairs]
+        key.track = [draw.Pose(0, *self._copies[call.pairs[0]].place)]
+        parts = [key.enter(t + 0.05, t + 0.15).go(t + 0.2, t + 0.65, head)]
+        for pair in call.pairs:
+            self._copies[pair].go(t + 0.05, t + 0.2, opacity=0)
+        for pair, (x, down, width) in zip(call.pairs, call.values, strict=False):
+            left, top = self._copies[pair].place
+            shapes = draw.card("", pair.value, width, tint=None)
+            at = left + max(0, layout.card - width), top
+            value = self._add("value", shapes, at, width, [group], tip=pair.value)
+            to = layout.slot(layout.reduce, reducer, row + down, x)
+            parts.append(value.enter(t + 0.05, t + 0.15).go(t + 0.2, t + 0.65, to))
+        if rest := group.received - len(call.values):
+            at = layout.slot(layout.reduce, reducer, row + call.rest[1], call.rest[0])
+            parts.append(self._more("more values", rest, at, group).enter(t + 0.55, t + 0.7))
+        return parts
+
+    def _reduce(self) -> None:
+        layout, says = self._layout, self._says
+        waiting = {r: [c for c in calls if c.group.key] for r, calls in layout.calls.items()}
+        stage: str | None = "Reduce"
+        for _ in range(CALLS_TOLD):
+            if now := [(reducer, calls.pop(0)) for reducer, calls in waiting.items() if calls]:
+                reducer, call = max(now, key=lambda told: told[1].group.received)
+                t = self._step(says.reduce_call(reducer, call.group), stage, seconds=4)
+                stage = None
+                for reducer, call in now:
+                    self._reduce_call(reducer, call, (t + 0.02, t + 0.8))
+        told = sum(len(calls) for calls in layout.calls.values())
+        if stage or any(waiting.values()) or told < self._cast.count("reduce_input_groups"):
+            t = self._step(says.reduce_rest(), stage)
+            for reducer, calls in waiting.items():
+                for call, turn in _in_turn(calls, (t + 0.02, t + 0.9), overlap=0.3):
+                    self._reduce_call(reducer, call, turn)
+        if closing := [(r, c) for r, cs in layout.calls.items() for c in cs if not c.group.key]:
+            t = self._step(says.reduce_close(closing[0][0], closing[0][1].group), seconds=4)
+            for reducer, call in closing:
+                self._rows[call.group][1][0].enter(t + 0.02, t + 0.1)
+                self._reduce_call(reducer, call, (t + 0.1, t + 0.9))
+        for reducer in self._cast.reducers:
+            n = reducer.counts["reduce_output_records"]
+            self._set.count("written", layout.output, reducer, n, self._terms.result).enter(
+                t + 0.95
+            )
+        self._set.total(layout.output, plural(self._cast.written, self._terms.result)).enter(
+            t + 0.95
+        )
+
+    def _reduce_call(self, reducer: Reducer, call: Call, turn: Turn) -> None:
+        """The key and its values go into the reducer, and its output comes out."""
+        layout, group, (start, end) = self._layout, call.group, turn
+        middle, inside = (start + end) / 2, self._inside(reducer)
+        row, parts = self._rows[group]
+        for part in parts:
+            copy = self._add("ghost", part.shapes, part.place, part.width, [group])
+            copy.enter(start).go(start, middle, inside, **_INSIDE)
+        self._pulse(reducer, turn)
+        width = layout.output.size - 2 * PAD
+        outputs = list(enumerate(group.outputs[: call.outputs], row))
+        for (down, (key, value)), flight in _in_turn(outputs, (middle, end)):
+            shapes = draw.card(key, value, width, tint=group.partition)
+            card = self._add("output", shapes, inside, width, [group], tip=f"({key}, {value})")
+            card.sources = parts[-1:]
+            _emerge(card, flight, layout.slot(layout.output, reducer, down))
+        if rest := group.emitted - call.outputs:
+            at = layout.slot(layout.output, reducer, row + call.outputs)
+            self._more("more outputs", rest, at, group).enter(end)
+
+    def _add(
+        self, kind: str, shapes: Any, at: Point, width: float, of: Iterable[Group], tip: str = ""
+    ) -> Sprite:
+        groups = list(dict.fromkeys(self._numbers[g] for g in of if g in self._numbers))
+        return self._set.add(kind, shapes, at, width=width, groups=groups, tip=tip)
+
+    def _record(self, kind: str, mapper: Mapper, record: Record, at: Point) -> Sprite:
+        width = self._layout.split.size - 2 * PAD
+        last = "at the end" if self._says.census or self._cast.about.get("streaming") else "close()"
+        shapes = draw.line_of_input(record.key or "", record.value if record.key else last, width)
+        groups = [pair.group for pair in mapper.pairs if pair.record is record]
+        tip = f"({record.key}, {record.value})" if record.key else last
+        return self._add(kind, shapes, at, width, groups, tip)
+
+    def _card(self, kind: str, pair: Pair, at: Point, *, sorted: bool = True) -> Sprite:
+        width, group = self._layout.card, pair.group
+        tint, badge = (group.partition, _badge(group)) if sorted else (None, "?")
+        shapes = draw.card(
+            pair.key, pair.value, width, tint=tint, badge=badge * bool(_badge(group))
+        )
+        return self._add(kind, shapes, at, width, [group], tip=f"({pair.key}, {pair.value})")
+
+    def _more(self, kind: str, n: int, at: Point, group: Group) -> Sprite:
+        shapes = [draw.text(1, 14, f"+{n:,}", "line faint")]
+        return self._add(kind, shapes, at, draw.mono_width(f"+{n:,}") + 3, [group], f"{n:,} more")
+
+    def _inputs_of(self, pairs: Iterable[Pair]) -> list[Sprite]:
+        return list(dict.fromkeys(self._records[pair.record] for pair in pairs if pair.record))
+
+    def _inside(self, lane: Lane) -> Point:
+        x, y = self._set.machine_of(lane)
+        return x - 8, y - CARD_HEIGHT * _INSIDE["scale"] / 2
+
+    def _pulse(self, lane: Lane, turn: Turn) -> None:
+        """A ring spreads from a machine while the user's function runs."""
+        start, end = turn
+        ring = [draw.box(-13, -13, 26, 26, "ring", rx=13)]
+        sprite = self._set.add("ghost", ring, self._set.machine_of(lane))
+        begin = start + 0.35 * (end - start)
+        sprite.enter(begin).go(begin, end, opacity=0, scale=1.7)
+
+    def _map_pile(self, mapper: Mapper, pairs: list[Pair]) -> dict[Pair, Point]:
+        return self._layout.pile(self._layout.map, mapper, pairs)
+
+    def _rearrange(self, cards: dict[Pair, Sprite], slots: dict[Pair, Point], t: float) -> None:
+        for pair, flight in _in_turn(list(slots), (t + 0.05, t + 0.75), overlap=0.9):
+            cards[pair].go(*flight, slots[pair])
+
+    def _count_pairs(self, kind: str, counter: str, t: float) -> list[Sprite]:
+        return [
+            self._set.count(kind, self._layout.map, m, m.counts[counter], self._terms.pair).enter(t)
+            for m in self._cast.mappers
+        ]
+
+
+def _badge(group: Group) -> str:
+    return "" if group.partition is None else str(group.partition)
+
+
+def _emerge(card: Sprite, flight: Turn, slot: Point) -> None:
+    card.track = [draw.Pose(0, *card.place, **_INSIDE)]
+    card.go(*flight, slot)
+
+
+def _in_turn(things: Sequence[T], turn: Turn, overlap: float = 0.6) -> list[tuple[T, Turn]]:
+    """Share out a stretch of time. With an `overlap` of 1, all would have the whole of it."""
+    start, end = turn
+    each = (
+        (end - start) / (1 + (1 - overlap) * min(len(things) - 1, 8 if overlap > 0.5 else 99))
+        if things
+        else 0
+    )
+    delay = (end - start - each) / max(1, len(things) - 1)
+    return [
+        (thing, (start + n * delay, start + n * delay + each)) for n, thing in enumerate(things)
+    ]

@@ -1,0 +1,169 @@
+"""The fixed parts of a `Shuffle`: panels and their counts, the barrier, and the flows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mrlab.display import plural
+from mrlab.widgets import shuffle_sprites as draw
+from mrlab.widgets.shuffle_cast import Lane, Mapper, Reducer
+from mrlab.widgets.shuffle_layout import HEAD, PAD, TOP, WIDTH, Layout, Span
+from mrlab.widgets.shuffle_sprites import Point, Pose, Shape, Sprite
+from mrlab.widgets.shuffle_words import Narrator
+from mrlab.widgets.still import text_width
+
+MOST_DOTS = 300
+_THICKEST_PAIR = 6
+_SANS = 0.92  # how much narrower than a monospaced font the widest sans-serif is
+
+
+@dataclass
+class Flow:
+    mapper: Mapper
+    reducer: Reducer
+    pairs: int
+    start: Point
+    end: Point
+    thickness: float
+
+    @property
+    def partition(self) -> int | None:
+        return self.reducer.tasks[0] if len(self.reducer.tasks) == 1 else None
+
+
+class Set:
+    """Holds every sprite, from the back of the picture to the front."""
+
+    def __init__(self, layout: Layout, says: Narrator) -> None:
+        self._layout, self._says, self._cast = layout, says, layout.cast
+        self.sprites: list[Sprite] = []
+        self.dots: list[dict[str, Any]] = []
+        self.height = TOP + layout.height + (24 if says.sample() else 2)
+        self._left_side()
+        if self._cast.reducers:
+            self._right_side()
+        if note := says.sample():
+            self.label("note", (0, self.height - 5), note, "small faint")
+
+    def add(self, kind: str, shapes: list[Shape], at: Point = (0, 0), **more: Any) -> Sprite:
+        self.sprites.append(Sprite(kind, shapes, [Pose(0, *at)], **more))
+        return self.sprites[-1]
+
+    def label(self, kind: str, at: Point, words: str, style: str) -> Sprite:
+        return self.add(kind, [draw.text(0, 0, words, style)], at)
+
+    def total(self, column: Span, words: str) -> Sprite:
+        """A count for the whole job, under a column's heading."""
+        return self.label("total", (column.middle, 35), words, "small faint mid")
+
+    def count(self, kind: str, column: Span, lane: Lane, n: int, noun: str) -> Sprite:
+        """A count for one lane, in its panel's corner. It drops the noun if it must."""
+        words, name = plural(n, noun), 85 if kind in ("emitted", "sent", "fetched") else 58
+        if text_width(words, 12) * _SANS > column.size - 2 * PAD - name:
+            words = f"{n:,}"
+        corner = column.end - PAD - 1, self._layout.lanes[lane].start + 17
+        return self.label(kind, corner, words, "small faint end")
+
+    def remark(self, column: Span, lane: Lane, words: str) -> Sprite:
+        """Says why a panel is empty."""
+        middle = column.middle, self._layout.lanes[lane].middle + HEAD / 2 + 1
+        return self.label("remark", middle, words, "small faint mid")
+
+    def machine_of(self, lane: Lane) -> Point:
+        layout = self._layout
+        before, after = (
+            (layout.split, layout.map)
+            if isinstance(lane, Mapper)
+            else (layout.reduce, layout.output)
+        )
+        return (before.end + after.start) / 2, layout.lanes[lane].middle
+
+    def tick(self, mapper: Mapper) -> Sprite:
+        name = text_width(self._says.name(1, mapper), 13)
+        at = self._layout.map.start + PAD + name + 8, self._layout.lanes[mapper].start + 12
+        return self.add("done", [draw.path("M0 0l4 4 7-9", "tick")], at)
+
+    def barrier(self) -> list[Sprite]:
+        """Its upper half, its lower half, and its name."""
+        x, half = self._layout.channel.middle, self._layout.height / 2
+        leaves = [
+            self.add("barrier", [draw.path(f"M0 0v{reach:.0f}", "wall")], (x, y))
+            for y, reach in [(TOP, half - 14), (TOP + 2 * half, 14 - half)]
+        ]
+        name = self.label("barrier", (x, TOP + half + 4), self._says.terms.barrier, "name mid")
+        return [*leaves, name]
+
+    def flows(self, start: float, end: float) -> list[Sprite]:
+        """A band for each mapper and reducer, as thick as the number of pairs between them."""
+        flows, says, bands = self._flows(), self._says, []
+        for flow in flows:
+            shape = draw.band(flow.start, flow.end, flow.thickness, flow.partition)
+            tip = f"{says.name(1, flow.mapper)} → {says.name(2, flow.reducer)}: "
+            bands.append(self.add("flow", [shape], tip=tip + plural(flow.pairs, says.terms.pair)))
+        self._scatter_dots(flows, start, end)
+        return bands
+
+    def _flows(self) -> list[Flow]:
+        cast, lanes, channel = self._cast, self._layout.lanes, self._layout.channel
+        sizes = {(m, r): cast.flow(m, r) for m in cast.mappers for r in cast.reducers}
+        loads = {lane: sum(n for ends, n in sizes.items() if lane in ends) for lane in lanes}
+        fits = [0.8 * lanes[lane].size / load for lane, load in loads.items() if load]
+        scale = min([_THICKEST_PAIR, *fits])
+        y = {lane: lanes[lane].middle - loads[lane] * scale / 2 for lane in lanes}
+        flows = []
+        for (m, r), n in sizes.items():
+            if n:
+                flows.append(Flow(m, r, n, (channel.start, y[m]), (channel.end, y[r]), n * scale))
+                y[m], y[r] = y[m] + n * scale, y[r] + n * scale
+        return flows
+
+    def _scatter_dots(self, flows: list[Flow], start: float, end: float) -> None:
+        """The pairs that have no card cross as dots, shared among the flows in proportion."""
+        unseen = {
+            place: flow.pairs - sum(pair.group in flow.reducer.groups for pair in flow.mapper.sent)
+            for place, flow in enumerate(flows)
+        }
+        share = min(1, MOST_DOTS / max(1, sum(unseen.values())))
+        for place, flow in enumerate(flows):
+            if dots := round(unseen[place] * share):
+                ends = {"from": flow.start, "to": flow.end, "thickness": flow.thickness}
+                self.dots.append(
+                    ends | {"count": dots, "partition": flow.partition, "times": [start, end]}
+                )
+
+    def _left_side(self) -> None:
+        layout, says, terms = self._layout, self._says, self._says.terms
+        self._heading(layout.split, terms.columns[0])
+        self._heading(layout.map, terms.columns[1])
+        self.total(layout.split, says.counted("map_input_records", terms.record))
+        for mapper in self._cast.mappers:
+            self._panel(layout.split, mapper, says.name(0, mapper)).tip = mapper.label
+            self._panel(layout.map, mapper, says.name(1, mapper))
+            self.count(
+                "read", layout.split, mapper, mapper.counts["map_input_records"], terms.record
+            )
+            if len(mapper.tasks) > 1:
+                self.remark(layout.split, mapper, f"{terms.split}s, not drawn")
+                self.remark(layout.map, mapper, f"{terms.mapper}s, not drawn")
+
+    def _right_side(self) -> None:
+        layout, says = self._layout, self._says
+        columns = [layout.channel, layout.reduce, layout.output]
+        for column, heading in zip(columns, says.terms.columns[2:], strict=True):
+            self._heading(column, heading)
+        for reducer in self._cast.reducers:
+            alone = len(reducer.tasks) == 1
+            self._panel(layout.reduce, reducer, says.name(2, reducer), tinted=alone)
+            self._panel(layout.output, reducer, says.name(3, reducer))
+            if not alone:
+                self.remark(layout.reduce, reducer, f"{says.terms.reducer}s, not drawn")
+
+    def _heading(self, column: Span, words: str) -> None:
+        self.label("heading", (min(column.middle, WIDTH), 17), words, "heading mid")
+
+    def _panel(self, column: Span, lane: Lane, name: str, *, tinted: bool = False) -> Sprite:
+        span = self._layout.lanes[lane]
+        shapes = [draw.box(0, 0, column.size, span.size, "panel")]
+        if tinted:
+            shapes = [draw.box(0, 0, column.size, span.size, f"panel p{lane.tasks[0] % 8} own")]
+        shapes.append(draw.text(PAD + 1, 17, name, "name"))
+        return self.add("panel", shapes, (column.start, span.start))

@@ -1,0 +1,185 @@
+"""The things that a `Shuffle` draws. A sprite never changes its looks: it moves, shrinks and fades.
+
+static/shuffle.js plays the sprites' tracks, and the still shows where the tracks end.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from mrlab.widgets import bundle, still
+from mrlab.widgets.still import Still, fit, text_width
+
+Shape = tuple[str, dict[str, Any], str]  # an SVG element's tag, attributes and text
+Point = tuple[float, float]
+
+TYPE, CARD_HEIGHT, BADGE, MARGIN = 12, 20, 16, 5
+_INSTANT = 0.002
+_PERSON = "M0-8a4 4 0 1 0 .01 0zM-7 8a7 7 0 0 1 14 0z"
+_ARROW = "M-7-2h7v-4l7 6-7 6v-4h-7z"
+
+
+class Pose(NamedTuple):
+    time: float  # a position of the player
+    x: float
+    y: float
+    opacity: float = 1
+    scale: float = 1
+
+
+@dataclass(eq=False)
+class Sprite:
+    kind: str
+    shapes: list[Shape]
+    track: list[Pose]
+    width: float = 0
+    tip: str = ""
+    groups: list[int] = field(default_factory=list)  # following one of these lights it up
+    sources: list["Sprite"] = field(default_factory=list)  # threads lead here from these
+
+    @property
+    def place(self) -> Point:
+        """Where its track has got to."""
+        return self.track[-1].x, self.track[-1].y
+
+    def go(self, start: float, end: float, to: Point | None = None, **pose: float) -> Self:
+        """Wait until `start`, and by `end` have moved to a place, an opacity or a scale."""
+        last = self.track[-1]
+        x, y = to or self.place
+        self.track.append(last._replace(time=max(start, last.time)))
+        self.track.append(Pose(end, x, y, **pose))
+        return self
+
+    def enter(self, time: float, until: float | None = None, **pose: float) -> Self:
+        """Be out of sight until `time`."""
+        self.track = [Pose(0, *self.place, opacity=0, **pose)]
+        return self.go(time - _INSTANT, until or time)
+
+    def leave(self, time: float) -> Self:
+        return self.go(time - _INSTANT, time, opacity=0)
+
+
+def bare(text: str) -> str:
+    """A string without its quotes, unless that could pass for another kind of value."""
+    plain = re.fullmatch(
+        r"""(['"])((?!None|True|False|inf|nan)[^\W\d].*?(?<! ))(\1|(?<=\.\.\.))""", text
+    )
+    return plain[2] if plain else text
+
+
+def mono_width(text: str) -> float:
+    return text_width(text, TYPE)
+
+
+def card_width(key: str, value: str, *, badge: bool = True) -> float:
+    """The width at which nothing on a card is cut."""
+    return mono_width(" ".join(filter(None, map(bare, [key, value])))) + 2 * MARGIN + BADGE * badge
+
+
+def card(key: str, value: str, width: float, *, tint: int | None, badge: str = "") -> list[Shape]:
+    """A key on the left and a value on the right. The badge says in figures what the tint says."""
+    paint = "" if tint is None else f" p{tint % len(still.COLOURS)}"
+    shapes = [box(0, 0, width, CARD_HEIGHT, f"card{paint}", rx=4)]
+    left = MARGIN
+    if badge:
+        wide = max(BADGE, round(text_width(badge, 10)) + 3)
+        shapes += [box(0, 0, wide, CARD_HEIGHT, f"badge{paint}", rx=4)]
+        shapes += [text(wide / 2, 14, badge, f"on{paint}")]
+        left += wide
+    key, value = _share(bare(key), bare(value), width - left - MARGIN + 0.5)
+    shapes += [text(left, 14, key, "key")] if key else []
+    return shapes + ([text(width - MARGIN, 14, value, "value")] if value else [])
+
+
+def line_of_input(key: str, value: str, width: float) -> list[Shape]:
+    """A record. Its key matters little, so a long one gives way to the value."""
+    key = bare(key)
+    if len(key) > 5:
+        number = re.search(r", (\d+)\)+$", key)  # of the line, in its file
+        key = number[1] if number else fit(key, width / 3, TYPE)
+    left = MARGIN + mono_width(key + " ")
+    return [
+        box(0, 0, width, CARD_HEIGHT, "card", rx=2),
+        text(MARGIN, 14, key, "line faint"),
+        text(left, 14, fit(bare(value), width - left - MARGIN + 0.5, TYPE), "line"),
+    ]
+
+
+def machine(*, person: bool) -> list[Shape]:
+    """Stands for the user's function, centred on the origin."""
+    glyph = _PERSON if person else _ARROW
+    return [box(-13, -13, 26, 26, "machine", rx=13), path(glyph, "glyph")]
+
+
+def box(x: float, y: float, width: float, height: float, style: str, rx: int = 7) -> Shape:
+    size = {"width": round(width), "height": round(height), "rx": rx}
+    return "rect", {"x": round(x), "y": round(y), **size, "class": style}, ""
+
+
+def text(x: float, y: float, words: str, style: str) -> Shape:
+    return "text", {"x": round(x), "y": round(y), "class": style}, words
+
+
+def path(outline: str, style: str) -> Shape:
+    return "path", {"d": outline, "class": style}, ""
+
+
+def band(start: Point, end: Point, thickness: float, partition: int | None) -> Shape:
+    """A flow, from the point at its top left to the one at its top right."""
+    (x0, y0), (x1, y1) = start, end
+    across, down = round(x1 - x0), round(y1 - y0, 1)
+    half, thickness = across // 2, round(thickness, 2)
+    there = f"c{half} 0 {half} {down:g} {across} {down:g}"
+    back = f"c{-half} 0 {-half} {-down:g} {-across} {-down:g}"
+    paint = "" if partition is None else f" p{partition % len(still.COLOURS)}"
+    return path(f"M{x0:.0f} {y0:.1f}{there}v{thickness:g}{back}z", f"band{paint}")
+
+
+def _share(key: str, value: str, room: float) -> tuple[str, str]:
+    """Cut a key and its value to fit side by side. The shorter one is spared."""
+    room -= mono_width(" ") if key and value else 0
+    for_key = max(room * 0.55, room - mono_width(value))
+    key = fit(key, for_key, TYPE)
+    return key, fit(value, room - mono_width(key), TYPE)
+
+
+def to_json(sprites: list[Sprite]) -> list[dict[str, Any]]:
+    numbers = {sprite: number for number, sprite in enumerate(sprites)}
+    return [
+        vars(sprite)
+        | {
+            "track": [[round(part, 3) for part in pose] for pose in sprite.track],
+            "sources": [numbers[source] for source in sprite.sources],
+        }
+        for sprite in sprites
+    ]
+
+
+def last_frame(sprites: list[Sprite], width: float, height: float) -> str:
+    """An SVG document of how the film ends, in the styles of shuffle.css."""
+    border = 8
+    picture = Still(width + 2 * border, height + 2 * border)
+    picture.add("style", _styles())
+    for sprite in sprites:
+        x, y = (round(part) + border for part in sprite.place)
+        for tag, attributes, words in sprite.shapes if sprite.track[-1].opacity else []:
+            if tag == "path":
+                picture.add(tag, **attributes, transform=f"translate({x} {y})")
+            else:
+                moved = {"x": attributes["x"] + x, "y": attributes["y"] + y}
+                picture.add(tag, words, **attributes | moved)
+    return str(picture)
+
+
+def _styles() -> str:
+    rules = bundle.stylesheet("shuffle").rpartition("*/")[2].replace(".shuffle ", "")
+    colours = {f"p{n}": colour for n, colour in enumerate(still.COLOURS)}
+    for name in ["ink", "muted", "line", "panel", "paper", "good"]:
+        colours[name] = getattr(still, name.upper())
+    colours |= {
+        "raised": still.PAPER,
+        "accent": still.COLOURS[0],
+        "mono": "Menlo,Consolas,monospace",
+    }
+    rules = re.sub(r"var\(--mr-(\w+)\)", lambda found: colours[found[1]], rules)
+    return re.sub(r"\s*([{};:,])\s*", r"\1", rules).strip()

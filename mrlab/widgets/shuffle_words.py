@@ -1,0 +1,261 @@
+"""What a `Shuffle` says, in MapReduce's words or in those of the census.
+
+Every figure is a counter of the run, and every example is one of the records on show.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mrlab.display import clip, plural
+from mrlab.widgets.shuffle_cast import Cast, Group, Lane, Mapper, Record
+
+
+@dataclass(frozen=True)
+class Terms:
+    name: str
+    record: str
+    split: str
+    mapper: str
+    pair: str
+    key: str
+    reducer: str
+    result: str
+    emits: str
+    barrier: str
+    task_names: tuple[str, str, str, str]  # of a split, a mapper, a reducer and an output
+    columns: tuple[str, str, str, str, str]
+    chapters: tuple[str, ...]
+
+
+STAGES = ("Input", "Map", "Partition", "Combine", "Barrier", "Shuffle", "Sort", "Group", "Reduce")
+TERMS = {
+    "mapreduce": Terms(
+        "MapReduce",
+        *("record", "split", "mapper", "pair", "key", "reducer", "pair", "emits", "barrier"),
+        task_names=("split {}", "map-{}", "reduce-{}", "part {}"),
+        columns=("Input", "Map", "Shuffle", "Reduce", "Output"),
+        chapters=STAGES,
+    ),
+    "census": Terms(
+        "Census",
+        *("form", "stack", "clerk", "slip", "heading", "desk", "result", "writes", "wait here"),
+        task_names=("stack {}", "clerk {}", "desk {}", "report {}"),
+        columns=("Forms", "Clerks", "Delivery", "Desks", "Reports"),
+        chapters=("Forms", "Read", "Address", "Bundle", "Wait", "Deliver", "Sort", "Pile", "Tally"),
+    ),
+}
+
+
+class Narrator:
+    def __init__(self, cast: Cast, labels: str) -> None:
+        self._cast, self.terms, self.census = cast, TERMS[labels], labels == "census"
+        self._mappers = plural(cast.about["maps"], self.terms.mapper)
+        self._reducers = plural(cast.about["reduces"], self.terms.reducer)
+
+    def name(self, column: int, lane: Lane) -> str:
+        """Of a lane's split (0), mapper (1), reducer (2) or output (3)."""
+        if len(lane.tasks) > 1:
+            return f"{len(lane.tasks):,} more"
+        return self.terms.task_names[column].format(lane.tasks[0])
+
+    def counted(self, counter: str, noun: str) -> str:
+        return plural(self._cast.count(counter), noun)
+
+    def input(self) -> str:
+        t = self.terms
+        records = self.counted("map_input_records", t.record)
+        splits = plural(self._cast.about["maps"], t.split)
+        if self.census:
+            return (
+                f"The census has {records} in {splits}. Each stack goes to one clerk. Press play."
+            )
+        return f"The input is {records}, cut into {splits}. Each split gets a mapper. Press play."
+
+    def map_call(self, mapper: Mapper, record: Record, *, first: bool) -> str:
+        t, who = self.terms, self.name(1, mapper)
+        if self._cast.about.get("streaming"):
+            return f"{who} feeds its program a line at a time, such as {clip(record.value, 60)}."
+        more = not self._cast.complete
+        said = f"{who} reads {clip(record.value, 44)} and {t.emits} {_pairs(record.emitted, more)}."
+        if first and len(self._cast.mappers) > 1:
+            said += f" The other {t.mapper}s work at the same time, each alone."
+        return said
+
+    def map_rest(self) -> str:
+        t = self.terms
+        records, pairs = self.counted("map_input_records", t.record), self._emitted()
+        skipped = self._cast.count("map_skipped_records")
+        bad = f" Skipped as bad: {plural(skipped, t.record)}." if skipped else ""
+        return f"And so on, one {t.record} at a time, to the end of each {t.split}." + (
+            bad if self._closes() else f" In all: {pairs} from {records}.{bad}"
+        )
+
+    def map_close(self, mapper: Mapper, record: Record) -> str:
+        t, who = self.terms, self.name(1, mapper)
+        pairs = _pairs(record.emitted, not self._cast.complete)
+        if self._cast.about.get("streaming"):
+            return f"A program buffers its output, so no {t.pair} is tied to one line: {pairs}."
+        how = "it hands in its notes:" if self.census else "its close() emits"
+        return f"When {who} has read its last {t.record}, {how} {pairs}."
+
+    def partition(self) -> str:
+        t = self.terms
+        rule = "The same rule for every clerk" if self.census else "The partitioner"
+        said = f"{rule} picks each {t.pair}'s {t.reducer} from its {t.key} alone."
+        if group := self._example():
+            reason = "" if self.census else f": {clip(group.reason, 60)}"
+            where = t.task_names[2].format(group.partition)
+            said += f" {_key(group)} goes to {where}{reason}."
+        return said
+
+    def spill(self) -> str:
+        t = self.terms
+        return (
+            f"Each {t.mapper} sorts its own {t.pair}s by {t.reducer}, and then by {t.key}. "
+            f"Nothing has left {'the room' if self.census else 'its machine'} yet."
+        )
+
+    def combine(self) -> str:
+        t = self.terms
+        who = "Each clerk bundles" if self.census else "In each mapper, the combiner merges"
+        said = f"{who} {t.pair}s with the same {t.key}: {self._emitted()} in, "
+        said += f"{self._cast.shuffled:,} out."
+        merges = [(pair, mapper) for mapper in self._cast.mappers for pair in mapper.sent]
+        if merges := [merge for merge in merges if merge[0].merged > 1]:
+            pair, mapper = max(merges, key=lambda merge: merge[0].merged)
+            became = [(p.key, p.value) for p in mapper.sent if p.rank == pair.rank]
+            said += f" {self.name(1, mapper)} turns {pair.merged:,} into {_pairs(became)}."
+        return said
+
+    def barrier(self) -> str:
+        t = self.terms
+        opening = "The desks wait." if self.census else "The barrier."
+        return (
+            f"{opening} No {t.reducer} may begin until every {t.mapper} is done, because the "
+            f"last {t.mapper} could still hold a {t.pair} for any {t.key}."
+        )
+
+    def shuffle(self) -> str:
+        t, cast = self.terms, self._cast
+        said = f"Each {t.reducer} fetches the {t.pair}s with its number from every {t.mapper}: "
+        said += f"{cast.shuffled:,} in all."
+        loads = [sum(column) for column in zip(*cast.about["matrix"], strict=True)]
+        if len(loads) > 1 and cast.shuffled:
+            busiest = t.task_names[2].format(loads.index(max(loads)))
+            even = max(loads) == min(loads)
+            said += "" if even else f" The most that one gets is {max(loads):,}, at {busiest}."
+            said += f" {plural(loads.count(0), t.reducer)} will have nothing to do." * (0 in loads)
+        return said
+
+    def sort(self) -> str:
+        t = self.terms
+        return (
+            f"Each {t.reducer} merges what it fetched into one sorted list, "
+            f"which brings equal {t.key}s together."
+        )
+
+    def group(self) -> str:
+        t = self.terms
+        groups = self.counted("reduce_input_groups", "pile" if self.census else "group")
+        said = f"Neighbours with the same {t.key} are gathered up: {groups}."
+        if any(pair.key != pair.group.key for pair in self._cast.sent):
+            rule = "belong together" if self.census else "have the same group_key"
+            said = f"Neighbours that {rule} are gathered under the first {t.key}: {groups}."
+        group = self._example()
+        return said + (f" {_key(group)} has {_values(group)}." if group and group.received else "")
+
+    def reduce_call(self, lane: Lane, group: Group) -> str:
+        t, who = self.terms, self.name(2, lane)
+        if self._cast.about.get("streaming"):
+            return f"{who} feeds its program the lines of {_key(group)}: {_values(group)}."
+        return f"{who} takes {_key(group)} with {_values(group)}, and {t.emits} {_outputs(group)}."
+
+    def reduce_rest(self) -> str:
+        t = self.terms
+        skipped = self._cast.count("reduce_skipped_groups")
+        bad = f" Skipped as bad: {plural(skipped, t.key)}." if skipped else ""
+        return f"And so on, one {t.key} at a time and in order, at every {t.reducer} at once.{bad}"
+
+    def reduce_close(self, lane: Lane, group: Group) -> str:
+        t = self.terms
+        if self._cast.about.get("streaming"):
+            return f"The program's output is not tied to one {t.key} either: {_outputs(group)}."
+        how = "it adds" if self.census else "its close() emits"
+        return f"After the last {t.key} at {self.name(2, lane)}, {how} {_outputs(group)}."
+
+    def end(self) -> str:
+        t, cast = self.terms, self._cast
+        results, part = plural(cast.written, t.result), t.task_names[3].split()[0]
+        said = f"Done: {results}, in one {part} for each {t.reducer}."
+        if not cast.reducers:
+            said = f"There is no {t.reducer}, so nothing moves on: the output is {self._emitted()}."
+        return said + f" Click a {t.key} to follow it from start to end." * bool(cast.groups)
+
+    def sample(self) -> str:
+        """Owns up to what is not drawn."""
+        t, cast = self.terms, self._cast
+        records = sum(record.key is not None for m in cast.mappers for record in m.records)
+        drawn = (records, len(cast.pairs))
+        if drawn == (cast.count("map_input_records"), cast.count("map_output_records")):
+            return ""
+        return (
+            f"A sample: {records} of {self.counted('map_input_records', t.record)} and "
+            f"{len(cast.pairs)} of {self._emitted()} are drawn. Every count is exact."
+        )
+
+    def lineage(self, group: Group) -> str:
+        """One key's story, from the mappers to the output."""
+        t = self.terms
+        holders = [m for m in self._cast.mappers if any(p.group is group for p in m.pairs + m.sent)]
+        names = ", ".join(self.name(1, mapper) for mapper in holders)
+        said = f"{_key(group)} comes from {names}{' in this sample' if self.sample() else ''}."
+        if group.partition is None:
+            return said
+        if not group.received:
+            return f"{said} Nothing is left of it after combining, so no {t.reducer} sees it."
+        where = t.task_names[2].format(group.partition)
+        said += f" It goes to {where}" + ("" if self.census else f" ({clip(group.reason, 60)})")
+        said += f", which gets {_values(group, room=90)}"
+        if self._cast.about.get("streaming"):
+            return f"{said}."
+        return f"{said} and {t.emits} {_outputs(group, room=90)}."
+
+    def _emitted(self) -> str:
+        return self.counted("map_output_records", self.terms.pair)
+
+    def _closes(self) -> bool:
+        return any(record.key is None for m in self._cast.mappers for record in m.records)
+
+    def _example(self) -> Group | None:
+        return max(self._cast.groups, key=lambda group: group.received, default=None)
+
+
+def _key(group: Group) -> str:
+    return clip(group.key or "", 32)
+
+
+def _values(group: Group, room: int = 44) -> str:
+    listed, whole = _listed(group.values, room)
+    if whole and len(group.values) == group.received:
+        return f"[{listed}]"
+    return f"{plural(group.received, 'value')}, [{listed}, …]"
+
+
+def _outputs(group: Group, room: int = 56) -> str:
+    return _pairs(group.outputs, group.emitted > len(group.outputs), room)
+
+
+def _pairs(pairs: Sequence[Sequence[str]], more: bool = False, room: int = 56) -> str:
+    """`more` means that there may be others, which the sample does not hold."""
+    if not pairs:
+        return "nothing"
+    listed, whole = _listed([f"({clip(k, 28)}, {clip(v, 40)})" for k, v in pairs], room)
+    return listed if whole and not (more and len(pairs) > 2) else f"{listed} and more"
+
+
+def _listed(items: Sequence[str], room: int) -> tuple[str, bool]:
+    """As many items as fit in `room` characters, but one at least, and whether that is all."""
+    shown = list(items)
+    while len(shown) > 1 and len(", ".join(shown)) > room:
+        shown.pop()
+    return ", ".join(shown), len(shown) == len(items)

@@ -1,0 +1,143 @@
+// Plays the sprites that shuffle_film.py has choreographed, and lights up the key that is followed.
+
+import { clamp, colour, ease, field, html, lerp, select, set, svg } from "./draw.js";
+import { Player } from "./player.js";
+
+const CARD_MIDDLE = 10;
+const CROSSING = 0.3; // the part of the shuffle that one dot spends on its way
+const GOLDEN = 0.618034; // its multiples spread evenly, and look random
+const NOBODY = -1;
+
+/** The `[x, y, opacity, scale]` on a track of `[time, x, y, opacity, scale]`. */
+function poseAt(track, time) {
+  const next = track.findIndex((pose) => pose[0] > time);
+  if (next < 1) return track.at(next).slice(1);
+  const [from, to] = [track[next - 1], track[next]];
+  const part = ease((time - from[0]) / (to[0] - from[0]));
+  return [1, 2, 3, 4].map((n) => lerp(from[n], to[n], part));
+}
+
+class Sprite {
+  constructor(plan) {
+    Object.assign(this, plan);
+    const shapes = plan.shapes.map(([tag, attributes, text]) => svg(tag, attributes, text));
+    const marks = { "data-kind": plan.kind, "data-key": plan.groups[0] };
+    this.element = svg("g", marks, shapes, plan.tip && svg("title", {}, plan.tip));
+  }
+
+  draw(time) {
+    const pose = poseAt(this.track, time);
+    if (this.pose?.every((part, n) => part === pose[n])) return;
+    const [x, y, opacity, scale] = (this.pose = pose);
+    const transform = `translate(${x} ${y}) scale(${scale})`;
+    set(this.element, { transform, opacity: opacity < 1 && opacity, display: !opacity && "none" });
+  }
+
+  get visible() {
+    return this.pose[2] > 0.5;
+  }
+
+  /** The middle of its left (0) or right (1) edge. */
+  edge(side) {
+    const [x, y, , scale] = this.pose;
+    return [x + side * this.width * scale, y + CARD_MIDDLE * scale];
+  }
+}
+
+/** One of the pairs that have no card. It keeps to its flow's curve. */
+class Dot {
+  constructor(flow, n) {
+    const [start, end] = flow.times;
+    this.flow = flow;
+    this.length = CROSSING * (end - start);
+    this.start = lerp(start, end - this.length, (n + 0.5) / flow.count);
+    this.offset = flow.thickness * (((n + 1) * GOLDEN) % 1);
+    const fill = flow.partition === null ? "var(--mr-muted)" : colour(flow.partition);
+    this.element = svg("circle", { r: 2.6, class: "dot", style: `fill: ${fill}`, display: "none" });
+  }
+
+  draw(time) {
+    const t = clamp((time - this.start) / this.length);
+    if (t === this.t) return;
+    this.t = t;
+    const [[x0, y0], [x1, y1]] = [this.flow.from, this.flow.to];
+    const cx = lerp(x0, x1, 1.5 * t * (1 - t) + t ** 3);
+    const cy = lerp(y0, y1, ease(t)) + this.offset;
+    set(this.element, { cx, cy, display: (t === 0 || t === 1) && "none" });
+  }
+}
+
+class Picture {
+  constructor(film) {
+    this.sprites = film.sprites.map((plan) => new Sprite(plan));
+    this.dots = film.dots.flatMap((flow) =>
+      Array.from({ length: flow.count }, (_, n) => new Dot(flow, n)),
+    );
+    this.threads = svg("path", { class: "thread" });
+    this.lit = [];
+    const layer = (cards) =>
+      this.sprites.filter((sprite) => sprite.width > 0 === cards).map(({ element }) => element);
+    const name = { role: "img", "aria-label": "Records on their way from the input to the output" };
+    this.element = svg("svg", { viewBox: `0 0 ${film.size.join(" ")}`, class: "shuffle", ...name });
+    this.element.append(...layer(false), ...this.dots.map(({ element }) => element), this.threads);
+    this.element.append(svg("g", { class: "cards" }, layer(true)));
+  }
+
+  follow(key) {
+    this.lit = this.sprites.filter((sprite) => sprite.groups.includes(key));
+    for (const sprite of this.sprites) {
+      sprite.element.classList.toggle("lit", this.lit.includes(sprite));
+    }
+    this.element.classList.toggle("following", key !== NOBODY);
+  }
+
+  draw(time) {
+    for (const sprite of this.sprites) sprite.draw(time);
+    for (const dot of this.dots) dot.draw(time);
+    const links = this.lit.flatMap((to) => to.sources.map((n) => [this.sprites[n], to]));
+    const d = links.filter((ends) => ends.every((end) => end.visible)).map(thread).join("");
+    if (d !== this.threads.getAttribute("d")) set(this.threads, { d });
+  }
+}
+
+function thread([from, to]) {
+  const [[x0, y0], [x1, y1]] = [from.edge(1), to.edge(0)];
+  const half = (x0 + x1) / 2;
+  return x1 > x0 ? `M${x0} ${y0}C${half} ${y0} ${half} ${y1} ${x1} ${y1}` : "";
+}
+
+export function render({ model, root }) {
+  const { title, labels, films } = model.get("_scene");
+  let film, picture;
+  let followed = NOBODY;
+  const player = new Player(root, { title, draw: ({ position }) => picture.draw(position) });
+  const story = html("div", { class: "shuffle-story", "aria-live": "polite" });
+
+  function follow(key) {
+    followed = keys.value = key;
+    story.textContent = film.keys[key]?.story ?? "";
+    picture.follow(key);
+    player.redraw();
+  }
+
+  function tell(name) {
+    film = films[name];
+    picture = new Picture(film);
+    picture.element.addEventListener("click", ({ target }) => {
+      const key = Number(target.closest("[data-key]")?.dataset.key ?? NOBODY);
+      follow(key === followed ? NOBODY : key);
+    });
+    player.stage.replaceChildren(picture.element, story);
+    player.load(film.steps);
+    follow(followed);
+  }
+
+  const choices = films[labels].keys.map(({ text }, key) => [key, text]);
+  const keys = select([[NOBODY, "no key"], ...choices], NOBODY, (key) => follow(Number(key)));
+  const names = Object.entries(films).map(([value, { name }]) => [value, name]);
+  keys.classList.add("shuffle-keys");
+  player.tools.append(field("Follow", keys), field("Labels", select(names, labels, tell)));
+  player.element.addEventListener("keydown", ({ key }) => key === "Escape" && follow(NOBODY));
+  tell(labels);
+  return () => player.stop();
+}
