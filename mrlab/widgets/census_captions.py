@@ -1,0 +1,172 @@
+"""What happens in each step of a census, told twice: in the office's words, and in MapReduce's."""
+
+import re
+import statistics
+
+from mrlab.display import plural
+from mrlab.trace import Attempt
+from mrlab.widgets.census_office import Office, clock
+from mrlab.widgets.control_room_story import Step, Story
+
+Told = tuple[str, str]
+
+CHAPTERS = {
+    "start": ("The forms", "Input"),
+    "fault": ("A sick day", "A failure"),
+    "backup": ("A backup clerk", "A backup task"),
+    "barrier": ("To the desks", "Barrier and shuffle"),
+    "done": ("The totals", "Output"),
+}
+_READING = (
+    "The supervisor hands a stack to each free clerk. For every form, the clerk writes a slip "
+    "with its city and its people, and puts the slip in a drawer.",
+    "The coordinator gives a map task to each free worker. For every record, the mapper emits "
+    "(city, people), and the pair goes to that worker's own disk.",
+)
+_BARRIER = (
+    "Every stack is read, and only now can a total be trusted. Clerks sit down at the desks, and "
+    "each desk collects the slips for its own cities from every drawer.",
+    "Every map task is complete: the barrier. Workers take the reduce tasks, and each task copies "
+    "its own partition from every worker's disk. That is the shuffle.",
+)
+_AT_THE_DESKS = {
+    "copy": (
+        "Each desk collects the slips for its own cities from every drawer.",
+        "Each reduce task copies its own partition from every worker's disk.",
+    ),
+    "sort": (
+        "Each desk puts its slips in order, so that those for one city lie together.",
+        "Each reduce task sorts its pairs, so that those with one key lie together.",
+    ),
+    "write": (
+        "Each desk adds up its slips, one city at a time.",
+        "Each reduce task calls the reducer once for each key, which adds up its values.",
+    ),
+}
+
+
+def desk_times(office: Office) -> list[float]:
+    """When a typical desk starts to sort, and to add."""
+    steps = [step for attempt in _desks(office) for step in attempt.details["steps"]]
+    return [
+        statistics.median(step["start"] for step in steps if step["name"] == name)
+        for name in ("sort", "write")
+    ]
+
+
+def _desks(office: Office) -> list[Attempt]:
+    attempts = office.trace.attempts
+    return [a for a in attempts if a.outcome == "committed" and a.task.startswith("reduce")]
+
+
+def captions(office: Office, story: Story) -> list[Told]:
+    sorting, adding = desk_times(office)
+    told = []
+    for n, step in enumerate(story.steps):
+        if step.kind != "time":
+            told.append(_news(office, story, step))
+        elif n == 1:
+            told.append(_READING)
+        elif step.start < sorting and story.counts(story.steps[n - 1])[0] < story.maps:
+            told.append(_reading(office, story, step))
+        elif finished := story.counts(story.steps[n - 1])[1]:
+            told.append(_last_desks(story, step, finished))
+        else:
+            doing = "copy" if step.start < sorting else "sort" if step.start < adding else "write"
+            told.append(_with_idlers(office, _AT_THE_DESKS[doing]))
+    return told
+
+
+def _reading(office: Office, story: Story, step: Step) -> Told:
+    maps, then = story.counts(step)[0], clock(step.end)
+    office_words = f"By {then}, {maps:,} of {plural(story.maps, 'stack')} are read."
+    job_words = f"By {then}, {maps:,} of {plural(story.maps, 'map task')} are complete."
+    if story.maps - maps < office.settings.clerks / 2:
+        return (
+            f"{office_words} Clerks stand idle, and the desks must wait for the very last stack.",
+            f"{job_words} Workers are idle, and no reduce can start before the very last map ends.",
+        )
+    return (
+        f"{office_words} Whoever finishes a stack comes back for another.",
+        f"{job_words} A worker that finishes a task is given another.",
+    )
+
+
+def _last_desks(story: Story, step: Step, finished: int) -> Told:
+    done = f"After {clock(step.start)}, {finished:,} of"
+    return (
+        f"{done} {plural(story.reduces, 'desk')} are done. The census waits for the slowest.",
+        f"{done} {plural(story.reduces, 'reduce task')} are done. The job waits for the slowest.",
+    )
+
+
+def _with_idlers(office: Office, told: Told) -> Told:
+    idle = office.settings.clerks - office.settings.desks
+    if idle < 2:
+        return told
+    return (
+        f"{told[0]} There is no desk for {idle:,} of the clerks.",
+        f"{told[1]} There is no reduce task for {idle:,} of the workers.",
+    )
+
+
+def _news(office: Office, story: Story, step: Step) -> Told:
+    settings, about = office.settings, step.events[0].details
+    if step.kind == "start":
+        size = min(settings.stack, settings.forms)
+        return (
+            f"{plural(settings.forms, 'form')}, in {plural(story.maps, 'stack')} of {size:,}. "
+            "How many people live in each city? Press play.",
+            f"{plural(settings.forms, 'record')}, in {plural(story.maps, 'split')} of {size:,}. "
+            "Each split is one map task. Press play.",
+        )
+    if step.kind == "done":
+        return _result(office)
+    if step.kind == "barrier":
+        return _BARRIER
+    if step.kind == "fault":
+        [name] = about["workers"]
+        return (
+            f"{_office(name).capitalize()} goes home sick, leaving a locked drawer. "
+            "The supervisor does not know yet.",
+            f"{name} dies, and its disk with it. The coordinator does not know yet.",
+        )
+    clerk, task = _office(about.get("worker", "")), _office(about.get("task", ""))
+    sentence = {
+        "worker_down": f"The supervisor finds that {clerk} is away. {_loss(step)}",
+        "worker_joined": f"{clerk.capitalize()} is back at work, with an empty drawer.",
+        "backup": f"{task.capitalize()} is taking too long, so {clerk}, who is free, starts on a "
+        "copy of it. Whoever finishes first will count.",
+        "race": f"{clerk.capitalize()} is first to finish {task}. The other clerk's work on it is "
+        "thrown away, so nobody is counted twice.",
+        "fetch_failed": f"{task.capitalize()} needs slips from a locked drawer, and must wait.",
+    }.get(step.kind, _office(step.events[0].text))
+    return sentence, story.caption(step)
+
+
+def _loss(step: Step) -> str:
+    lost = [_office(event.details["task"]) for event in step.consequences["worker_lost"]]
+    if drawer := step.consequences["output_lost"]:
+        finished = "stack" if len(drawer) == 1 else plural(len(drawer), "stack")
+        lost += [f"the {finished} already in the locked drawer"]
+    if not lost:
+        return "No work is lost."
+    if drawer and "must run again" not in drawer[-1].text:
+        return "The desks already have the slips from that drawer."
+    return f"{' and '.join(lost).capitalize()} must be done again."
+
+
+def _result(office: Office) -> Told:
+    people, took = sum(office.totals.values()), clock(office.trace.duration)
+    cities, spoiled = len(office.totals), office.set_aside
+    return (
+        f"The census is done in {took}. People: {people:,}. Cities: {cities:,}."
+        + f" Spoiled forms set aside: {spoiled:,}." * bool(spoiled),
+        f"The job is done in {took}. It has {plural(cities, 'output pair')}, whose values add up "
+        f"to {people:,}." + f" Bad records skipped: {spoiled:,}." * bool(spoiled),
+    )
+
+
+def _office(text: str) -> str:
+    nouns = {"worker": "clerk", "map": "stack", "reduce": "desk"}
+    return re.sub(r"(worker|map|reduce)-(?=\d)", lambda found: f"{nouns[found[1]]} ", text)

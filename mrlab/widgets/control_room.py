@@ -1,0 +1,181 @@
+"""`ControlRoom`: watch a job as its coordinator sees it, and break its workers while it runs."""
+
+import threading
+import time
+from typing import TYPE_CHECKING, Any
+
+from mrlab.display import clip, plural, short
+from mrlab.errors import MrlabError
+from mrlab.trace import Trace
+from mrlab.widgets import control_room_still
+from mrlab.widgets.base import Replay
+from mrlab.widgets.control_room_story import Story
+
+if TYPE_CHECKING:
+    from mrlab.engine.runs import Run
+
+SLOW_SECONDS = 20
+MOST_ATTEMPTS = 50_000
+_BEAT = 0.2  # seconds between looks at a live job
+
+_CHAPTERS = {
+    "start": "Submitted",
+    "worker_down": "A worker is lost",
+    "backup": "A backup",
+    "barrier": "The barrier",
+    "done": "Done",
+}
+
+
+class ControlRoom(Replay):
+    """A job's queue, workers, disks and progress: live while it runs, and as a replay afterwards.
+
+    Given a run from `mrlab.start`, each worker has buttons that act on its real process:
+
+    - Kill ends it. Its disk is lost, so its completed maps go back to the queue. It stays dead
+      until you restart it, and the job fails if no worker is left.
+    - Freeze suspends it. The coordinator finds it by its silence, and starts a new process.
+    - Slow lets it run only a tenth of the time, for 20 seconds, which makes a straggler.
+    - Restart starts a new process under its name, with an empty disk.
+
+    A job on a connected cluster has no such buttons. Any job can be cancelled, and a paused one
+    resumed. A small job is over before you can press anything, so start it with `pause_after=`,
+    or let its mapper sleep. Put `run.wait()` in a later cell: a busy kernel may not hear buttons.
+
+    Given a finished run, or the trace of a real or a simulated job, it replays. A job of up to 40
+    tasks has a step for every event. A trace keeps only an attempt's last progress, so in a replay
+    its bar moves evenly. `save_html` writes the replay of all that has happened so far.
+
+    >>> from mrlab.simulation import Workload, simulate
+    >>> ControlRoom(simulate(Workload(maps=8, reduces=2), machines=3))
+    <Control room for 'job': 8 map tasks, 2 reduce tasks>
+    """
+
+    _script = "control_room"
+
+    def __init__(self, run: "Run | Trace") -> None:
+        self._trace = _trace_of(run)
+        self._run = None if isinstance(run, Trace) else run
+        self._closed = threading.Event()
+        self._publishing = threading.Lock()
+        self._notice = ""
+        super().__init__()
+        if self._publish():
+            threading.Thread(target=self._follow, name="mrlab-control-room", daemon=True).start()
+
+    def close(self) -> None:
+        """Remove the widget. Its job carries on."""
+        if hasattr(self, "_closed"):
+            self._closed.set()
+            super().close()
+
+    def _follow(self) -> None:
+        # A big job takes longer to draw, so it is looked at less often.
+        while not self._closed.wait(_BEAT + len(self._trace.attempts) / 2_000):
+            if not self._publish():
+                return
+
+    def _publish(self) -> bool:
+        """Bring the picture up to date, and say whether the job is still live."""
+        with self._publishing:
+            run = self._run
+            status = run.status if run else "over"  # read first, so no last event can be missed
+            live = status in ("running", "paused")
+            now = time.monotonic() - run._execution.state.origin if run else 0
+            story = Story(self._trace, now=now if status == "running" else 0)
+            chapters = {} if live else story.chapters(_CHAPTERS)
+            self._scene = story.tables() | {
+                "title": f"Control room: {self._name}",
+                "steps": [
+                    {
+                        "caption": story.caption(step),
+                        "seconds": story.seconds(step),
+                        "span": [story.rounded(step.start), story.rounded(step.end)],
+                        "chapter": chapters.get(n),
+                    }
+                    for n, step in enumerate(story.steps)
+                ],
+                "live": live and status,
+                "buttons": bool(live and run and run.cluster._is_local),
+                "notice": self._notice if live else "",
+            }
+            return live
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        if self._run and self._run.status in ("running", "paused"):
+            # A restart takes seconds, and the next button should not have to wait for it.
+            order = (self._run, message["action"], message.get("worker", ""))
+            threading.Thread(target=self._act, args=order, daemon=True).start()
+
+    def _act(self, run: "Run", action: str, worker: str) -> None:
+        self._notice = ""
+        try:
+            if action == "resume":
+                run.resume()
+            elif action == "cancel":
+                run.cancel()
+            else:
+                _strike(run, action, worker)
+        except MrlabError as error:
+            self._notice = str(error)
+
+    @property
+    def _name(self) -> str:
+        return clip(str(self._trace.about["name"]), 60)
+
+    def _summary(self) -> str:
+        maps, reduces = (plural(self._trace.about[f"{k}s"], f"{k} task") for k in ("map", "reduce"))
+        return f"Control room for {self._name!r}: {maps}, {reduces}"
+
+    def _still(self) -> str:
+        return control_room_still.draw(Story(self._trace), self._summary())
+
+
+def _strike(run: "Run", action: str, worker: str) -> None:
+    cluster = run.cluster
+    cluster._local(worker)
+    if action == "kill":
+        cluster.kill(worker)
+    elif action == "freeze":
+        text = f"{worker} is frozen by hand. The coordinator does not know yet."
+        _note(run, text, worker=worker, condition="frozen")
+        cluster._freeze(worker)
+    elif action == "slow":
+        text = f"{worker} is slowed by hand, to a tenth of its speed for {SLOW_SECONDS} s."
+        _note(run, text, worker=worker, condition="slowed", seconds=SLOW_SECONDS)
+        cluster._slow_down(worker, SLOW_SECONDS)
+    elif action == "restart":
+        if worker not in run.cluster._driver.backend.links:
+            _note(
+                run, f"A new process is started for {worker}.", worker=worker, condition="starting"
+            )
+        cluster.restart(worker)
+
+
+def _note(run: "Run", text: str, **details: Any) -> None:
+    """Write in the trace what the coordinator cannot see, so that a replay can show it."""
+    state = run._execution.state
+
+    def write() -> None:
+        if not state.over:
+            state.now = time.monotonic() - state.origin
+            state.log("by_hand", text, **details)
+
+    run.cluster._call(write)
+
+
+def _trace_of(source: Any) -> Trace:
+    trace = source.trace if hasattr(source, "_execution") else source
+    if not isinstance(trace, Trace) or trace.kind not in ("job", "simulation"):
+        raise MrlabError(
+            f"ControlRoom shows a run or the trace of a job, but got {short(source)}. "
+            "Try ControlRoom(mrlab.start(job, data)); for a file system, use Gfs(fs)."
+        )
+    if not {"name", "maps", "reduces"} <= trace.about.keys():
+        raise MrlabError("This trace does not say what its job was. Use the one in run.trace.")
+    if len(trace.attempts) > MOST_ATTEMPTS:
+        raise MrlabError(
+            f"This trace has {len(trace.attempts):,} attempts, and the control room can play "
+            f"{MOST_ATTEMPTS:,}. Use a smaller job, or draw this one with mrlab.plots."
+        )
+    return trace

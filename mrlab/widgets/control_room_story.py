@@ -1,0 +1,260 @@
+"""A job's trace, cut into the player's steps. The census and the control room both play one.
+
+A step opens with an event worth a caption, and lasts until the next one opens. Whatever happens
+is dated by its step as well as its time, since many events share one instant: a worker is lost,
+its maps go back to the queue, and one of them starts again.
+"""
+
+import statistics
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mrlab.display import clip, plural
+from mrlab.trace import Attempt, Event, Trace
+
+TOLD_IN_FULL = 40  # a job with no more tasks than this gets a step for every event
+_TICKS = 12  # in a bigger one, about this many steps are only time passing
+_EACH_KIND = 3  # and this many tell of each kind of event
+
+_ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
+_CONSEQUENCES = {"worker_lost", "output_lost", "outrun"}  # told with the event that caused them
+_ROUTINE = {"launched", "committed", "restored", "paused"}
+_CONDITIONS = {
+    "worker_down": "dead",
+    "worker_joined": "up",
+    "worker_stalled": "stalled",
+    "worker_recovered": "up",
+}
+
+
+@dataclass
+class Step:
+    kind: str  # its first event's; or "backup", "race", or "time" if nothing of note opens it
+    events: Sequence[Event]
+    start: float
+    end: float
+    complete: frozenset[int] = frozenset()  # the tasks that are complete when it ends
+
+    @property
+    def consequences(self) -> dict[str, list[Event]]:
+        """What its first event brought about, by kind."""
+        found = defaultdict(list)
+        for event in self.events[1:]:
+            if event.kind not in _CONSEQUENCES:
+                break
+            found[event.kind].append(event)
+        return found
+
+
+class Story:
+    """Tasks are numbered here: all the maps, and then all the reduces.
+
+    `now` is the time, if the job is still running. `marks` are times at which a step must open.
+    """
+
+    def __init__(
+        self, trace: Trace, *, now: float = 0, marks: Iterable[float] = (), brief: bool = False
+    ) -> None:
+        # The job may be running on another thread, which records an attempt before its events.
+        self.events = list(trace.events)
+        self._attempts = {(a.job, a.task, a.number): a for a in list(trace.attempts)}
+        self.end = max(now, self.events[-1].time if self.events else 0)
+        self.jobs = trace.about.get("jobs") or [trace.about]
+        self.maps = sum(job["maps"] for job in self.jobs)
+        self.reduces = sum(job["reduces"] for job in self.jobs)
+        self.speeds = {w["name"]: w.get("speed", 1) for w in trace.about.get("workers", [])}
+        named = {event.details["worker"] for event in self.events if "worker" in event.details}
+        self.workers = sorted(named | set(self.speeds), key=lambda name: (len(name), name))
+        self._first_task: dict[tuple[str, str], int] = {}
+        number = 0
+        for kind in ("map", "reduce"):
+            for job in self.jobs:
+                self._first_task[job["name"], kind] = number
+                number += job[f"{kind}s"]
+        self.in_full = number <= TOLD_IN_FULL and len(self.events) <= 400 and not brief
+        self.steps = self._cut(marks)
+        self._tally()
+
+    def task(self, event: Event) -> int:
+        kind, index = event.details["task"].split("-")
+        return self._first_task[event.details["job"], kind] + int(index)
+
+    def attempt(self, event: Event) -> Attempt:
+        about = event.details
+        return self._attempts[about["job"], about["task"], about["attempt"]]
+
+    def counts(self, step: Step) -> tuple[int, int]:
+        """How many maps and reduces are complete when a step ends."""
+        maps = sum(task < self.maps for task in step.complete)
+        return maps, len(step.complete) - maps
+
+    # Steps
+
+    def _cut(self, marks: Iterable[float]) -> list[Step]:
+        kinds = {n: kind for n in range(len(self.events)) if (kind := self._kind(n))}
+        chosen = kinds if self.in_full else self._choose(kinds)
+        openings = {(n, self.events[n].time): kind for n, kind in chosen.items()}
+        if not self.in_full:
+            times = [event.time for event in self.events]
+            taken = [time for _, time in openings]
+            ticks = (self.end * n / _TICKS for n in range(1, _TICKS))
+            marks = list(marks)
+            gap = self.end / _TICKS / 2
+            for time in marks + [t for t in ticks if all(abs(t - x) > gap for x in taken + marks)]:
+                openings.setdefault((bisect_left(times, time), time), "time")
+        # Step 0 is how things stand before anything has started.
+        places = [(0, 0.0), *sorted(place for place in openings if place[0])]
+        ends = [*places[1:], (len(self.events), self.end)]
+        return [
+            Step(openings[first, start] if first else "start", self.events[first:last], start, end)
+            for (first, start), (last, end) in zip(places, ends, strict=True)
+        ]
+
+    def _kind(self, n: int) -> str | None:
+        event, following = self.events[n], self.events[n + 1 : n + 2]
+        if event.kind in _CONSEQUENCES:
+            return None
+        if event.kind == "launched" and self.attempt(event).backup:
+            return "backup"
+        if event.kind == "committed" and following and following[0].kind == "outrun":
+            return "race"
+        return event.kind
+
+    def _choose(self, kinds: dict[int, str]) -> dict[int, str]:
+        """The first, a middle and the last event of each kind that is not routine."""
+        places = defaultdict(list)
+        for n, kind in kinds.items():
+            places[kind].append(n)
+        chosen = dict.fromkeys(places["launched"][:1], "time")
+        for kind, found in places.items():
+            if kind not in _ROUTINE:
+                last = len(found) - 1
+                chosen |= {found[last * i // (_EACH_KIND - 1)]: kind for i in range(_EACH_KIND)}
+        # Time stands still after a loss, so that its tasks are seen in the queue.
+        for loss in [n for n, kind in chosen.items() if kind == "worker_down"]:
+            after = next((n for n in range(loss + 1, len(self.events)) if n in kinds), None)
+            if after and self.events[after].time - self.events[loss].time < self.end / _TICKS:
+                chosen.setdefault(after, "time")
+        return chosen
+
+    def _tally(self) -> None:
+        complete: set[int] = set()
+        for step in self.steps:
+            for event in step.events:
+                if event.kind in ("committed", "restored"):
+                    complete.add(self.task(event))
+                elif event.kind == "output_lost":
+                    complete.discard(self.task(event))
+            step.complete = frozenset(complete)
+
+    def caption(self, step: Step) -> str:
+        """What happens in a step, in the coordinator's own words."""
+        if step.kind == "time":
+            maps, reduces = self.counts(step)
+            done = [f"{maps:,} of {plural(self.maps, 'map task')}"]
+            done += [f"{reduces:,} of {plural(self.reduces, 'reduce task')}"] * bool(reduces)
+            return f"Free workers take tasks from the queue. Complete: {' and '.join(done)}."
+        if not step.events:
+            return "The job is about to be submitted."
+        sentences = [clip(step.events[0].text.split("\n")[0], 170)]
+        for kind, events in step.consequences.items():
+            if kind == "output_lost" and len(events) > 1:
+                needed = "must run again" in events[-1].text
+                fate = "so they must run again" if needed else "but no reducer is waiting for it"
+                sentences += [f"The output of {len(events):,} maps was on its disk, {fate}."]
+            else:
+                sentences += [event.text for event in events[:2]]
+        return " ".join(sentences)
+
+    def seconds(self, step: Step) -> float:
+        """How long a step plays: long enough to read, and longer for a long stretch of time."""
+        least = 1.0 if step.kind in _ROUTINE | {"time"} else 3.0
+        return round(max(least, 20 * (step.end - step.start) / (self.end or 1)), 2)
+
+    def chapters(self, names: dict[str, str]) -> dict[int, str]:
+        """The first step of each kind in `names`, with that kind's name."""
+        firsts = {step.kind: n for n, step in reversed(list(enumerate(self.steps)))}
+        return {firsts[kind]: name for kind, name in names.items() if kind in firsts}
+
+    # For static/control_room_state.js, which says what the columns are
+
+    def tables(self) -> dict[str, Any]:
+        worker = {name: n for n, name in enumerate(self.workers)}
+        rows: dict[int, list[Any]] = {}
+        outputs: dict[int, list[Any]] = {}
+        conditions = [[worker[w], 0, 0, "dead"] for w in self.workers if w not in self.speeds]
+        usual = self._usual_work()
+        for n, step in enumerate(self.steps):
+            for event in step.events:
+                when, about = [n, self.rounded(event.time)], event.details
+                if event.kind == "launched":
+                    attempt = self.attempt(event)
+                    where = [self.task(event), worker[attempt.worker], int(attempt.backup)]
+                    rows[id(attempt)] = [*where, self._pace(attempt, usual), *when]
+                elif event.kind == "restored":
+                    task = self.task(event)
+                    rows[-1 - task] = outputs[task] = [task, -1, 0, [0, 1], *when, *when, 1]
+                elif event.kind in _ENDINGS and "attempt" in about:
+                    row = rows[id(self.attempt(event))]
+                    row += [*when, 1 if event.kind == "committed" else event.kind]
+                    outputs |= {row[0]: row} if event.kind == "committed" else {}
+                elif event.kind == "output_lost":
+                    outputs[self.task(event)] += when
+                elif event.kind in _CONDITIONS:
+                    conditions.append([worker[about["worker"]], *when, _CONDITIONS[event.kind]])
+                elif "condition" in about:
+                    lasting = [when[1] + about["seconds"]] if "seconds" in about else []
+                    conditions.append(
+                        [worker[about["worker"]], *when, about["condition"], *lasting]
+                    )
+                elif event.kind == "fault":
+                    conditions += [[worker[w], *when, "silent"] for w in about.get("workers", [])]
+        typical = statistics.median_high(self.speeds.values() or [1])
+        return {
+            "jobs": [[job["name"], job["maps"], job["reduces"]] for job in self.jobs],
+            "workers": self.workers if self.workers != _numbered(len(worker)) else len(worker),
+            "slow": [worker[name] for name, speed in self.speeds.items() if speed < typical / 3],
+            "attempts": list(rows.values()),
+            "conditions": conditions,
+            "end": self.rounded(self.end),
+        }
+
+    def rounded(self, time: float) -> float:
+        return round(time) if self.end > 1_000 else round(time, 1 if self.end > 100 else 3)
+
+    def _pace(self, attempt: Attempt, usual: dict[str, float]) -> list[float]:
+        """Pairs of a time and the progress by then, between which a bar moves evenly."""
+        steps = attempt.details.get("steps")
+        stop = self.end if attempt.end is None else attempt.end
+        stop = (steps[-1]["end"] if steps else attempt.start) if self._simulated else stop
+        if attempt.outcome in ("committed", "output_lost"):
+            reached = 1.0
+        elif self._simulated:  # no score is kept, so judge by what such a task usually takes
+            work = (stop - attempt.start) * self.speeds[attempt.worker]
+            reached = min(0.97, work / (usual.get(attempt.task[0]) or work or 1))
+        else:
+            reached = attempt.details.get("progress", 0)
+        pace: list[float] = []
+        # Copying, sorting and reducing are each a third of a reduce task's score.
+        for name, score in (("sort", 0.333), ("write", 0.667)) if attempt.task[0] == "r" else ():
+            for begun in (step["start"] for step in steps or [] if step["name"] == name):
+                pace, reached = [*pace, self.rounded(begun), score], max(reached, score)
+        return [*pace, self.rounded(stop), 1 if reached == 1 else round(reached, 3)]
+
+    @property
+    def _simulated(self) -> bool:
+        return "arrival" in self.jobs[0]
+
+    def _usual_work(self) -> dict[str, float]:
+        work = defaultdict(list)
+        for a in self._attempts.values() if self._simulated else ():
+            if a.outcome == "committed" and a.end is not None:
+                work[a.task[0]].append((a.end - a.start) * self.speeds[a.worker])
+        return {kind: statistics.median(amounts) for kind, amounts in work.items()}
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"worker-{n}" for n in range(count)]
