@@ -96,6 +96,7 @@ def start(
         [split.replicas for split in execution.splits],
         reduces,
         Trace("job"),
+        racks=[split.racks for split in execution.splits],
         policy=as_policy(backups),
         faults=fitted,
         may_skip=whole_number("skip_bad_records", skip_bad_records, least=0, error=JobError),

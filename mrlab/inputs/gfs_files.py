@@ -5,13 +5,13 @@ The file system is simulated in this process, so the bytes are read here and tra
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from mrlab.display import plural
 from mrlab.errors import InputError, MrlabError
-from mrlab.gfs import Client, File, FileSystem, framing
+from mrlab.gfs import Client, File, framing
+from mrlab.inputs.gfs_split import GfsSplit
 from mrlab.inputs.memory import MemorySource, MemorySplit
 from mrlab.inputs.source import Pair, Source, Split, split_count
 from mrlab.outputs.folder import SUCCESS
@@ -21,18 +21,6 @@ from mrlab.outputs.lines import decode_pair
 def host_of(chunkserver: str) -> str:
     """Worker i and chunkserver i share a machine, as they did at Google."""
     return chunkserver.replace("chunkserver", "worker")
-
-
-@dataclass
-class GfsSplit(MemorySplit):
-    replicas: tuple[str, ...] = ()
-    fs: FileSystem | None = None
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"fs": None}
-
-    def where(self, key: Any) -> str:
-        return super().where(key) if self.noun == "pair" else f"{key[0]}, {self.noun} {key[1]}"
 
 
 class _Record(NamedTuple):
@@ -79,8 +67,12 @@ class GfsSource(Source):
             return whole
         (path, index), noun = share[0].chunk, share[0].noun
         label = f"{path}, chunk {index}: {plural(len(share), noun)}"
-        hosts = tuple(map(host_of, chunks[path][index].replicas))
-        return GfsSplit(label, whole.records, whole.size, noun, whole.snapshot, hosts, self._fs)
+        servers = chunks[path][index].replicas.keys()
+        hosts = tuple(map(host_of, servers))
+        racks = tuple(rack for rack, members in self._fs.racks.items() if servers & members)
+        return GfsSplit(
+            label, whole.records, whole.size, noun, whole.snapshot, hosts, racks, self._fs
+        )
 
     def _read(self, client: Client, path: str, is_output: bool) -> Iterator[_Record]:
         data = client.read(path)

@@ -14,7 +14,8 @@ class NamedSplit(Split):
         self.name = name
         self.inner = inner
         self.label = f"{name}: {inner.label}"
-        self.records, self.size, self.replicas = inner.records, inner.size, inner.replicas
+        self.records, self.size = inner.records, inner.size
+        self.replicas, self.racks = inner.replicas, inner.racks
 
     def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
         name = self.name

@@ -34,6 +34,7 @@ class Split(ABC):
     records: int  # how many records it holds; used for progress, so a close guess will do
     size: int  # about how many bytes
     replicas: tuple[str, ...] = ()  # the workers whose disks hold it, where that is known
+    racks: tuple[str, ...] = ()  # the racks that those disks are in
 
     @abstractmethod
     def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:

@@ -18,6 +18,7 @@ AFTER_COPY = ("shuffle", "sort")
 
 class JobState:
     """`replicas` has an entry for each map task: the workers that hold its split, if known.
+    So has `racks`, which is needed only if some of those machines may have no worker.
 
     A `repeatable` job trades some speed for the same story on every run. With `overlap`, reduces
     start copying before the barrier, which is safe only if they have slots of their own.
@@ -30,6 +31,7 @@ class JobState:
         reduces: int,
         trace: Trace,
         *,
+        racks: Sequence[Sequence[str]] = (),
         policy: Policy | None = None,
         faults: Iterable[Fault] = (),
         pause_after: str | None = None,
@@ -46,6 +48,8 @@ class JobState:
             MAP: [Task(MAP, m, tuple(holders)) for m, holders in enumerate(replicas)],
             REDUCE: [Task(REDUCE, r) for r in range(reduces)],
         }
+        for task, near in zip(self.tasks[MAP], racks, strict=False):
+            task.racks = tuple(near)
         self.by_name = {task.name: task for tasks in self.tasks.values() for task in tasks}
         self.script = Script(faults, self.by_name, self.repeatable)
         self.status = "running"  # then "paused", "done", "failed" or "cancelled"

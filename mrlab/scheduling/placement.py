@@ -17,6 +17,8 @@ def locality(task: Task, worker: Worker, workers: Mapping[str, Worker]) -> str |
 
 
 def _racks(task: Task, workers: Mapping[str, Worker]) -> list[str]:
+    if task.racks:
+        return list(task.racks)
     holders = (workers[name] for name in task.replicas if name in workers)
     return [holder.rack for holder in holders if holder.alive]
 

@@ -37,6 +37,7 @@ class Task:
     kind: str
     index: int
     replicas: tuple[str, ...] = ()  # the workers that hold a map task's split
+    racks: tuple[str, ...] = ()  # and their racks, if some of those machines may have no worker
     state: str = IDLE
     attempts: list[Assignment] = field(default_factory=list)
     committed: Assignment | None = None

@@ -5,6 +5,7 @@ import pytest
 import mrlab
 from mrlab import gfs
 from mrlab.faults import Kill, KillCoordinator
+from mrlab.policies import NoBackups
 from tests.jobs import COUNTS, LINES, WORD_COUNT, identity
 
 
@@ -27,9 +28,8 @@ def test_splits_run_beside_their_chunks_and_output_commits_by_rename(cluster):
     hosts = [
         {name.replace("chunkserver", "worker") for name in c.replicas} for c in fs.chunks("/in")
     ]
-    run = mrlab.start(
-        WORD_COUNT, fs.file("/in"), output=fs.file("/out"), cluster=cluster, pause_after="reduce-1"
-    ).wait()
+    options = {"cluster": cluster, "pause_after": "reduce-1", "backups": NoBackups()}
+    run = mrlab.start(WORD_COUNT, fs.file("/in"), output=fs.file("/out"), **options).wait()
     assert fs.client().list("/out") == ["/out/part-00000", "/out/part-00001"]
     assert run.resume().wait().to_dict() == COUNTS
     maps = sorted((a for a in run.trace.attempts if "map" in a.task), key=lambda a: a.task)
