@@ -1,7 +1,7 @@
 """`run.why(key)`: from a key back to the input records behind it, through any earlier jobs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -20,6 +20,11 @@ from mrlab.keys import encode, order
 from mrlab.tasks.orders import ReduceCall
 
 Wanted = Callable[[int, int, Pair], bool]  # a map task, a place in its output, and the pair there
+
+_FROM_CLOSE = (
+    "The mapper emitted this key on closing, as a Streaming program does all its keys, so it may "
+    "have come from any record of its split. They are all listed."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,8 +93,10 @@ def _why_reduced(replay: Replay, key: Any) -> tuple[Wanted, int, list[Any], list
     outputs: list[Pair] = []
     if r in replay.execution.reducers:
         for call in replay.reduce_calls(r, keys[:1]):
-            if not call.is_close and call.key == keys[0]:
-                outputs += islice(replay.execution.destination.read(r), call.start, call.stop)
+            if call.is_close or call.key == keys[0]:
+                emitted = islice(replay.execution.destination.read(r), call.start, call.stop)
+                # Only its key can tie a pair from close(), as all of Streaming's are, to a call.
+                outputs += (pair for pair in emitted if not call.is_close or pair[0] in keys)
     members = set(keys)
     return lambda m, at, pair: pair[0] in members, r, values, outputs
 
@@ -125,27 +132,29 @@ def _output(execution: Execution) -> Iterator[Pair]:
 def _trace_back(
     replay: Replay, wanted: Wanted
 ) -> tuple[list[tuple[str, Records]], list[Pair], str]:
-    steps, firsts, note = [], [], ""
+    steps, firsts, notes = [], [], dict[str, None]()
     waiting = [(replay, wanted)]
     while waiting:
         replay, wanted = waiting.pop(0)
         behind, earlier = [], defaultdict[Execution, set[int]](set)
         for m, split in enumerate(map(unwrapped, replay.execution.splits)):
-            for number, record in _records_behind(replay, m, wanted):
+            records, is_whole_split = _records_behind(replay, m, wanted)
+            notes[_FROM_CLOSE if is_whole_split else ""] = None
+            for number, record in records:
                 behind.append(record)
                 if isinstance(split, RunSplit):
                     earlier[split.earlier].add(split.first + number)
                 else:
                     firsts.append(record)
         steps.append((replay.execution.job.name, Records(behind, "Inputs")))
-        note = note or replay.note
+        notes[replay.note] = None
         for execution, places in earlier.items():
             before = Replay(execution)
             waiting.append((before, _pairs_behind(before, places)))
-    return steps, firsts, note
+    return steps, firsts, " ".join(filter(None, notes))
 
 
-def _records_behind(replay: Replay, m: int, wanted: Wanted) -> Iterable[tuple[int, Pair]]:
+def _records_behind(replay: Replay, m: int, wanted: Wanted) -> tuple[list[tuple[int, Pair]], bool]:
     numbers, at, whole_split = set(), 0, False
     for call in replay.map_calls(m):
         if any(wanted(m, at + i, pair) for i, pair in enumerate(call.pairs)):
@@ -153,7 +162,7 @@ def _records_behind(replay: Replay, m: int, wanted: Wanted) -> Iterable[tuple[in
             whole_split |= call.number is None  # close() may sum up any record of the split
         at += len(call.pairs)
     records = enumerate(replay.inputs(m)) if numbers else []
-    return [(number, record) for number, record in records if whole_split or number in numbers]
+    return [(n, record) for n, record in records if whole_split or n in numbers], whole_split
 
 
 def _pairs_behind(replay: Replay, places: set[int]) -> Wanted:

@@ -149,7 +149,23 @@ def test_pairs_from_close_come_from_their_whole_split():
         def close(self):
             yield "lines", self.n
 
-    assert len(mrlab.run(Job(Lines, total), LINES).why("lines").inputs) == 8
+    story = mrlab.run(Job(Lines, total), LINES).why("lines")
+    assert len(story.inputs) == 8
+    assert "any record of its split" in repr(story)
+
+
+def test_why_finds_what_a_reducer_kept_until_it_closed():
+    class Totals:
+        def __init__(self):
+            self.totals = {}
+
+        def __call__(self, word, counts):
+            self.totals[word] = sum(counts)
+
+        def close(self):
+            yield from self.totals.items()
+
+    assert mrlab.run(Job(words, Totals, partitions=1), LINES).why("apple").outputs == [("apple", 3)]
 
 
 def test_why_takes_a_group_key_or_any_key_of_the_group():
