@@ -21,8 +21,11 @@ def store(path):
     notebook.metadata = nbformat.from_dict(METADATA)
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
-        for output in cell.get("outputs", []):
-            output.get("data", {}).pop(LIVE_WIDGET, None)
+        if cell.cell_type == "code":
+            # On a slow machine, a job's progress bar leaves an empty output behind.
+            cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
+            for output in cell.outputs:
+                output.get("data", {}).pop(LIVE_WIDGET, None)
     nbformat.write(notebook, path)
 
 
