@@ -153,13 +153,21 @@ def gfs_throughput(results: Any) -> Figure:
         n, domain, rates = look.suffix(p), look.panels(len(named), 0.07)[p], sorted(rates)
         where = {"xaxis": f"x{n}", "yaxis": f"y{n}", "showlegend": p == 0}
         measured = _curve("all clients", [(r.clients, rounded(r.mb_a_second)) for r in rates], 0)
-        limit = _curve("network limit", [(r.clients, rounded(r.network_limit)) for r in rates], 1)
+        limit = _curve("network limit", _limit(rates), 1)
         marks += [measured | where, limit | where | {"mode": "lines"}]
-        top = rounded(1.2 * max(rate.network_limit for rate in rates))
+        top = rounded(1.17 * max(rate.network_limit for rate in rates))
         axes[f"xaxis{n}"] = {"domain": domain, "title": "clients", "rangemode": "tozero"}
         axes[f"yaxis{n}"] = {"anchor": f"x{n}", "range": [0, top], "title": "" if p else "MB/s"}
-        notes.append(look.note(f"<b>{literal(label, 24)}</b>", sum(domain) / 2, 0.92))
+        notes.append(look.note(f"<b>{literal(label, 24)}</b>", sum(domain) / 2, 0.9))
         last = rates[-1]
         said.append(f"{label} {last.mb_a_second:.0f} of {last.network_limit:.0f} MB/s".strip())
     title = "GFS throughput against its limits"
     return figure(title, marks, summary="; ".join(said), showlegend=True, annotations=notes, **axes)  # type: ignore[arg-type]
+
+
+def _limit(rates: list[Any]) -> list[tuple[float, float]]:
+    """Each client brings a link, until a shared one is full. That knee may lie between points."""
+    most = rates[-1].network_limit
+    knee = most * rates[0].clients / rates[0].network_limit, most
+    points = [knee, *((rate.clients, rate.network_limit) for rate in rates)]
+    return sorted({(rounded(x), rounded(y)) for x, y in points})

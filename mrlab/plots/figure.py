@@ -15,7 +15,15 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F
 BLUE, ORANGE, GREEN, PINK, SKY, RED, _, GREY = COLOURS
 DASHES = ("solid", "dash", "dot", "dashdot")
 
-_AXIS = {"gridcolor": GRID, "zeroline": False, "automargin": True, "exponentformat": "SI"}
+_AXIS = {
+    "gridcolor": GRID,
+    "zeroline": False,
+    "automargin": True,
+    "exponentformat": "SI",
+    "ticks": "",
+    "ticklabelstandoff": 5,
+    "title": {"font": {"size": 14}, "standoff": 8},
+}
 # This stands in for plotly's own template, which would add 7 KB to a notebook for each figure.
 _TEMPLATE = {
     "layout": {
@@ -24,7 +32,7 @@ _TEMPLATE = {
         "plot_bgcolor": "white",
         "colorway": COLOURS,
         "title": {"x": 0.015, "y": 1, "yanchor": "top", "pad": {"t": 16}, "font": {"size": 17}},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
         "xaxis": _AXIS,
         "yaxis": _AXIS,
     }
@@ -60,7 +68,10 @@ def figure(
 ) -> Figure:
     """`marks` are what plotly calls traces: here that word is taken."""
     layout = {"height": 380, "showlegend": False, **layout}
-    margin = {"l": left, "r": 30, "t": 80 if layout["showlegend"] else 64, "b": 56}
+    entries = [mark["name"] for mark in marks if "name" in mark and mark.get("showlegend", True)]
+    wraps = sum(60 + 7 * len(name) for name in entries) > 750  # at a width of 900 px
+    top = (100 if wraps else 80) if layout["showlegend"] else 64
+    margin = {"l": left, "r": 30, "t": top, "b": 60}
     made = Figure(marks, {"template": _TEMPLATE, "title": title, "margin": margin, **layout})
     made._summary = summary
     return made
@@ -85,7 +96,7 @@ def named_axis(names: list[str], *, most: int, downward: bool = False) -> dict[s
 
 def room_for(names: list[str]) -> int:
     """The margin, in pixels, that these labels need."""
-    return 24 + 8 * max((len(plain(name)) for name in names), default=0)
+    return 28 + 8 * max((len(plain(name)) for name in names), default=0)
 
 
 def note(text: str, x: float, y: float, **more: Any) -> dict[str, Any]:

@@ -25,10 +25,11 @@ def shuffle_matrix(run: Any, *, measure: str = "records") -> Figure:
         "zmin": 0,
         "zmax": max(map(max, matrix)) or 1,
         "colorscale": [[0, "#F4F9FD"], [1, look.BLUE]],
-        "hovertemplate": f"%{{z:,}} {measure}<extra></extra>",
+        "hovertemplate": f"%{{y}} to %{{x}}: %{{z:,}} {measure}<extra></extra>",
     }
     if maps <= 24 and reduces <= 10:
         cells |= {"texttemplate": "%{z:,}", "showscale": False, "xgap": 2, "ygap": 2}
+        cells |= {"colorscale": [[0, "#F4F9FD"], [1, look.SKY]], "textfont": {"color": look.INK}}
     names = [f"map-{m}" for m in range(maps)]
     return figure(
         f"The shuffle of {literal(trace.about['name'])}: {sum(map(sum, matrix)):,} {measure}",
@@ -51,8 +52,10 @@ def reducer_load(run: Any, *, measure: str = "records") -> Figure:
         "x": list(range(len(loads))),
         "y": loads,
         "text": [f"{load:,}" for load in loads] if len(loads) <= 12 else None,
-        "textposition": "outside",
-        "hovertemplate": f"reduce-%{{x}}: %{{y:,}} {measure}<extra></extra>",
+        "textposition": "auto",  # inside a tall bar, where the line of the mean cannot cross it
+        "insidetextfont": {"color": ["black" if r % 8 else "white" for r in range(len(loads))]},
+        "textangle": 0,
+        "hovertemplate": f"%{{x}}: %{{y:,}} {measure}<extra></extra>",
         "marker": {"color": [look.COLOURS[r % len(look.COLOURS)] for r in range(len(loads))]},
         "showlegend": False,
     }
@@ -71,7 +74,7 @@ def reducer_load(run: Any, *, measure: str = "records") -> Figure:
         summary=f"{min(loads):,} to {most:,} {measure}",
         showlegend=True,
         xaxis=_reducers(len(loads)),
-        yaxis={"title": measure, "range": [0, look.rounded(most * 1.15) or 1]},
+        yaxis={"title": measure, "range": [0, look.rounded(most * 1.05) or 1]},
     )
 
 

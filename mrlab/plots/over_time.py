@@ -11,13 +11,14 @@ from mrlab.plots.sources import labelled, trace_of
 from mrlab.trace import Attempt, Trace
 
 # What became of an attempt: its colour, and a pattern so that colour is never the only sign.
+# Patterned bars have paler tints of the palette, so that their names can be read.
 _FATES = {
     "map": (look.SKY, ""),
     "reduce": (look.ORANGE, ""),
-    "backup": (look.GREEN, "."),
-    "output lost": (look.PINK, "/"),
-    "failed or killed": (look.RED, "x"),
-    "stopped": (look.GREY, "\\"),
+    "backup": ("#4DBB9D", "."),
+    "output lost": ("#DBA1C1", "/"),
+    "failed or killed": ("#E8825A", "x"),
+    "stopped": ("#BBBBBB", "\\"),
 }
 _OUTCOMES = {
     "output_lost": "output lost",
@@ -40,7 +41,8 @@ def timeline(run: Any, *, workers: int = 20) -> Figure:
         by_worker[attempt.worker].append(attempt)
     shown = _worth_showing(by_worker, whole_number("workers", workers, least=1), trace)
     lanes = [(name, lane) for name in shown for lane in _lanes(by_worker[name], trace)]
-    names = [literal(name) for name, _ in lanes]
+    rows = [name for name, _ in lanes]
+    names = [literal(name) if rows.index(name) == row else "" for row, name in enumerate(rows)]
     groups: dict[str, list[tuple[int, Attempt]]] = defaultdict(list)
     jobs = [job["name"] for job in trace.about.get("jobs", [])]
     for row, (_, lane) in enumerate(lanes):
@@ -48,13 +50,13 @@ def timeline(run: Any, *, workers: int = 20) -> Figure:
             groups[attempt.job if len(jobs) > 1 else _fate(attempt)].append((row, attempt))
     styles = _job_styles(jobs) if len(jobs) > 1 else _FATES
     marks = [_bars(name, groups[name], *styles[name], trace) for name in styles if name in groups]
-    marks += _moments(trace, [name for name, _ in lanes], barrier=len(jobs) < 2)
+    marks += _moments(trace, rows, barrier=len(jobs) < 2)
     some = f", on {len(shown)} of {len(by_worker):,} workers" if len(shown) < len(by_worker) else ""
     return figure(
         f"Attempts of {literal(trace.about.get('name', 'the job'))}{some}",
         marks,
         left=look.room_for(names),
-        height=140 + max(1, len(lanes)) * (44 if len(lanes) < 7 else 22),
+        height=160 + max(1, len(lanes)) * (50 if len(lanes) < 7 else 22),
         showlegend=True,
         barmode="overlay",
         xaxis={"title": "seconds", "range": [0, rounded(trace.duration * 1.02) or 1]},
@@ -102,7 +104,8 @@ def _bars(
     name: str, placed: list[tuple[int, Attempt]], colour: str, pattern: str, trace: Trace
 ) -> dict[str, Any]:
     lengths = [_end(attempt, trace) - attempt.start for _, attempt in placed]
-    hatching = {"shape": pattern, "fillmode": "overlay", "fgcolor": "white", "fgopacity": 0.55}
+    hatching = {"shape": pattern, "fillmode": "overlay", "fgcolor": "white", "fgopacity": 0.6}
+    hatching |= {"solidity": 0.15, "size": 9}
     return {
         "type": "bar",
         "orientation": "h",
@@ -110,6 +113,7 @@ def _bars(
         "y": [row for row, _ in placed],
         "base": [rounded(attempt.start) for _, attempt in placed],
         "x": [rounded(length) for length in lengths],
+        "width": 0.8,  # left to itself, plotly fattens a bar up to the next one of its colour
         "text": [
             _label(attempt.task, length / (trace.duration or 1))
             for (_, attempt), length in zip(placed, lengths, strict=True)
@@ -185,7 +189,9 @@ def rates(runs: Any) -> Figure:
         notes.append(look.note(heading, sum(columns[c]) / 2, 1))
         for r, stream in enumerate(_STREAMS):
             n, top = look.suffix(3 * c + r), max(max(curves[other, stream]) for other in traces)
-            marks.append(_area(stream, curves[label, stream], step, look.COLOURS[r], n))
+            until_done = curves[label, stream][: int(trace.duration / step) + 1]
+            marks.append(_area(stream, until_done, step, look.COLOURS[r], n))
+            marks.append(_done(trace.duration, rounded(top * 1.1) or 1, n))
             axes[f"xaxis{n}"] = {"domain": columns[c], "anchor": f"y{n}"} | {
                 "range": [0, rounded(longest * 1.02)],
                 **({"title": "seconds"} if r == 2 else {"showticklabels": False}),
@@ -209,6 +215,12 @@ def _area(name: str, values: list[float], step: float, colour: str, axes: str) -
         "xaxis": f"x{axes}",
         "yaxis": f"y{axes}",
     }
+
+
+def _done(time: float, top: float, axes: str) -> dict[str, Any]:
+    line = {"color": look.INK, "dash": "dash", "width": 1.5}
+    where = {"x": [rounded(time)] * 2, "y": [0, top], "xaxis": f"x{axes}", "yaxis": f"y{axes}"}
+    return {"name": "done", "mode": "lines", "line": line, **where}
 
 
 def _rate(trace: Trace, stream: str, step: float) -> list[float]:

@@ -111,7 +111,7 @@ def _filled(steps: str, colour: str, marker: Part) -> Iterator[str]:
     if shape := marker.get("pattern", {}).get("shape"):
         name = f"h{ord(shape)}"
         yield f'<pattern id="{name}" width="8" height="8" patternUnits="userSpaceOnUse">'
-        yield _path(_HATCHES[shape], stroke="#fff", stroke_width=1.5, opacity=0.55) + "</pattern>"
+        yield _path(_HATCHES[shape], stroke="#fff", stroke_width=1, opacity=0.6) + "</pattern>"
         yield _path(steps, fill=f"url(#{name})")
 
 
@@ -123,7 +123,10 @@ def _bars(mark: Part, x: Scale, y: Scale) -> Iterator[str]:
         label = mark["text"][n] if "text" in mark else ""
         if mark.get("orientation") != "h":
             box = _box(x(a - 0.4), y(base), x(a + 0.4), y(base + b))
-            labels.append(_text(x(a), y(base + b) - 10, label))
+            inside = y(base) - y(base + b) > 24
+            pale = label and inside and mark["insidetextfont"]["color"][n] == "white"
+            place = y(base + b) + (13 if inside else -10)
+            labels.append(_text(x(a), place, label, more=' fill="#fff"' if pale else ""))
         else:
             box = _box(x(base), y(b - 0.4), x(base + a), y(b + 0.4))
             inside = mark.get("textposition") == "inside"
@@ -184,7 +187,7 @@ def _cells(mark: Part, x: Scale, y: Scale) -> Iterator[str]:
             depth = round(value / mark["zmax"] * 40) / 40
             boxes[depth].append(_box(x(r - 0.5), y(m - 0.5), x(r + 0.5), y(m + 0.5)))
             if "texttemplate" in mark:
-                labels.append(_text(x(r), y(m), f"{value:,}", more=' fill="#fff"' * (depth > 0.8)))
+                labels.append(_text(x(r), y(m), f"{value:,}"))
     for depth, steps in boxes.items():
         colour = "#" + bytes(map(round, find_intermediate_color(pale, deep, depth))).hex()
         yield _path("".join(steps), fill=colour, stroke="#fff" if labels else "")

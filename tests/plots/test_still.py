@@ -1,0 +1,67 @@
+import base64
+import json
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from mrlab import gfs, plots
+
+TAG = "<script>$x$</script>"
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def still(figure):
+    [picture] = re.findall(r'base64,([^"]+)', figure._repr_mimebundle_()["text/html"])
+    return ElementTree.fromstring(base64.b64decode(picture))
+
+
+def texts(figure):
+    return [text.text for text in still(figure).iter(f"{SVG}text")]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        plots.timeline,
+        plots.shuffle_matrix,
+        plots.dataflow,
+        lambda run: plots.rates({TAG: run}),
+        lambda run: plots.compare({TAG: run}),
+        lambda run: plots.lines({TAG: {1: 1}, "other": {1: 2}}, x=TAG, y=TAG),
+        lambda run: plots.gfs_throughput({TAG: gfs.throughput("append", clients=1, megabytes=4)}),
+    ],
+)
+def test_users_words_stay_text(runs, draw):
+    figure = draw(runs["plain"])
+    shown = figure._repr_mimebundle_()
+    assert not re.search(r"</?script|\$", json.dumps(shown["application/vnd.plotly.v1+json"]))
+    assert "<script" not in shown["text/html"]
+    assert any(TAG in text for text in texts(figure))
+
+
+@pytest.mark.parametrize("name", ["plain", "wide", "killed", "map-only", "empty"])
+def test_any_run_has_a_small_still(runs, name):
+    shuffles = [plots.shuffle_matrix, plots.reducer_load] * (name != "map-only")
+    for plot in [plots.timeline, plots.dataflow, plots.rates, *shuffles]:
+        figure = plot(runs[name])
+        assert texts(figure)[0] in repr(figure)
+        assert len(json.dumps(figure._repr_mimebundle_())) < 40_000
+
+
+def test_the_still_has_the_matrixs_numbers(runs):
+    cells = [str(n) for row in runs["plain"].shuffle.matrix for n in row]
+    assert texts(plots.shuffle_matrix(runs["plain"]))[-len(cells) :] == cells
+
+
+def test_the_stills_bars_are_in_proportion_and_follow_a_change_to_the_figure():
+    figure = plots.compare({"a": 100, "b": 25}).update_layout(title="Mine")
+    [bars] = [path for path in still(figure).iter(f"{SVG}path") if "z" in path.get("d")]
+    a, b = (float(x1) - float(x0) for x0, x1 in re.findall(r"M(\S+) \S+?H(\S+?)V", bars.get("d")))
+    assert a == pytest.approx(4 * b, abs=0.5)
+    assert texts(figure)[0] == "Mine"
+
+
+def test_a_figure_with_marks_that_only_plotly_draws_has_no_still():
+    shown = plots.compare({"a": 1}).add_pie(values=[1, 2])._repr_mimebundle_()
+    assert shown.keys() == {"application/vnd.plotly.v1+json", "text/plain"}
