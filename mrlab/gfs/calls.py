@@ -37,10 +37,13 @@ class Operation:
         if call.refusal.error == "bad_call":
             raise MrlabError(f"Cannot {call.summary}: {reason}")
         doubt = "" if call.summary.startswith(("read", "list")) else " It may have had some effect."
+        waited = f", and gave up after {self.seconds:.0f} simulated seconds" * (self.seconds >= 2)
+        cure = "restart(node) and heal() mend what was broken"
+        if call.refusal.error == "corrupt":
+            cure = "without replica=, a read goes on to a good copy"
         raise MrlabError(
-            f"{call.client} could not {call.summary}, and gave up after {self.seconds:.0f} "
-            f"simulated seconds: {reason}.{doubt} fs.trace tells what happened; restart(node) "
-            "and heal() mend what was broken."
+            f"{call.client} could not {call.summary}{waited}: {reason}.{doubt} "
+            f"fs.trace tells what happened; {cure}."
         )
 
     def __repr__(self) -> str:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mrlab.display import short
+from mrlab.display import plural, short
 from mrlab.errors import MrlabError
 from mrlab.gfs import framing
 from mrlab.gfs.calls import Client, Operation
@@ -65,9 +65,10 @@ class RecordWriter(_RecordFile):
             raise MrlabError("Records need real bytes. Make the file system without sizes_only.")
         if len(payload) + framing.OVERHEAD > world.settings.largest_record:
             raise MrlabError(
-                f"This record takes {len(payload):,} bytes and {framing.OVERHEAD} more for its "
-                f"checksum and id, but an append may take only {world.settings.largest_record:,} "
-                "(a quarter of a chunk). Split it, or use a larger chunk_size."
+                f"This record takes {plural(len(payload), 'byte')} and {framing.OVERHEAD} more for "
+                "its checksum and id, but an append may take only "
+                f"{world.settings.largest_record:,} (a quarter of a chunk). "
+                "Split it, or use a larger chunk_size."
             )
         # The number of the coming call never repeats, however many writers share this client.
         writer = list(world.clients).index(self._client.name)

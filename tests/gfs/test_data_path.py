@@ -122,6 +122,13 @@ def test_an_appender_follows_a_file_that_was_deleted_and_made_again():
     assert client.append(PATH, b"BBBB") == 0
 
 
+def test_insisting_on_a_rotten_replica_is_an_error_that_names_the_cure():
+    fs, client = cluster(b"data")
+    with pytest.raises(MrlabError, match=r"read /file: chunk 1 .* checksum.* without replica="):
+        client.read(PATH, replica=fs.corrupt(PATH))
+    assert client.read(PATH) == b"data"
+
+
 def test_an_operation_that_cannot_finish_fails_in_bounded_time():
     fs, client = cluster(b"data")
     fs.crash("rack-0")
