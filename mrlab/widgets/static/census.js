@@ -1,7 +1,198 @@
+// The census: the floor of a job in an office's words, with the totals and the settings.
+
+import { button, colour, html, inkOn, label, lerp, number, plural, set, svg } from "./draw.js";
+import { Floor, MAPREDUCE, TOP, WIDTH } from "./control_room_floor.js";
+import { rect, write } from "./control_room_parts.js";
+import { Job, clock } from "./control_room_state.js";
 import { Player } from "./player.js";
 
+const COLUMNS = [[0, 118], [126, 414], [558, 112]];
+const TOTALS = { x: 686, w: 174, row: 33 };
+const HEIGHT = 310;
+
+const OFFICE = {
+  icon: "person",
+  boss: "Supervisor",
+  worker: (name) => name.replace("worker-", "Clerk "),
+  task: (desk, index) => `${desk ? "Desk" : "Stack"} ${index}`,
+  headings: ["Stacks of forms", "Clerks and their drawers", "Sorting desks"],
+  meters: ["Stacks read", "Desks finished"],
+  busy: "Clerks at work",
+  output: "stack",
+  load: "slip",
+  mapping: "reading",
+  thirds: ["collecting", "sorting", "adding"],
+  states: { waiting: "waiting", again: "to do again", running: "in hand", complete: "done" },
+  crowd: { map: "reading", reduce: "at a desk", backup: "as backups", idle: "idle", out: "home sick" },
+  barrier: "not open yet",
+  conditions: { dead: "✗ home sick", silent: "? missing" },
+};
+const WORDS = [
+  { ...OFFICE, title: "The national census", totals: "People, by city", pale: "Pale: still in drawers" },
+  {
+    ...MAPREDUCE,
+    headings: ["Input splits", "Workers and their disks", "Reduce tasks"],
+    title: "The census as a MapReduce job",
+    totals: "Output",
+    pale: "Pale: still on workers' disks",
+  },
+];
+
+const percent = (share) => `${number(Math.round(share * 1000) / 10)}%`;
+const SHARES = [0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5];
+// Each setting's two names, the stops of its slider, and how its value is written.
+const SETTINGS = {
+  clerks: [["Clerks", "Workers"], [3, 4, 6, 8, 12, 16, 20, 30, 50, 100, 200, 500, 1000, 2000, 5000, 10000], number],
+  stack: [["Forms in a stack", "Records in a split"], [10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000, 25000, 100000], number],
+  desks: [["Desks", "Reduce tasks"], [1, 2, 3, 4, 6, 8, 12, 20, 50, 100, 300, 1000], number],
+  uneven: [["Uneven speeds", "Uneven speeds"], [0, 0.1, 0.2, 0.4, 0.7, 1], percent],
+  slow: [["Very slow clerks", "Stragglers"], SHARES, percent],
+  sick: [["Clerks who fall sick", "Workers that fail"], SHARES, percent],
+  spoiled: [["Spoiled forms", "Bad records"], SHARES, percent],
+  backups: [["Backup clerks", "Backup tasks"], null, (on) => (on ? "on" : "off")],
+};
+
+const hours = (seconds) => clock(seconds, Infinity);
+
+class Totals {
+  constructor(scene, words) {
+    const { x, w, row } = TOTALS;
+    this.scene = scene;
+    this.rows = scene.cities.map(([city, desk], n) => {
+      const y = TOP + n * row;
+      const chip = rect({ x, y: y + 1, w: 25, h: 17 }, "", 8);
+      const digits = label(x + 12.5, y + 9.5, String(desk), { size: 11, anchor: "middle", bold: true });
+      const bar = rect({ x: x + 30, y: y + 20, w: 0, h: 7 }, "people", 2);
+      [chip.style.fill, bar.style.fill, digits.style.fill] = [colour(desk), colour(desk), inkOn(desk)];
+      const figure = label(x + w, y + 23, "", { size: 12, anchor: "end", bold: true, class: "figure" });
+      const name = label(x + 30, y + 9, city, { size: 12, width: w - 30 });
+      return { bar, figure, element: svg("g", { "data-city": city }, chip, digits, name, bar, figure) };
+    });
+    const more = scene.moreCities ? `and ${plural(scene.moreCities, "more city", "more cities")}` : "";
+    const note = (up, text) => label(x, TOP + HEIGHT - up, text, { size: 12, class: "mr-muted" });
+    this.words = words;
+    this.note = note(8, "");
+    this.element = svg("g", {}, label(x, TOP - 13, words.totals, { bold: true }), note(25, more), this.note);
+    this.element.append(...this.rows.map((each) => each.element));
+  }
+
+  draw(now, { index, progress }) {
+    const { cities, steps, setAside } = this.scene;
+    const [before, after] = [steps[Math.max(0, index - 1)].inDrawers, steps[index].inDrawers];
+    this.rows.forEach(({ bar, figure }, n) => {
+      const [, desk, total] = cities[n];
+      const final = now.reduces[desk].state === "complete";
+      const people = final ? total : lerp(before[n], after[n], progress);
+      set(bar, { width: ((TOTALS.w - 80) * people) / cities[0][2], opacity: final ? 1 : 0.4 });
+      write(figure, final ? number(total) : "");
+    });
+    const over = now.reduces.every((desk) => desk.state === "complete");
+    write(this.note, !over ? this.words.pale : setAside ? `${plural(setAside, "form")} set aside` : "");
+  }
+}
+
+function control(key, value, tongue, scene, change) {
+  const [names, stops, written] = SETTINGS[key];
+  const input = html("input", { "aria-label": names[tongue], "data-setting": key });
+  const shown = html("b", {}, written(value));
+  let chosen = () => input.checked;
+  if (stops) {
+    const allowed = key === "stack" ? stops.filter((size) => size >= scene.smallestStack) : stops;
+    const values = [...new Set([...allowed, value])].sort((a, b) => a - b);
+    set(input, { type: "range", min: 0, max: values.length - 1, value: values.indexOf(value) });
+    chosen = () => values[input.value];
+  } else set(input, { type: "checkbox", checked: value && "" });
+  const tell = () => {
+    shown.textContent = written(chosen());
+    if (stops) set(input, { "aria-valuetext": shown.textContent });
+  };
+  tell();
+  set(input, { oninput: tell, onchange: () => change(key, chosen()) });
+  return html("label", { class: "census-setting" }, html("span", {}, names[tongue]), shown, input);
+}
+
+/** The last few finishing times, each with what was changed to get it. */
+function tries(scene, tongue) {
+  const longest = Math.max(...scene.tries.map((each) => each.seconds));
+  return scene.tries.slice(-4).map((each) => {
+    const before = scene.tries[scene.tries.indexOf(each) - 1]?.settings;
+    const changed = Object.keys(SETTINGS).filter((key) => (before ? before[key] !== each.settings[key] : key === "clerks"));
+    const what = changed.map((key) => `${SETTINGS[key][0][tongue]}: ${SETTINGS[key][2](each.settings[key])}`);
+    const bar = html("i", { style: `width: ${(100 * each.seconds) / longest}%` });
+    return html("div", { class: "census-try" }, html("b", {}, hours(each.seconds)), bar, html("span", {}, what.join(", ")));
+  });
+}
+
 export function render({ model, root }) {
-  const player = new Player(root, { title: "", draw: () => {} });
-  player.load(model.get("_scene").steps.map((step) => ({ caption: step.caption ?? step.captions[0] })));
-  return () => player.stop();
+  let scene = model.get("_scene");
+  let tongue = scene.labels === "census" ? 0 : 1;
+  let job, floor, totals;
+  let [pending, asked] = [{}, false];
+  const draw = (frame) => {
+    const now = job.at(frame);
+    floor.draw(now, frame.position * 2);
+    totals.draw(now, frame);
+  };
+  const player = new Player(root, { title: "The national census", draw });
+  const result = html("span", { class: "census-result", "aria-live": "polite" });
+  const relabel = button("MapReduce terms", () => {
+    tongue = 1 - tongue;
+    build();
+  });
+  const settings = html("div", { class: "census-settings", role: "group", "aria-label": "Settings" });
+  const history = html("div", { class: "census-tries", role: "group", "aria-label": "Finishing times" });
+  const refusal = html("div", { class: "mr-bad", "aria-live": "polite" });
+  player.tools.append(result, relabel);
+  if (!model.offline) player.element.append(settings, history, refusal);
+
+  // One question at a time: changes made while Python is counting go together in the next.
+  function ask() {
+    asked = Object.keys(pending).length > 0;
+    if (!asked) return;
+    model.send({ settings: pending });
+    pending = {};
+    write(result, "Counting…");
+  }
+
+  function change(key, value) {
+    pending[key] = value;
+    if (!asked) ask();
+  }
+
+  function build(position) {
+    const words = WORDS[tongue];
+    job = new Job(scene);
+    floor = new Floor(job, { words, columns: COLUMNS, height: HEIGHT, loads: scene.loads, time: hours });
+    totals = new Totals(scene, words);
+    const frame = { viewBox: `0 0 ${WIDTH} ${TOP + HEIGHT + 2}`, role: "img", "aria-label": words.headings.join(", ") };
+    player.stage.replaceChildren(html("div", { class: "room" }, svg("svg", frame, totals.element, floor.element)));
+    write(player.title, words.title);
+    write(result, `Finishing time: ${hours(scene.tries.at(-1).seconds)}`);
+    write(refusal, scene.refusal ?? "");
+    set(relabel, { "aria-pressed": String(tongue === 1) });
+    const focused = settings.querySelector(":focus")?.dataset.setting;
+    const values = scene.tries.at(-1).settings;
+    settings.replaceChildren(...Object.keys(SETTINGS).map((key) => control(key, values[key], tongue, scene, change)));
+    settings.querySelector(`[data-setting="${focused}"]`)?.focus({ preventScroll: true });
+    history.replaceChildren(...(scene.tries.length > 1 ? tries(scene, tongue) : []));
+    const told = (step) => ({ ...step, caption: step.captions[tongue], chapter: step.chapters?.[tongue] });
+    player.load(scene.steps.map(told), position);
+    root.dataset.edition = scene.edition;
+  }
+
+  function answered() {
+    ask();
+    if (asked) return;
+    scene = model.get("_scene");
+    player.stop();
+    build(0);
+    if (!scene.refusal) player.play();
+  }
+
+  build(0);
+  model.on("change:_scene", answered);
+  return () => {
+    player.stop();
+    model.off("change:_scene", answered);
+  };
 }

@@ -1,7 +1,159 @@
+// The control room: the floor of a job, a timeline of its attempts, and buttons while it is live.
+
+import { button, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
+import { Floor, MAPREDUCE, ROW, TOP, WIDTH } from "./control_room_floor.js";
+import { rect, refill, write } from "./control_room_parts.js";
+import { Job, clock } from "./control_room_state.js";
 import { Player } from "./player.js";
 
+const COLUMNS = [[0, 112], [122, 592], [732, 128]];
+const BUTTONS = 136; // the width that a worker's buttons take
+const MOST_ROWS = 6; // more workers than this get small cards, unless they need buttons
+const LANES = { x: 122, w: 738, h: 19, most: 8, attempts: 400 };
+const ACTIONS = {
+  kill: ["Kill", "End its process, and lose its disk", ["up", "slowed", "frozen", "stalled"]],
+  freeze: ["Freeze", "Suspend its process: it neither answers nor dies", ["up"]],
+  slow: ["Slow", "Let it run a tenth of the time, for 20 seconds", ["up"]],
+  restart: ["Restart", "Start a new process, with an empty disk", ["up", "slowed", "frozen", "stalled", "dead"]],
+};
+
+/** A lane for each worker, with a bar for each attempt so far. */
+class Timeline {
+  constructor(job, top) {
+    this.top = top + 24;
+    this.height = 24 + job.workers.length * LANES.h + 18;
+    this.bars = svg("g");
+    this.last = label(WIDTH, top + this.height - 8, "", { size: 11, anchor: "end", class: "mr-muted" });
+    const lane = (name, n) => {
+      const y = this.top + n * LANES.h;
+      const track = rect({ ...LANES, y, h: LANES.h - 2 }, "card", 2);
+      return [track, label(0, y + 8, name, { size: 12, width: LANES.x - 8 })];
+    };
+    const key = "✗ lost or failed   = outrun   dashed: a backup";
+    this.element = svg(
+      "g",
+      { class: "timeline" },
+      label(0, top + 12, "Attempts", { bold: true }),
+      label(WIDTH, top + 12, key, { size: 11.5, anchor: "end", class: "mr-muted key" }),
+      label(LANES.x, top + this.height - 8, "0", { size: 11, class: "mr-muted" }),
+      [job.workers.map(lane), this.bars, this.last],
+    );
+  }
+
+  draw(job, now) {
+    const x = (time) => LANES.x + (LANES.w * time) / (job.end || 1);
+    write(this.last, clock(job.end));
+    refill(this.bars, [now.time, job.end, ...now.tasks.map((task) => task.state)].join(), () =>
+      job.attempts.map((attempt) => {
+        if (attempt.worker < 0 || !now.past(attempt.began)) return null;
+        const over = now.past(attempt.ended);
+        const outrun = over && attempt.outcome === "outrun";
+        const wasted = now.past(attempt.lost) || (over && ![1, "paused"].includes(attempt.outcome));
+        const { index } = job.tasks[attempt.task];
+        const reduce = attempt.task >= job.maps;
+        const [left, y] = [x(attempt.start), this.top + attempt.worker * LANES.h];
+        const box = { x: left, y, w: Math.max(1.5, x(over ? attempt.end : now.time) - left - 1), h: LANES.h - 2 };
+        const bar = set(rect(box, "", 2), { "stroke-dasharray": attempt.backup ? "4 2" : null });
+        const sign = outrun ? "= " : wasted ? "✗ " : "";
+        const words = [sign + MAPREDUCE.task(reduce, index), sign + index, sign.trim()].find(
+          (text) => textWidth(text, { size: 11 }) < box.w - 4,
+        );
+        const text = words && label(left + 3, y + 8, words, { size: 11 });
+        if (reduce && !wasted) bar.style.fill = colour(index);
+        if (reduce && !wasted && text) text.style.fill = inkOn(index);
+        return svg("g", { class: wasted ? "attempt wasted" : "attempt" }, bar, text);
+      }),
+    );
+  }
+}
+
+class Room {
+  constructor(job, hasButtons, send) {
+    const total = job.workers.length;
+    const wide = hasButtons || total <= MOST_ROWS;
+    const height = wide ? Math.max(total * ROW - 6, 176) : 310;
+    const spare = hasButtons ? BUTTONS : 0;
+    this.floor = new Floor(job, { words: MAPREDUCE, columns: COLUMNS, height, wide, spare });
+    this.timeline = Room.hasTimeline(job) && new Timeline(job, TOP + height + 6);
+    this.height = TOP + height + (this.timeline ? this.timeline.height + 6 : 2);
+    const about = { role: "img", "aria-label": "The queue, the workers and their tasks" };
+    const picture = svg("svg", { viewBox: `0 0 ${WIDTH} ${this.height}`, ...about }, this.floor.element);
+    if (this.timeline) picture.append(this.timeline.element);
+    this.panels = hasButtons ? job.workers.map((name, n) => this.#panel(name, n, send)) : [];
+    this.element = html("div", { class: "room" }, picture, this.panels);
+  }
+
+  static hasTimeline(job) {
+    return job.workers.length <= LANES.most && job.attempts.length <= LANES.attempts;
+  }
+
+  // Real buttons, laid over the right end of a worker's card.
+  #panel(worker, n, send) {
+    const { x, y, w, h } = this.floor.cards[n].box;
+    const buttons = Object.entries(ACTIONS).map(([action, [text, title]]) =>
+      button(text, () => send({ action, worker }), { title, "aria-label": `${text} ${worker}` }),
+    );
+    const panel = html("div", { class: "room-buttons" }, buttons);
+    const [across, down] = [(size) => `${(100 * size) / WIDTH}%`, (size) => `${(100 * size) / this.height}%`];
+    const place = { left: across(x + w - BUTTONS), top: down(y + h / 2 - 27) };
+    Object.assign(panel.style, place, { width: across(BUTTONS - 5), height: down(54) });
+    return panel;
+  }
+
+  draw(job, frame, live) {
+    const now = job.at(frame);
+    this.floor.draw(now, live ? now.time : frame.position);
+    if (this.timeline) this.timeline.draw(job, now);
+    this.panels.forEach((panel, n) =>
+      Object.values(ACTIONS).forEach(([, , when], i) => {
+        panel.children[i].disabled = !live || !when.includes(now.workers[n].condition);
+      }),
+    );
+  }
+}
+
 export function render({ model, root }) {
-  const player = new Player(root, { title: "", draw: () => {} });
-  player.load(model.get("_scene").steps.map((step) => ({ caption: step.caption ?? step.captions[0] })));
-  return () => player.stop();
+  let scene, job, room, shape;
+  const isLive = () => Boolean(scene.live) && !model.offline;
+  const send = (request) => model.send(request);
+  const badge = html("span", { class: "room-badge" });
+  const notice = html("div", { class: "mr-bad", "aria-live": "polite" });
+  const catchUp = button("Back to live", () => player.seek(player.end));
+  const resume = button("Resume job", () => send({ action: "resume" }), { class: "mr-button mr-primary" });
+  const cancel = button("Cancel job", () => send({ action: "cancel" }));
+  const draw = (frame) => {
+    const present = isLive() && player.position === player.end;
+    room.draw(job, frame, present);
+    write(badge, present ? (scene.live === "paused" ? "‖ Paused" : "● Live") : "Replay");
+    root.dataset.live = present;
+    catchUp.hidden = !isLive() || present;
+    resume.hidden = !present || scene.live !== "paused";
+    cancel.hidden = !present;
+  };
+  const player = new Player(root, { title: model.get("_scene").title, draw });
+  player.tools.append(badge, catchUp, resume, cancel);
+  player.element.append(notice);
+
+  function load() {
+    const following = scene ? player.position === player.end : null;
+    scene = model.get("_scene");
+    job = new Job(scene);
+    const hasButtons = isLive() && scene.buttons;
+    // While the shape holds, the same tokens move and the same buttons stay under the pointer.
+    const wanted = [hasButtons, Room.hasTimeline(job), ...job.workers].join();
+    if (shape !== wanted) {
+      [shape, room] = [wanted, new Room(job, hasButtons, send)];
+      player.stage.replaceChildren(room.element);
+    }
+    room.floor.update(job);
+    write(notice, scene.notice);
+    player.load(scene.steps, (following ?? isLive()) ? scene.steps.length - 1 : player.position);
+  }
+
+  load();
+  model.on("change:_scene", load);
+  return () => {
+    player.stop();
+    model.off("change:_scene", load);
+  };
 }
