@@ -4,7 +4,7 @@ shuffle_cast.py reads the trace, shuffle_layout.py decides what fits where, and 
 gives each sprite its track. static/shuffle.js only plays the tracks.
 """
 
-from mrlab.display import plural, short
+from mrlab.display import clip, plural, short
 from mrlab.engine import Run
 from mrlab.errors import MrlabError, did_you_mean
 from mrlab.trace import Trace
@@ -38,13 +38,21 @@ class Shuffle(Replay):
                 f'labels must be "mapreduce" or "census", but it is {short(labels)}.'
                 f"{did_you_mean(labels, TERMS)}"
             )
-        self._cast = cast_of(_finished_trace(run_or_trace))
+        trace = _finished_trace(run_or_trace)
+        try:
+            self._cast = cast_of(trace)
+        except (LookupError, TypeError):
+            raise MrlabError(
+                "This trace lacks some of its sample or its counts. "
+                "Make it again with run.trace.save(path)."
+            ) from None
         self._labels, self._layout = labels, lay_out(self._cast)
+        name = self._cast.about["name"]
         super().__init__()
         self._scene = {
-            "title": self._cast.about["name"],
+            "title": "Inside the job" + f" “{clip(name, 60)}”" * (name != "job"),
             "labels": labels,
-            "films": {name: Film(self._layout, name).scene() for name in TERMS},
+            "films": {words: Film(self._layout, words).scene() for words in TERMS},
         }
 
     def _summary(self) -> str:

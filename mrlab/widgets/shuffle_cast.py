@@ -12,7 +12,8 @@ from typing import Any
 
 from mrlab.trace import Trace
 
-MOST_MAPPERS, MOST_MAPPERS_IF_SAMPLED, MOST_REDUCERS = 6, 4, 8
+MOST_MAPPERS, MOST_REDUCERS = 6, 8
+LANES_IN_A_CROWD = 4  # of more tasks than that, so many are drawn, and the rest share a lane
 
 
 @dataclass(eq=False)
@@ -33,6 +34,7 @@ class Record:
     key: str | None  # None: the mapper's close()
     value: str
     emitted: list[tuple[str, str]]
+    cut_short: bool = False  # the sample may have ended before the record's last pair
 
 
 @dataclass(eq=False)
@@ -69,7 +71,7 @@ class Reducer(Lane):
 @dataclass(eq=False)
 class Cast:
     about: dict[str, Any]
-    complete: bool  # whether each record's `emitted` is all that it emitted
+    complete: bool  # whether the sample holds every record
     mappers: list[Mapper]
     reducers: list[Reducer]
 
@@ -106,26 +108,41 @@ class Cast:
 
     def by_interest(self) -> Iterator[Group]:
         """The heaviest key of each reducer, then the second heaviest of each, and so on."""
+        weights = Counter({group: group.received for group in self.groups})
+        for pair in self.sent:  # a combiner hides how common a key was
+            weights[pair.group] += pair.merged
         piles: dict[int | None, list[Group]] = {}
-        for group in sorted(self.groups, key=lambda group: -group.received):
+        for group, _ in weights.most_common():
             piles.setdefault(group.partition, []).append(group)
         return (group for turn in zip_longest(*piles.values()) for group in turn if group)
 
-    def only(self, groups: Collection[Group], *, each: int, records: int = 0) -> "Cast":
-        """Just `groups`, with `each` pairs of a group at most in one mapper.
-
-        The records behind those pairs stay, and others make the number up to `records`.
-        """
+    def with_records(self, most: int) -> "Cast":
+        """Just the first records of each mapper, preferring those that gave a pair."""
         mappers = []
         for mapper in self.mappers:
-            pairs, sent = _few(mapper.pairs, groups, each), _few(mapper.sent, groups, each)
-            needed = {pair.record for pair in pairs if pair.record}
-            spare = [record for record in mapper.records if record not in needed and record.key]
-            needed |= set(spare[: max(0, records - len(needed))])
-            shown = [record for record in mapper.records if record in needed]
-            mappers.append(replace(mapper, records=shown, pairs=pairs, sent=sent))
+            givers = {pair.record for pair in mapper.pairs}
+            best = sorted(mapper.records, key=lambda r: (r not in givers, r.key is not None))[:most]
+            records = [record for record in mapper.records if record in best]
+            pairs = [pair for pair in mapper.pairs if pair.record in [None, *records]]
+            mappers.append(replace(mapper, records=records, pairs=pairs))
+        return self._with(mappers)
+
+    def with_groups(self, groups: Collection[Group], *, each: int) -> "Cast":
+        """Just `groups`, with `each` pairs of a group at most in one mapper."""
+        return self._with(
+            [
+                replace(m, pairs=_few(m.pairs, groups, each), sent=_few(m.sent, groups, each))
+                for m in self.mappers
+            ]
+        )
+
+    def _with(self, mappers: list[Mapper]) -> "Cast":
+        """A cast in which nothing reaches a reducer without having left one of `mappers`."""
+        if self.reducers and not self.about["combiner"]:
+            mappers = [replace(mapper, sent=in_order(mapper.pairs)) for mapper in mappers]
+        sent = {pair.group for mapper in mappers for pair in mapper.sent}
         reducers = [
-            replace(reducer, groups=[g for g in reducer.groups if g in groups or g.key is None])
+            replace(reducer, groups=[g for g in reducer.groups if g in sent or g.key is None])
             for reducer in self.reducers
         ]
         return replace(self, mappers=mappers, reducers=reducers)
@@ -145,12 +162,7 @@ def cast_of(trace: Trace) -> Cast:
     """Everything in the trace's sample that belongs to a task with a lane of its own."""
     reader = _Reader(trace)
     reducers = reader.reducers()
-    cast = Cast(trace.about, trace.sample["complete"], reader.mappers(), reducers)
-    # A key that only the tasks without a lane emitted would come from nowhere.
-    drawn = set(cast.groups)
-    for reducer in reducers:
-        reducer.groups = [g for g in reducer.groups if g in drawn or g.key is None]
-    return cast
+    return Cast(trace.about, trace.sample["complete"], [], reducers)._with(reader.mappers())
 
 
 class _Reader:
@@ -170,8 +182,7 @@ class _Reader:
         return lanes + ([Reducer(rest, self._counts("reduce", rest))] if rest else [])
 
     def mappers(self) -> list[Mapper]:
-        most = MOST_MAPPERS if self._sample["complete"] else MOST_MAPPERS_IF_SAMPLED
-        own, rest = _share_lanes(list(range(self._about["maps"])), most)
+        own, rest = _share_lanes(list(range(self._about["maps"])), MOST_MAPPERS)
         self._place_keys_that_reach_no_reducer()
         lanes = [self._mapper(m, self._sample["maps"][m]) for m in own]
         return lanes + ([Mapper(rest, self._counts("map", rest))] if rest else [])
@@ -203,10 +214,16 @@ class _Reader:
 
     def _mapper(self, m: int, told: dict[str, Any]) -> Mapper:
         mapper = Mapper([m], self._counts("map", [m]), self._about["splits"][m]["label"])
+        keyed = [call for call in told["records"] if call["key"]]
         for call in told["records"]:
             emitted = [(self._keys[number]["text"], value) for number, value in call["emitted"]]
             record = Record(call["key"], call["value"] or "", emitted)
-            mapper.records += [record] if record.key or emitted else []
+            record.cut_short = not self._sample["complete"] and (
+                not record.key or call is keyed[-1]
+            )
+            # Where the sample has no room for a record's pairs, it must not seem to have had none.
+            if emitted or (record.key and not record.cut_short):
+                mapper.records.append(record)
             for number, value in call["emitted"]:
                 mapper.pairs += self._pairs(number, [value], record=record)
         traced = {number for call in told["records"] for number, _ in call["emitted"]}
@@ -215,9 +232,7 @@ class _Reader:
                 mapper.sent += self._pairs(note["key"], note["values"], merged=note["emitted"])
             elif note["key"] not in traced:  # one of the task's heaviest keys
                 mapper.pairs += self._pairs(note["key"], note["values"])
-        if self._about["reduces"]:
-            mapper.sent = mapper.sent if self._about["combiner"] else mapper.pairs
-            mapper.sent = in_order(mapper.sent)
+        mapper.sent = in_order(mapper.sent)
         return mapper
 
     def _pairs(self, number: int, values: list[str], **more: Any) -> list[Pair]:
@@ -233,5 +248,5 @@ def in_order(pairs: list[Pair]) -> list[Pair]:
 
 
 def _share_lanes(tasks: list[int], lanes: int) -> tuple[list[int], list[int]]:
-    own = len(tasks) if len(tasks) <= lanes else lanes - 1
+    own = len(tasks) if len(tasks) <= lanes else LANES_IN_A_CROWD
     return sorted(tasks[:own]), sorted(tasks[own:])

@@ -1,21 +1,23 @@
 """What moves when in a `Shuffle`: one method to a stage of the job, in the order of the story."""
 
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 from mrlab.display import plural
 from mrlab.widgets import shuffle_sprites as draw
-from mrlab.widgets.shuffle_cast import Group, Lane, Mapper, Pair, Record, Reducer, in_order
-from mrlab.widgets.shuffle_layout import PAD, WIDTH, Call, Layout
+from mrlab.widgets.shuffle_cast import Group, Mapper, Pair, Record, Reducer, in_order
+from mrlab.widgets.shuffle_layout import AT_THE_END, PAD, WIDTH, Call, Layout
 from mrlab.widgets.shuffle_set import Set
-from mrlab.widgets.shuffle_sprites import CARD_HEIGHT, Point, Sprite
+from mrlab.widgets.shuffle_sprites import Point, Shape, Sprite
 from mrlab.widgets.shuffle_words import STAGES, Narrator
 
 T = TypeVar("T")
 Turn = tuple[float, float]  # the positions of the player between which something happens
 
 CALLS_TOLD = 2  # so many calls of the mapper, and of the reducer, get a step to themselves
-_INSIDE = {"opacity": 0, "scale": 0.2}  # how a card looks within a machine
+_UNSAMPLED = "none in the sample"
+_LEAST_SHARE = 0.22  # of a step, for one card's flight: any quicker, and the eye loses it
 
 
 class Film:
@@ -29,7 +31,7 @@ class Film:
         self._records: dict[Record, Sprite] = {}
         self._cards: dict[Pair, Sprite] = {}  # at the mappers
         self._copies: dict[Pair, Sprite] = {}  # at the reducers
-        self._rows: dict[Group, tuple[int, list[Sprite]]] = {}  # a group's first row and its cards
+        self._rows: dict[Group, list[Sprite]] = {}  # a group's key, and then its values
         self._counts: list[Sprite] = []  # the mappers', which the combiner changes
         self._input()
         self._map()
@@ -47,6 +49,7 @@ class Film:
         return {
             "name": self._terms.name,
             "size": [WIDTH, self._set.height],
+            "cardHeight": draw.card_height(self._layout.lines),
             "steps": self._steps,
             "sprites": draw.to_json(self._set.sprites),
             "dots": self._set.dots,
@@ -67,10 +70,6 @@ class Film:
         layout = self._layout
         if self._cast.reducers:
             self._wall = self._set.barrier()
-        for lane in layout.lanes:
-            self._set.add(
-                "machine", draw.machine(person=self._says.census), self._set.machine_of(lane)
-            )
         for mapper in self._cast.mappers:
             for row, record in enumerate(mapper.records):
                 at = layout.slot(layout.split, mapper, row)
@@ -98,25 +97,29 @@ class Film:
             for mapper, record in closing:
                 self._records[record].enter(t + 0.02, t + 0.1)
                 self._map_call(mapper, record, slots, (t + 0.1, t + 0.9))
+        for mapper in mappers:
+            if len(mapper.tasks) == 1 and not mapper.pairs and not mapper.sent:
+                why = _UNSAMPLED if mapper.counts["map_output_records"] else "nothing came out"
+                self._set.remark(layout.map, mapper, why).enter(t + 0.92)
         self._counts = self._count_pairs("emitted", "map_output_records", t + 0.92)
         total = self._set.total(layout.map, says.counted("map_output_records", self._terms.pair))
-        total.enter(t + 0.92)
+        self._counts.append(total.enter(t + 0.92))
 
     def _map_call(
         self, mapper: Mapper, record: Record | None, slots: dict[Pair, Point], turn: Turn
     ) -> None:
         """The record goes into the mapper, and its pairs come out."""
         start, end = turn
-        middle, inside = start + 0.4 * (end - start), self._inside(mapper)
+        middle, inside = start + 0.4 * (end - start), self._set.inside(mapper)
         if record:
             copy = self._record("ghost", mapper, record, self._records[record].place)
-            copy.enter(start).go(start, middle, inside, **_INSIDE)
-        self._pulse(mapper, turn)
+            copy.vanish_into(start, middle, inside)
+        self._set.pulse(mapper, middle, end)
         pairs = [pair for pair in mapper.pairs if pair.record is record]
         for pair, flight in _in_turn(pairs, (middle, end)):
-            card = self._cards[pair] = self._card("emitted pair", pair, inside, sorted=False)
+            card = self._cards[pair] = self._card("emitted pair", pair, inside, addressed=False)
             card.sources = self._inputs_of([pair])
-            _emerge(card, flight, slots[pair])
+            card.emerge(*flight, slots[pair])
 
     def _partition(self) -> None:
         t = self._step(self._says.partition(), "Partition", seconds=4.5)
@@ -153,6 +156,9 @@ class Film:
         for count in self._counts:
             count.leave(t + 0.36)
         self._count_pairs("sent", "combine_output_records", t + 0.36)
+        fewer = plural(self._cast.shuffled, self._terms.pair)
+        total = f"{self._cast.count('map_output_records'):,} → {fewer}"
+        self._set.total(self._layout.map, total).enter(t + 0.36)
 
     def _barrier(self) -> None:
         t = self._step(self._says.barrier(), "Barrier", seconds=4)
@@ -172,10 +178,12 @@ class Film:
             fetched = reducer.counts["reduce_input_records"]
             self._set.count("fetched", layout.reduce, reducer, fetched, terms.pair).enter(t + 0.9)
             if len(reducer.tasks) == 1 and not reducer.groups:
-                why = "none is in the sample" if fetched else "nothing came"
+                why = _UNSAMPLED if fetched else "nothing came"
                 self._set.remark(layout.reduce, reducer, why).enter(t + 0.9)
         # The pairs are copied, not moved: map output stays on its disk in case a reducer fails.
-        for pair, flight in _in_turn(self._cast.sent, (t + 0.14, t + 0.9), overlap=0.75):
+        turns = zip_longest(*(mapper.sent for mapper in self._cast.mappers))
+        pairs = [pair for turn in turns for pair in turn if pair]
+        for pair, flight in _in_turn(pairs, (t + 0.14, t + 0.9), overlap=0.75):
             copy = self._copies[pair] = self._card("fetched pair", pair, self._cards[pair].place)
             copy.sources = [self._cards[pair]]
             copy.enter(flight[0]).go(*flight, slots[pair])
@@ -190,30 +198,29 @@ class Film:
     def _group(self) -> None:
         t = self._step(self._says.group(), "Group")
         for reducer, calls in self._layout.calls.items():
-            row = 0
             for call in calls:
-                self._rows[call.group] = row, self._gather(reducer, call, row, t)
-                row += call.rows
+                self._rows[call.group] = self._gather(reducer, call, t)
         keys = self._says.counted("reduce_input_groups", self._terms.key)
         self._set.total(self._layout.reduce, keys).enter(t + 0.6)
 
-    def _gather(self, reducer: Reducer, call: Call, row: int, t: float) -> list[Sprite]:
+    def _gather(self, reducer: Reducer, call: Call, t: float) -> list[Sprite]:
         """A group's cards come apart: the keys fall together, and the values line up after them."""
-        layout, group = self._layout, call.group
-        head = layout.slot(layout.reduce, reducer, row)
-        name = group.key or "close()"
-        shapes = draw.card(name, "", call.key_width, tint=group.partition, badge=_badge(group))
-        key = self._add("key", shapes, head, call.key_width, [group], tip=name)
-        if not call.pairs:  # close(), which appears when it is called
-            return [key]
+        layout, group, row = self._layout, call.group, call.top
+        head, name = layout.slot(layout.reduce, reducer, row), group.key or AT_THE_END
+        if group.key is None:  # it appears when close() is called
+            shapes = draw.line_of_input("", name, call.key_width, layout.lines)
+            return [self._add("key", shapes, head, call.key_width, [group], tip="close()")]
+        tint, badge = group.partition, _badge(group)
+        shapes = draw.card(name, "", call.key_width, layout.lines, tint=tint, badge=badge)
+        first = self._copies[call.pairs[0]].place
+        key = self._add("key", shapes, first, call.key_width, [group], tip=name)
         key.sources = [self._cards[pair] for pair in call.pairs]
-        key.track = [draw.Pose(0, *self._copies[call.pairs[0]].place)]
         parts = [key.enter(t + 0.05, t + 0.15).go(t + 0.2, t + 0.65, head)]
         for pair in call.pairs:
             self._copies[pair].go(t + 0.05, t + 0.2, opacity=0)
         for pair, (x, down, width) in zip(call.pairs, call.values, strict=False):
             left, top = self._copies[pair].place
-            shapes = draw.card("", pair.value, width, tint=None)
+            shapes = draw.card("", pair.value, width, layout.lines)
             at = left + max(0, layout.card - width), top
             value = self._add("value", shapes, at, width, [group], tip=pair.value)
             to = layout.slot(layout.reduce, reducer, row + down, x)
@@ -243,7 +250,7 @@ class Film:
         if closing := [(r, c) for r, cs in layout.calls.items() for c in cs if not c.group.key]:
             t = self._step(says.reduce_close(closing[0][0], closing[0][1].group), seconds=4)
             for reducer, call in closing:
-                self._rows[call.group][1][0].enter(t + 0.02, t + 0.1)
+                self._rows[call.group][0].enter(t + 0.02, t + 0.1)
                 self._reduce_call(reducer, call, (t + 0.1, t + 0.9))
         for reducer in self._cast.reducers:
             n = reducer.counts["reduce_output_records"]
@@ -257,43 +264,48 @@ class Film:
     def _reduce_call(self, reducer: Reducer, call: Call, turn: Turn) -> None:
         """The key and its values go into the reducer, and its output comes out."""
         layout, group, (start, end) = self._layout, call.group, turn
-        middle, inside = (start + end) / 2, self._inside(reducer)
-        row, parts = self._rows[group]
+        middle, inside = (start + end) / 2, self._set.inside(reducer)
+        row, parts = call.output_top, self._rows[group]
         for part in parts:
             copy = self._add("ghost", part.shapes, part.place, part.width, [group])
-            copy.enter(start).go(start, middle, inside, **_INSIDE)
-        self._pulse(reducer, turn)
+            copy.vanish_into(start, middle, inside)
+        self._set.pulse(reducer, middle, end)
         width = layout.output.size - 2 * PAD
         outputs = list(enumerate(group.outputs[: call.outputs], row))
         for (down, (key, value)), flight in _in_turn(outputs, (middle, end)):
-            shapes = draw.card(key, value, width, tint=group.partition)
+            shapes = draw.card(key, value, width, layout.lines, tint=group.partition)
             card = self._add("output", shapes, inside, width, [group], tip=f"({key}, {value})")
             card.sources = parts[-1:]
-            _emerge(card, flight, layout.slot(layout.output, reducer, down))
+            card.emerge(*flight, layout.slot(layout.output, reducer, down))
         if rest := group.emitted - call.outputs:
             at = layout.slot(layout.output, reducer, row + call.outputs)
             self._more("more outputs", rest, at, group).enter(end)
 
     def _add(
-        self, kind: str, shapes: Any, at: Point, width: float, of: Iterable[Group], tip: str = ""
+        self,
+        kind: str,
+        shapes: list[Shape],
+        at: Point,
+        width: float,
+        of: Iterable[Group],
+        tip: str = "",
     ) -> Sprite:
         groups = list(dict.fromkeys(self._numbers[g] for g in of if g in self._numbers))
         return self._set.add(kind, shapes, at, width=width, groups=groups, tip=tip)
 
     def _record(self, kind: str, mapper: Mapper, record: Record, at: Point) -> Sprite:
         width = self._layout.split.size - 2 * PAD
-        last = "at the end" if self._says.census or self._cast.about.get("streaming") else "close()"
-        shapes = draw.line_of_input(record.key or "", record.value if record.key else last, width)
+        key, value = (record.key, record.value) if record.key else ("", AT_THE_END)
+        shapes = draw.line_of_input(key, value, width, self._layout.lines)
         groups = [pair.group for pair in mapper.pairs if pair.record is record]
-        tip = f"({record.key}, {record.value})" if record.key else last
+        tip = f"({key}, {value})" if key else "close()"
         return self._add(kind, shapes, at, width, groups, tip)
 
-    def _card(self, kind: str, pair: Pair, at: Point, *, sorted: bool = True) -> Sprite:
+    def _card(self, kind: str, pair: Pair, at: Point, *, addressed: bool = True) -> Sprite:
         width, group = self._layout.card, pair.group
-        tint, badge = (group.partition, _badge(group)) if sorted else (None, "?")
-        shapes = draw.card(
-            pair.key, pair.value, width, tint=tint, badge=badge * bool(_badge(group))
-        )
+        tint = group.partition if addressed else None
+        badge = _badge(group) if addressed or not self._cast.reducers else "?"
+        shapes = draw.card(pair.key, pair.value, width, self._layout.lines, tint=tint, badge=badge)
         return self._add(kind, shapes, at, width, [group], tip=f"({pair.key}, {pair.value})")
 
     def _more(self, kind: str, n: int, at: Point, group: Group) -> Sprite:
@@ -302,18 +314,6 @@ class Film:
 
     def _inputs_of(self, pairs: Iterable[Pair]) -> list[Sprite]:
         return list(dict.fromkeys(self._records[pair.record] for pair in pairs if pair.record))
-
-    def _inside(self, lane: Lane) -> Point:
-        x, y = self._set.machine_of(lane)
-        return x - 8, y - CARD_HEIGHT * _INSIDE["scale"] / 2
-
-    def _pulse(self, lane: Lane, turn: Turn) -> None:
-        """A ring spreads from a machine while the user's function runs."""
-        start, end = turn
-        ring = [draw.box(-13, -13, 26, 26, "ring", rx=13)]
-        sprite = self._set.add("ghost", ring, self._set.machine_of(lane))
-        begin = start + 0.35 * (end - start)
-        sprite.enter(begin).go(begin, end, opacity=0, scale=1.7)
 
     def _map_pile(self, mapper: Mapper, pairs: list[Pair]) -> dict[Pair, Point]:
         return self._layout.pile(self._layout.map, mapper, pairs)
@@ -333,20 +333,10 @@ def _badge(group: Group) -> str:
     return "" if group.partition is None else str(group.partition)
 
 
-def _emerge(card: Sprite, flight: Turn, slot: Point) -> None:
-    card.track = [draw.Pose(0, *card.place, **_INSIDE)]
-    card.go(*flight, slot)
-
-
 def _in_turn(things: Sequence[T], turn: Turn, overlap: float = 0.6) -> list[tuple[T, Turn]]:
     """Share out a stretch of time. With an `overlap` of 1, all would have the whole of it."""
     start, end = turn
-    each = (
-        (end - start) / (1 + (1 - overlap) * min(len(things) - 1, 8 if overlap > 0.5 else 99))
-        if things
-        else 0
-    )
-    delay = (end - start - each) / max(1, len(things) - 1)
-    return [
-        (thing, (start + n * delay, start + n * delay + each)) for n, thing in enumerate(things)
-    ]
+    waits = max(0, len(things) - 1)
+    each = (end - start) * max(_LEAST_SHARE, 1 / (1 + (1 - overlap) * waits))
+    starts = [start + n * (end - start - each) / max(1, waits) for n in range(len(things))]
+    return [(thing, (at, at + each)) for thing, at in zip(things, starts, strict=True)]

@@ -3,18 +3,20 @@
 From left to right: splits, mappers, the channel that the shuffle crosses, reducers, outputs.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
 from mrlab.widgets.shuffle_cast import Cast, Group, Lane, Mapper, Pair, Reducer, in_order
-from mrlab.widgets.shuffle_sprites import Point, card_width, mono_width
+from mrlab.widgets.shuffle_sprites import Point, card_height, card_width, mono_width
 
 WIDTH, TOP = 900, 46
-ROW, HEAD, PAD, GAP = 23, 25, 6, 8  # a card and its gap; a panel's title; inside; between panels
+HEAD, PAD, GAP = 25, 6, 8  # a panel's title; inside a panel; between panels
 MACHINE, CHANNEL = 32, 92
-WHOLE_HEIGHT, SAMPLE_HEIGHT = 600, 440  # a run that can be shown whole may be taller
+WHOLE_HEIGHT, SAMPLE_HEIGHT = 600, 470  # a run that can be shown whole may be taller
 MOST_ROWS_OF_A_GROUP = 3
+AT_THE_END = "(at the end)"  # stands where a record or a key would, for the call of close()
 _WIDEST_PILE, _NARROWEST_PILE, _NARROWEST_END = 240, 180, 122
 
 
@@ -40,14 +42,16 @@ class Call:
     key_width: float
     values: list[tuple[float, int, float]]  # the x, row and width of those that there is room for
     rest: tuple[float, int]  # where the others are counted
-    outputs: int
     rows: int
+    outputs: int = 0  # how many are drawn
+    top: int = 0  # its first row in the lane
+    output_top: int = 0
 
 
 class Layout:
-    def __init__(self, cast: Cast, *, across: int) -> None:
-        """`across` is how many cards may stand side by side in a pile, if they are narrow."""
-        self.cast = cast
+    def __init__(self, cast: Cast, *, across: int, lines: int = 1) -> None:
+        """Cards have so many `lines`, and up to `across` narrow ones stand side by side."""
+        self.cast, self.lines, self.row = cast, lines, card_height(lines) + 3
         self._share_width(across)
         self.calls = {reducer: self._calls(reducer) for reducer in cast.reducers}
         self.rows: dict[Lane, int] = {lane: self._map_rows(lane) for lane in cast.mappers}
@@ -57,7 +61,7 @@ class Layout:
         self.lanes = self._stack(sides[0]) | self._stack(sides[1])
 
     def slot(self, column: Span, lane: Lane, row: int, x: float = 0) -> Point:
-        return column.start + PAD + x, self.lanes[lane].start + HEAD + row * ROW
+        return column.start + PAD + x, self.lanes[lane].start + HEAD + row * self.row
 
     def pile(self, column: Span, lane: Lane, pairs: list[Pair]) -> dict[Pair, Point]:
         """Down the first column and then down the next, as one reads a sorted list."""
@@ -69,47 +73,64 @@ class Layout:
 
     def room(self, lane: Lane) -> int:
         """How many rows of cards the lane could hold."""
-        return int((self.lanes[lane].size - HEAD - 3 + 0.01) // ROW)
+        return int((self.lanes[lane].size - HEAD - 3 + 0.01) // self.row)
 
     def _share_width(self, across: int) -> None:
         cast = self.cast
-        cards = [card_width(pair.key, pair.value) for pair in cast.pairs + cast.sent]
-        records = [r for mapper in cast.mappers for r in mapper.records]
-        lines = max((card_width("000", r.value, badge=False) for r in records), default=0)
-        card = max([60, *cards])
+        groups = [group for reducer in cast.reducers for group in reducer.groups]
+        card = max(60, _widest((pair.key, pair.value) for pair in cast.pairs + cast.sent))
+        record = _widest((("000", r.value) for m in cast.mappers for r in m.records), badge=False)
+        output = _widest((pair for group in groups for pair in group.outputs), badge=False)
         if not cast.reducers:
-            self.split = Span(0, min(max(lines + 2 * PAD, 260), 420))
+            self.split = Span(0, min(max(record + 2 * PAD, 340), 420))
             self.map = Span(self.split.end + 2 * MACHINE, WIDTH - self.split.end - 2 * MACHINE)
             self._fit_cards(card, across, self.map.size)
+            self.cuts = card > self.card or record + 2 * PAD > self.split.size
             return
-        self._fit_cards(card, across, _WIDEST_PILE)
+        self._fit_cards(card, across, _WIDEST_PILE - 30 * (self.lines - 1))
         pile = max(_NARROWEST_PILE, self.across * (self.card + 4) - 4 + 2 * PAD)
-        written = [pair for r in cast.reducers for group in r.groups for pair in group.outputs]
-        outputs = max((card_width(key, value, badge=False) for key, value in written), default=0)
-        ends = WIDTH - 2 * pile - 2 * MACHINE - CHANNEL
-        needs = [min(max(need + 2 * PAD, _NARROWEST_END), 260) for need in (lines, outputs)]
+        # A group's key and a value after it take a little more room than they do on one card.
+        grouped = max(pile, min(card + 20 + 2 * PAD, _WIDEST_PILE - 10))
+        ends = WIDTH - pile - grouped - 2 * MACHINE - CHANNEL
+        needs = [min(max(need + 2 * PAD, _NARROWEST_END), 260) for need in (record, output)]
+        slack = max(0, min(ends - sum(needs), _WIDEST_PILE - grouped))
+        grouped, ends = grouped + slack, ends - slack
         last = max(ends * needs[1] / sum(needs), min(needs[1], ends / 2))
         self.split = Span(0, round(ends - last))
         self.map = Span(self.split.end + MACHINE, pile)
         self.channel = Span(self.map.end, CHANNEL)
-        self.reduce = Span(self.channel.end, pile)
+        self.reduce = Span(self.channel.end, grouped)
         self.output = Span(self.reduce.end + MACHINE, WIDTH - self.reduce.end - MACHINE)
+        # The start of a line of text stands for the whole of it. The start of a row does not.
+        rows = any(r.value.startswith("{") for mapper in cast.mappers for r in mapper.records)
+        self.cuts = card > self.card or output + 2 * PAD > self.output.size
+        self.cuts |= rows and record + 2 * PAD > self.split.size
 
-    def _fit_cards(self, card: float, across: int, panel: float) -> None:
+    def _fit_cards(self, card: int, across: int, panel: float) -> None:
         room = panel - 2 * PAD + 4
-        # Cutting a little off the longest card is a small price for another column.
-        self.across = max(1, min(across, int(room // (0.85 * card + 4))))
-        self.card = int(min(card + 1, room / self.across - 4))
+        # Cutting a little off a long card is a small price for another column.
+        least = max(0.85 * card, min(card, 110))
+        self.across = max(1, min(across, int(room // (least + 4))))
+        self.card = int(min(card, room / self.across - 4))
 
     def _calls(self, reducer: Reducer) -> list[Call]:
         arrivals = in_order(self.cast.arrivals(reducer))
         room = self.reduce.size - 2 * PAD
-        keys = [card_width(group.key or "close()", "") for group in reducer.groups]
-        key_width = ceil(min(max(keys, default=0), room * 0.55))
-        return [
-            _call(group, [pair for pair in arrivals if pair.group is group], key_width, room)
-            for group in reducer.groups
-        ]
+        keys = _widest((group.key or AT_THE_END, "") for group in reducer.groups)
+        values = _widest((("", pair.value) for pair in arrivals), badge=False)
+        key_width = ceil(min(keys, max(room * 0.55, room - values - 5)))
+        calls, top, free = [], 0, 0  # the next row, and the first of the rows with no output
+        for group in reducer.groups:
+            call = _call(group, [pair for pair in arrivals if pair.group is group], key_width, room)
+            # What close() emits is often all that there is, so it may use the empty rows above.
+            call.top, call.output_top = top, top if group.key else free
+            most = min(top - call.output_top + MOST_ROWS_OF_A_GROUP, len(group.outputs))
+            call.outputs = most - (most < group.emitted)
+            free = call.output_top + most if most else free
+            call.rows = max(call.rows, free - top)
+            calls.append(call)
+            top += call.rows
+        return calls
 
     def _map_rows(self, mapper: Mapper) -> int:
         cards = max(len(mapper.pairs), len(mapper.sent))
@@ -120,7 +141,7 @@ class Layout:
         return max(1, sum(call.rows for call in self.calls[reducer]), ceil(cards / self.across))
 
     def _least_height(self, lanes: list[Lane]) -> float:
-        return sum(HEAD + self.rows[lane] * ROW + 3 + GAP for lane in lanes) - GAP
+        return sum(HEAD + self.rows[lane] * self.row + 3 + GAP for lane in lanes) - GAP
 
     def _stack(self, lanes: list[Lane]) -> dict[Lane, Span]:
         spans, y = {}, float(TOP)
@@ -131,44 +152,55 @@ class Layout:
         return spans
 
 
+def _widest(pairs: Iterable[Sequence[str]], *, badge: bool = True) -> int:
+    return ceil(max((card_width(key, value, badge=badge) for key, value in pairs), default=0))
+
+
 def _call(group: Group, pairs: list[Pair], key_width: float, room: float) -> Call:
-    """Set the values after their key like words in a paragraph, and leave room to count the rest."""
-    values: list[tuple[float, int, float]] = []
+    """Set the values after their key, like words in a paragraph, and then count the rest."""
     indent = key_width + 5
-    x, row = indent, 0
-    for shown, pair in enumerate(pairs, 1):
-        note = mono_width(f"+{group.received - shown:,}") if shown < group.received else 0
-        width = ceil(min(card_width("", pair.value, badge=False), room - indent))
-        wraps = x + width > room
-        on_last_row = row + wraps >= MOST_ROWS_OF_A_GROUP - 1
-        if row + wraps >= MOST_ROWS_OF_A_GROUP:
+
+    def after(x: float, row: int, width: float) -> tuple[float, int]:
+        return (x, row) if x + width <= room else (indent, row + 1)
+
+    def end(x: float, row: int, shown: int) -> tuple[float, int]:
+        rest = group.received - shown
+        return after(x, row, mono_width(f"+{rest:,}")) if rest else (x, row)
+
+    values: list[tuple[float, int, float]] = []
+    cursor = indent, 0
+    for pair in pairs:
+        width = min(ceil(card_width("", pair.value, badge=False)), room - indent)
+        x, row = after(*cursor, width)
+        if end(x + width + 3, row, len(values) + 1)[1] >= MOST_ROWS_OF_A_GROUP:
             break
-        if on_last_row and (indent if wraps else x) + width + 3 + note > room + 3 * (not note):
-            break
-        x, row = (indent, row + 1) if wraps else (x, row)
         values.append((x, row, width))
-        x += width + 3
-    if len(values) < group.received and x + mono_width(f"+{group.received - len(values):,}") > room:
-        x, row = indent, row + 1
-    whole = group.emitted <= MOST_ROWS_OF_A_GROUP
-    outputs = group.emitted if whole else MOST_ROWS_OF_A_GROUP - 1
-    rows = max(row + 1, min(group.emitted, MOST_ROWS_OF_A_GROUP))
-    return Call(group, pairs, key_width, values, (x, row), outputs, rows)
+        cursor = x + width + 3, row
+    rest = end(*cursor, len(values))
+    return Call(group, pairs, key_width, values, rest, rows=rest[1] + 1)
 
 
 def lay_out(cast: Cast, height: float | None = None) -> Layout:
-    """The whole cast if it fits, and otherwise as many of the most interesting keys as do."""
+    """The whole cast if it fits, and otherwise a sample. `height` asks for a smaller picture."""
     if cast.complete:
-        for across, tallest in [(1, 380), (2, SAMPLE_HEIGHT), (4, WHOLE_HEIGHT)]:
-            if (layout := Layout(cast, across=across)).height <= min(tallest, height or tallest):
+        cuts = Layout(cast, across=1).cuts
+        tries = [(1, 2, SAMPLE_HEIGHT)] * cuts + [(1, 1, 380), (2, 1, 440), (4, 1, WHOLE_HEIGHT)]
+        for across, lines, tallest in tries:
+            layout = Layout(cast, across=across, lines=lines)
+            if layout.height <= min(tallest, height or tallest):
                 return layout
-    each = 4 if cast.complete else 2
+    return _sample(cast, height or SAMPLE_HEIGHT)
+
+
+def _sample(cast: Cast, height: float) -> Layout:
+    """The first few records, and as many of their most interesting keys as there is room for."""
+    rows = (height / len(cast.mappers) - HEAD - GAP) // (card_height(1) + 3)
+    cast = cast.with_records(max(1, int(rows)))
     chosen: set[Group] = set()
-    layout = Layout(cast.only(chosen, each=each), across=4)
-    tallest = max(height or SAMPLE_HEIGHT, layout.height)
+    layout = Layout(cast.with_groups(chosen, each=0), across=4)
+    tallest = max(height, layout.height)
     for group in cast.by_interest():
-        trial = Layout(cast.only(chosen | {group}, each=each), across=4)
+        trial = Layout(cast.with_groups(chosen | {group}, each=2), across=4)
         if trial.height <= tallest or not chosen:
             chosen, layout = chosen | {group}, trial
-    records = max(min(layout.room(mapper) for mapper in layout.cast.mappers), 1)
-    return Layout(cast.only(chosen, each=each, records=records), across=4)
+    return layout

@@ -6,14 +6,13 @@ from typing import Any
 from mrlab.display import plural
 from mrlab.widgets import shuffle_sprites as draw
 from mrlab.widgets.shuffle_cast import Lane, Mapper, Reducer
-from mrlab.widgets.shuffle_layout import HEAD, PAD, TOP, WIDTH, Layout, Span
+from mrlab.widgets.shuffle_layout import HEAD, PAD, TOP, Layout, Span
 from mrlab.widgets.shuffle_sprites import Point, Pose, Shape, Sprite
 from mrlab.widgets.shuffle_words import Narrator
 from mrlab.widgets.still import text_width
 
 MOST_DOTS = 300
 _THICKEST_PAIR = 6
-_SANS = 0.92  # how much narrower than a monospaced font the widest sans-serif is
 
 
 @dataclass
@@ -38,9 +37,12 @@ class Set:
         self.sprites: list[Sprite] = []
         self.dots: list[dict[str, Any]] = []
         self.height = TOP + layout.height + (24 if says.sample() else 2)
+        self._names: dict[tuple[Span, Lane], float] = {}  # how wide each panel's name is
         self._left_side()
         if self._cast.reducers:
             self._right_side()
+        for lane in layout.lanes:
+            self.add("machine", draw.machine(person=says.census), self.machine_of(lane))
         if note := says.sample():
             self.label("note", (0, self.height - 5), note, "small faint")
 
@@ -57,8 +59,8 @@ class Set:
 
     def count(self, kind: str, column: Span, lane: Lane, n: int, noun: str) -> Sprite:
         """A count for one lane, in its panel's corner. It drops the noun if it must."""
-        words, name = plural(n, noun), 85 if kind in ("emitted", "sent", "fetched") else 58
-        if text_width(words, 12) * _SANS > column.size - 2 * PAD - name:
+        words = plural(n, noun)
+        if text_width(words, 12) > column.size - 2 * PAD - self._names[column, lane]:
             words = f"{n:,}"
         corner = column.end - PAD - 1, self._layout.lanes[lane].start + 17
         return self.label(kind, corner, words, "small faint end")
@@ -77,9 +79,19 @@ class Set:
         )
         return (before.end + after.start) / 2, layout.lanes[lane].middle
 
+    def inside(self, lane: Lane) -> Point:
+        """Where a shrunken card has its corner when it is in the lane's machine."""
+        x, y = self.machine_of(lane)
+        return x - 10, y - 2
+
+    def pulse(self, lane: Lane, start: float, end: float) -> None:
+        """A ring spreads from a machine while the user's function runs."""
+        ring = self.add("ghost", [draw.box(-13, -13, 26, 26, "ring", rx=13)], self.machine_of(lane))
+        ring.enter(start).go(start, end, opacity=0, scale=1.7)
+
     def tick(self, mapper: Mapper) -> Sprite:
-        name = text_width(self._says.name(1, mapper), 13)
-        at = self._layout.map.start + PAD + name + 8, self._layout.lanes[mapper].start + 12
+        name = self._names[self._layout.map, mapper]
+        at = self._layout.map.start + PAD + name + 5, self._layout.lanes[mapper].start + 12
         return self.add("done", [draw.path("M0 0l4 4 7-9", "tick")], at)
 
     def barrier(self) -> list[Sprite]:
@@ -133,7 +145,8 @@ class Set:
     def _left_side(self) -> None:
         layout, says, terms = self._layout, self._says, self._says.terms
         self._heading(layout.split, terms.columns[0])
-        self._heading(layout.map, terms.columns[1])
+        and_output = "" if self._cast.reducers else f" and {terms.columns[-1].lower()}"
+        self._heading(layout.map, terms.columns[1] + and_output)
         self.total(layout.split, says.counted("map_input_records", terms.record))
         for mapper in self._cast.mappers:
             self._panel(layout.split, mapper, says.name(0, mapper)).tip = mapper.label
@@ -158,12 +171,14 @@ class Set:
                 self.remark(layout.reduce, reducer, f"{says.terms.reducer}s, not drawn")
 
     def _heading(self, column: Span, words: str) -> None:
-        self.label("heading", (min(column.middle, WIDTH), 17), words, "heading mid")
+        self.label("heading", (column.middle, 17), words, "heading mid")
 
     def _panel(self, column: Span, lane: Lane, name: str, *, tinted: bool = False) -> Sprite:
         span = self._layout.lanes[lane]
-        shapes = [draw.box(0, 0, column.size, span.size, "panel")]
-        if tinted:
-            shapes = [draw.box(0, 0, column.size, span.size, f"panel p{lane.tasks[0] % 8} own")]
-        shapes.append(draw.text(PAD + 1, 17, name, "name"))
+        style = "panel" + draw.paint(lane.tasks[0] if tinted else None)
+        shapes = [
+            draw.box(0, 0, column.size, span.size, style),
+            draw.text(PAD + 1, 17, name, "name"),
+        ]
+        self._names[column, lane] = text_width(name, 13) + 9
         return self.add("panel", shapes, (column.start, span.start))

@@ -13,8 +13,12 @@ from mrlab.widgets.still import Still, fit, text_width
 Shape = tuple[str, dict[str, Any], str]  # an SVG element's tag, attributes and text
 Point = tuple[float, float]
 
-TYPE, CARD_HEIGHT, BADGE, MARGIN = 12, 20, 16, 5
+TYPE, LEADING, BADGE, MARGIN = 12, 14, 16, 5
+SHRUNK = 0.15  # the scale of a card inside a machine
 _INSTANT = 0.002
+_PLAIN_STRING = re.compile(
+    r"""(['"])((?!None|True|False|inf\b|nan\b)[^\W\d].*?(?<! ))(\1|(?<=\.\.\.))"""
+)
 _PERSON = "M0-8a4 4 0 1 0 .01 0zM-7 8a7 7 0 0 1 14 0z"
 _ARROW = "M-7-2h7v-4l7 6-7 6v-4h-7z"
 
@@ -51,19 +55,25 @@ class Sprite:
         return self
 
     def enter(self, time: float, until: float | None = None, **pose: float) -> Self:
-        """Be out of sight until `time`."""
+        """Be out of sight until `time`, and then appear: at once, or by `until`."""
         self.track = [Pose(0, *self.place, opacity=0, **pose)]
         return self.go(time - _INSTANT, until or time)
+
+    def emerge(self, start: float, end: float, to: Point) -> Self:
+        """Come out of the machine that it is in."""
+        self.track = [Pose(0, *self.place, opacity=0, scale=SHRUNK)]
+        return self.go(start, end, to)
+
+    def vanish_into(self, start: float, end: float, machine: Point) -> Self:
+        return self.enter(start).go(start, end, machine, opacity=0, scale=SHRUNK)
 
     def leave(self, time: float) -> Self:
         return self.go(time - _INSTANT, time, opacity=0)
 
 
 def bare(text: str) -> str:
-    """A string without its quotes, unless that could pass for another kind of value."""
-    plain = re.fullmatch(
-        r"""(['"])((?!None|True|False|inf|nan)[^\W\d].*?(?<! ))(\1|(?<=\.\.\.))""", text
-    )
+    """A string without its quotes, unless it could then pass for another kind of value."""
+    plain = _PLAIN_STRING.fullmatch(text)
     return plain[2] if plain else text
 
 
@@ -72,37 +82,75 @@ def mono_width(text: str) -> float:
 
 
 def card_width(key: str, value: str, *, badge: bool = True) -> float:
-    """The width at which nothing on a card is cut."""
+    """The width at which nothing on a card of one line is cut."""
     return mono_width(" ".join(filter(None, map(bare, [key, value])))) + 2 * MARGIN + BADGE * badge
 
 
-def card(key: str, value: str, width: float, *, tint: int | None, badge: str = "") -> list[Shape]:
+def card_height(lines: int) -> int:
+    return 6 + LEADING * lines
+
+
+def card(
+    key: str, value: str, width: float, lines: int, *, tint: int | None = None, badge: str = ""
+) -> list[Shape]:
     """A key on the left and a value on the right. The badge says in figures what the tint says."""
-    paint = "" if tint is None else f" p{tint % len(still.COLOURS)}"
-    shapes = [box(0, 0, width, CARD_HEIGHT, f"card{paint}", rx=4)]
-    left = MARGIN
+    height, left = card_height(lines), MARGIN
+    shapes = [box(0, 0, width, height, f"card{paint(tint)}", rx=4)]
     if badge:
-        wide = max(BADGE, round(text_width(badge, 10)) + 3)
-        shapes += [box(0, 0, wide, CARD_HEIGHT, f"badge{paint}", rx=4)]
-        shapes += [text(wide / 2, 14, badge, f"on{paint}")]
+        wide = max(BADGE, round(text_width(badge, 11)) + 2)
+        shapes += [box(0, 0, wide, height, f"badge{paint(tint)}", rx=4)]
+        shapes += [text(wide / 2, height / 2 + 4, badge, f"on{paint(tint)}")]
         left += wide
-    key, value = _share(bare(key), bare(value), width - left - MARGIN + 0.5)
-    shapes += [text(left, 14, key, "key")] if key else []
-    return shapes + ([text(width - MARGIN, 14, value, "value")] if value else [])
+    return shapes + _side_by_side(bare(key), bare(value), (left, width), lines, ("key", "value"))
 
 
-def line_of_input(key: str, value: str, width: float) -> list[Shape]:
-    """A record. Its key matters little, so a long one gives way to the value."""
-    key = bare(key)
-    if len(key) > 5:
-        number = re.search(r", (\d+)\)+$", key)  # of the line, in its file
-        key = number[1] if number else fit(key, width / 3, TYPE)
-    left = MARGIN + mono_width(key + " ")
-    return [
-        box(0, 0, width, CARD_HEIGHT, "card", rx=2),
-        text(MARGIN, 14, key, "line faint"),
-        text(left, 14, fit(bare(value), width - left - MARGIN + 0.5, TYPE), "line"),
+def line_of_input(key: str, value: str, width: float, lines: int) -> list[Shape]:
+    """A record. Its value matters most, so a long key and the names of fields give way to it."""
+    if in_its_file := re.search(r", (\d+)\)+$", key):
+        key = in_its_file[1]
+    if value.startswith("{'") and card_width(key, value, badge=False) > width * lines * 0.95:
+        value = ", ".join(map(bare, re.split(r"(?:^\{|, )'\w+': ", value.removesuffix("}"))[1:]))
+    words = _side_by_side(bare(key), bare(value), (MARGIN, width), lines, ("line faint", "line"))
+    return [box(0, 0, width, card_height(lines), "card", rx=2), *words]
+
+
+def _side_by_side(
+    key: str, value: str, edges: tuple[float, float], lines: int, styles: tuple[str, str]
+) -> list[Shape]:
+    """Share the room between a key and its value. The shorter of the two is spared."""
+    left, right = edges[0], edges[1] - MARGIN
+    room = right - left + 0.5 - (mono_width(" ") if key and value else 0)
+    share = 0.55 if styles[0] == "key" else 0.35
+    keys = _wrap(key, max(room * share, room - mono_width(value)), lines)
+    taken = max(map(mono_width, keys), default=0)
+    values = _wrap(value, room - taken, lines)
+    indent = left + taken + (mono_width(" ") if key else 0)
+    flush_right = styles[1] == "value" and len(values) == 1
+    columns = [
+        (keys, left, styles[0]),
+        (values, right, "value") if flush_right else (values, indent, "line"),
     ]
+    return [
+        text(x, LEADING * (1 + n + (lines - len(rows)) / 2), row, style)
+        for rows, x, style in columns
+        for n, row in enumerate(rows)
+    ]
+
+
+def _wrap(words: str, width: float, lines: int) -> list[str]:
+    """One line, or two. It breaks at a space if all will then fit."""
+    first = fit(words, width, TYPE)
+    if lines == 1 or first == words:
+        return [first] if words else []
+    head = first[:-1]
+    if " " in head and mono_width(words[head.rindex(" ") + 1 :]) <= width:
+        head = head[: head.rindex(" ") + 1]
+    return [head.rstrip(), fit(words[len(head) :], width, TYPE)]
+
+
+def paint(partition: int | None) -> str:
+    """What to add to a shape's style to give it a partition's colour."""
+    return "" if partition is None else f" p{partition % len(still.COLOURS)}"
 
 
 def machine(*, person: bool) -> list[Shape]:
@@ -131,16 +179,7 @@ def band(start: Point, end: Point, thickness: float, partition: int | None) -> S
     half, thickness = across // 2, round(thickness, 2)
     there = f"c{half} 0 {half} {down:g} {across} {down:g}"
     back = f"c{-half} 0 {-half} {-down:g} {-across} {-down:g}"
-    paint = "" if partition is None else f" p{partition % len(still.COLOURS)}"
-    return path(f"M{x0:.0f} {y0:.1f}{there}v{thickness:g}{back}z", f"band{paint}")
-
-
-def _share(key: str, value: str, room: float) -> tuple[str, str]:
-    """Cut a key and its value to fit side by side. The shorter one is spared."""
-    room -= mono_width(" ") if key and value else 0
-    for_key = max(room * 0.55, room - mono_width(value))
-    key = fit(key, for_key, TYPE)
-    return key, fit(value, room - mono_width(key), TYPE)
+    return path(f"M{x0:.0f} {y0:.1f}{there}v{thickness:g}{back}z", f"band{paint(partition)}")
 
 
 def to_json(sprites: list[Sprite]) -> list[dict[str, Any]]:

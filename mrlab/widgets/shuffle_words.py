@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mrlab.display import clip, plural
-from mrlab.widgets.shuffle_cast import Cast, Group, Lane, Mapper, Record
+from mrlab.widgets.shuffle_cast import Cast, Group, Lane, Mapper, Record, Reducer
 
 
 @dataclass(frozen=True)
@@ -73,10 +73,9 @@ class Narrator:
 
     def map_call(self, mapper: Mapper, record: Record, *, first: bool) -> str:
         t, who = self.terms, self.name(1, mapper)
-        if self._cast.about.get("streaming"):
-            return f"{who} feeds its program a line at a time, such as {clip(record.value, 60)}."
-        more = not self._cast.complete
-        said = f"{who} reads {clip(record.value, 44)} and {t.emits} {_pairs(record.emitted, more)}."
+        pairs = _pairs(record.emitted, record.cut_short)
+        pairs += " yet" * (not record.emitted and any(r.key is None for r in mapper.records))
+        said = f"{who} reads {clip(record.value, 44)} and {t.emits} {pairs}."
         if first and len(self._cast.mappers) > 1:
             said += f" The other {t.mapper}s work at the same time, each alone."
         return said
@@ -92,11 +91,8 @@ class Narrator:
 
     def map_close(self, mapper: Mapper, record: Record) -> str:
         t, who = self.terms, self.name(1, mapper)
-        pairs = _pairs(record.emitted, not self._cast.complete)
-        if self._cast.about.get("streaming"):
-            return f"A program buffers its output, so no {t.pair} is tied to one line: {pairs}."
-        how = "it hands in its notes:" if self.census else "its close() emits"
-        return f"When {who} has read its last {t.record}, {how} {pairs}."
+        pairs = _pairs(record.emitted, record.cut_short)
+        return f"After its last {t.record}, {who} {t.emits} what it has held back: {pairs}."
 
     def partition(self) -> str:
         t = self.terms
@@ -164,11 +160,11 @@ class Narrator:
         group = self._example()
         return said + (f" {_key(group)} has {_values(group)}." if group and group.received else "")
 
-    def reduce_call(self, lane: Lane, group: Group) -> str:
+    def reduce_call(self, lane: Reducer, group: Group) -> str:
         t, who = self.terms, self.name(2, lane)
-        if self._cast.about.get("streaming"):
-            return f"{who} feeds its program the lines of {_key(group)}: {_values(group)}."
-        return f"{who} takes {_key(group)} with {_values(group)}, and {t.emits} {_outputs(group)}."
+        yet = " yet" * (not group.emitted and any(g.key is None for g in lane.groups))
+        took = f"{who} takes {_key(group)} with {_values(group)}"
+        return f"{took}, and {t.emits} {_outputs(group)}{yet}."
 
     def reduce_rest(self) -> str:
         t = self.terms
@@ -177,18 +173,15 @@ class Narrator:
         return f"And so on, one {t.key} at a time and in order, at every {t.reducer} at once.{bad}"
 
     def reduce_close(self, lane: Lane, group: Group) -> str:
-        t = self.terms
-        if self._cast.about.get("streaming"):
-            return f"The program's output is not tied to one {t.key} either: {_outputs(group)}."
-        how = "it adds" if self.census else "its close() emits"
-        return f"After the last {t.key} at {self.name(2, lane)}, {how} {_outputs(group)}."
+        t, who = self.terms, self.name(2, lane)
+        return f"After its last {t.key}, {who} {t.emits} what it has held back: {_outputs(group)}."
 
     def end(self) -> str:
         t, cast = self.terms, self._cast
         results, part = plural(cast.written, t.result), t.task_names[3].split()[0]
         said = f"Done: {results}, in one {part} for each {t.reducer}."
         if not cast.reducers:
-            said = f"There is no {t.reducer}, so nothing moves on: the output is {self._emitted()}."
+            said = f"No {t.reducer}s, so nothing moves on: these {self._emitted()} are the output."
         return said + f" Click a {t.key} to follow it from start to end." * bool(cast.groups)
 
     def sample(self) -> str:
@@ -208,7 +201,9 @@ class Narrator:
         t = self.terms
         holders = [m for m in self._cast.mappers if any(p.group is group for p in m.pairs + m.sent)]
         names = ", ".join(self.name(1, mapper) for mapper in holders)
-        said = f"{_key(group)} comes from {names}{' in this sample' if self.sample() else ''}."
+        said = f"{_key(group)} comes from {names}."
+        if self.sample():
+            said = f"The sample has {_key(group)} at {names}."
         if group.partition is None:
             return said
         if not group.received:
@@ -216,8 +211,8 @@ class Narrator:
         where = t.task_names[2].format(group.partition)
         said += f" It goes to {where}" + ("" if self.census else f" ({clip(group.reason, 60)})")
         said += f", which gets {_values(group, room=90)}"
-        if self._cast.about.get("streaming"):
-            return f"{said}."
+        if not group.emitted and any(g.key is None for r in self._cast.reducers for g in r.groups):
+            return f"{said} and {t.emits} nothing until it has seen its last {t.key}."
         return f"{said} and {t.emits} {_outputs(group, room=90)}."
 
     def _emitted(self) -> str:
@@ -227,7 +222,7 @@ class Narrator:
         return any(record.key is None for m in self._cast.mappers for record in m.records)
 
     def _example(self) -> Group | None:
-        return max(self._cast.groups, key=lambda group: group.received, default=None)
+        return next(self._cast.by_interest(), None)
 
 
 def _key(group: Group) -> str:
@@ -250,7 +245,7 @@ def _pairs(pairs: Sequence[Sequence[str]], more: bool = False, room: int = 56) -
     if not pairs:
         return "nothing"
     listed, whole = _listed([f"({clip(k, 28)}, {clip(v, 40)})" for k, v in pairs], room)
-    return listed if whole and not (more and len(pairs) > 2) else f"{listed} and more"
+    return f"{listed} and more" if not whole else f"{listed}, …" if more else listed
 
 
 def _listed(items: Sequence[str], room: int) -> tuple[str, bool]:

@@ -3,7 +3,6 @@
 import { clamp, colour, ease, field, html, lerp, select, set, svg } from "./draw.js";
 import { Player } from "./player.js";
 
-const CARD_MIDDLE = 10;
 const CROSSING = 0.3; // the part of the shuffle that one dot spends on its way
 const GOLDEN = 0.618034; // its multiples spread evenly, and look random
 const NOBODY = -1;
@@ -18,8 +17,8 @@ function poseAt(track, time) {
 }
 
 class Sprite {
-  constructor(plan) {
-    Object.assign(this, plan);
+  constructor(plan, height) {
+    Object.assign(this, plan, { height });
     const shapes = plan.shapes.map(([tag, attributes, text]) => svg(tag, attributes, text));
     const marks = { "data-kind": plan.kind, "data-key": plan.groups[0] };
     this.element = svg("g", marks, shapes, plan.tip && svg("title", {}, plan.tip));
@@ -40,7 +39,7 @@ class Sprite {
   /** The middle of its left (0) or right (1) edge. */
   edge(side) {
     const [x, y, , scale] = this.pose;
-    return [x + side * this.width * scale, y + CARD_MIDDLE * scale];
+    return [x + side * this.width * scale, y + (this.height * scale) / 2];
   }
 }
 
@@ -69,7 +68,7 @@ class Dot {
 
 class Picture {
   constructor(film) {
-    this.sprites = film.sprites.map((plan) => new Sprite(plan));
+    this.sprites = film.sprites.map((plan) => new Sprite(plan, film.cardHeight));
     this.dots = film.dots.flatMap((flow) =>
       Array.from({ length: flow.count }, (_, n) => new Dot(flow, n)),
     );
