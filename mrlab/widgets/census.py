@@ -10,6 +10,7 @@ from mrlab.widgets import census_captions, census_still
 from mrlab.widgets.base import Replay
 from mrlab.widgets.census_office import HOUR, Office, Settings, clock
 from mrlab.widgets.control_room_story import Story
+from mrlab.widgets.control_room_tables import tables
 
 CITIES_SHOWN = 8
 TRIES_SHOWN = 4
@@ -117,7 +118,7 @@ class Census(Replay):
         cities = list(office.totals)[:CITIES_SHOWN]
         took = {"settings": self.settings, "seconds": office.trace.duration}
         self._tries = [*self._tries, took][-TRIES_SHOWN - 1 :]
-        self._scene = story.tables() | {
+        self._scene = tables(story) | {
             "steps": _steps(office, story, cities),
             "cities": [[city, office.desk_for(city), office.totals[city]] for city in cities],
             "moreCities": len(office.totals) - len(cities),
@@ -158,7 +159,7 @@ def _steps(office: Office, story: Story, cities: list[str]) -> list[dict[str, An
                 "captions": told,
                 "chapters": census_captions.CHAPTERS.get(chapters.get(n, "")),
                 "seconds": max(story.seconds(step), 0 if repeated else len(told[0]) // 35),
-                "span": [story.rounded(step.start), story.rounded(step.end)],
+                "span": story.span(step),
                 "inDrawers": [sum(column) for column in zip([0] * len(cities), *read, strict=True)],
             }
         )

@@ -126,10 +126,12 @@ def _news(office: Office, story: Story, step: Step) -> Told:
         return _BARRIER
     if step.kind == "fault":
         [name] = about["workers"]
+        others = sum(event.kind == "fault" for event in step.events) - 1
+        more = f" {others:,} more will soon follow." * bool(others)
         return (
             f"{_office(name).capitalize()} goes home sick, leaving a locked drawer. "
-            "The supervisor does not know yet.",
-            f"{name} dies, and its disk with it. The coordinator does not know yet.",
+            f"The supervisor does not know yet.{more}",
+            f"{name} dies, and its disk with it. The coordinator does not know yet.{more}",
         )
     clerk, task = _office(about.get("worker", "")), _office(about.get("task", ""))
     sentence = {

@@ -10,6 +10,7 @@ from mrlab.trace import Trace
 from mrlab.widgets import control_room_still
 from mrlab.widgets.base import Replay
 from mrlab.widgets.control_room_story import Story
+from mrlab.widgets.control_room_tables import tables
 
 if TYPE_CHECKING:
     from mrlab.engine.runs import Run
@@ -44,7 +45,8 @@ class ControlRoom(Replay):
 
     Given a finished run, or the trace of a real or a simulated job, it replays. A job of up to 40
     tasks has a step for every event. A trace keeps only an attempt's last progress, so in a replay
-    its bar moves evenly. `save_html` writes the replay of all that has happened so far.
+    its bar moves evenly. The clock leaves out pauses. What the buttons did is in `run.trace`, and
+    `save_html` writes the replay of all that has happened so far.
 
     >>> from mrlab.simulation import Workload, simulate
     >>> ControlRoom(simulate(Workload(maps=8, reduces=2), machines=3))
@@ -81,16 +83,15 @@ class ControlRoom(Replay):
             run = self._run
             status = run.status if run else "over"  # read first, so no last event can be missed
             live = status in ("running", "paused")
-            now = time.monotonic() - run._execution.state.origin if run else 0
-            story = Story(self._trace, now=now if status == "running" else 0)
+            story = Story(self._trace, now=_now(run) if run and live else 0)
             chapters = {} if live else story.chapters(_CHAPTERS)
-            self._scene = story.tables() | {
+            self._scene = tables(story) | {
                 "title": f"Control room: {self._name}",
                 "steps": [
                     {
                         "caption": story.caption(step),
                         "seconds": story.seconds(step),
-                        "span": [story.rounded(step.start), story.rounded(step.end)],
+                        "span": story.span(step),
                         "chapter": chapters.get(n),
                     }
                     for n, step in enumerate(story.steps)
@@ -142,7 +143,7 @@ def _strike(run: "Run", action: str, worker: str) -> None:
         cluster._freeze(worker)
     elif action == "slow":
         text = f"{worker} is slowed by hand, to a tenth of its speed for {SLOW_SECONDS} s."
-        _note(run, text, worker=worker, condition="slowed", seconds=SLOW_SECONDS)
+        _note(run, text, worker=worker, condition="slowed", until=_now(run) + SLOW_SECONDS)
         cluster._slow_down(worker, SLOW_SECONDS)
     elif action == "restart":
         if worker not in run.cluster._driver.backend.links:
@@ -158,10 +159,14 @@ def _note(run: "Run", text: str, **details: Any) -> None:
 
     def write() -> None:
         if not state.over:
-            state.now = time.monotonic() - state.origin
+            state.now = _now(run)
             state.log("by_hand", text, **details)
 
     run.cluster._call(write)
+
+
+def _now(run: "Run") -> float:
+    return time.monotonic() - run._execution.state.origin
 
 
 def _trace_of(source: Any) -> Trace:

@@ -5,12 +5,11 @@ is dated by its step as well as its time, since many events share one instant: a
 its maps go back to the queue, and one of them starts again.
 """
 
-import statistics
+import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from mrlab.display import clip, plural
 from mrlab.trace import Attempt, Event, Trace
@@ -19,15 +18,8 @@ TOLD_IN_FULL = 40  # a job with no more tasks than this gets a step for every ev
 _TICKS = 12  # in a bigger one, about this many steps are only time passing
 _EACH_KIND = 3  # and this many tell of each kind of event
 
-_ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
 _CONSEQUENCES = {"worker_lost", "output_lost", "outrun"}  # told with the event that caused them
 _ROUTINE = {"launched", "committed", "restored", "paused"}
-_CONDITIONS = {
-    "worker_down": "dead",
-    "worker_joined": "up",
-    "worker_stalled": "stalled",
-    "worker_recovered": "up",
-}
 
 
 @dataclass
@@ -49,6 +41,22 @@ class Step:
         return found
 
 
+class Clock:
+    """It stops while the job is paused, so that a long pause does not squash the rest."""
+
+    def __init__(self, events: list[Event]) -> None:
+        turns = [event.time for event in events if event.kind in ("job_paused", "resumed")]
+        self.pauses = list(zip(turns[::2], [*turns[1::2], math.inf], strict=False))
+
+    def read(self, time: float) -> float:
+        paused = sum(min(time, end) - start for start, end in self.pauses if start < time)
+        return round(time - paused, 6) if paused else time
+
+    def set(self, event: Event) -> Event:
+        until = {"until": self.read(event.details["until"])} if "until" in event.details else {}
+        return replace(event, time=self.read(event.time), details=event.details | until)
+
+
 class Story:
     """Tasks are numbered here: all the maps, and then all the reduces.
 
@@ -59,9 +67,12 @@ class Story:
         self, trace: Trace, *, now: float = 0, marks: Iterable[float] = (), brief: bool = False
     ) -> None:
         # The job may be running on another thread, which records an attempt before its events.
-        self.events = list(trace.events)
-        self._attempts = {(a.job, a.task, a.number): a for a in list(trace.attempts)}
-        self.end = max(now, self.events[-1].time if self.events else 0)
+        events = list(trace.events)
+        self.attempts = {(a.job, a.task, a.number): a for a in list(trace.attempts)}
+        self.clock = Clock(events)
+        self.events = [self.clock.set(event) for event in events] if self.clock.pauses else events
+        self.end = self.clock.read(max(now, events[-1].time if events else 0))
+        self.simulated = trace.kind == "simulation"
         self.jobs = trace.about.get("jobs") or [trace.about]
         self.maps = sum(job["maps"] for job in self.jobs)
         self.reduces = sum(job["reduces"] for job in self.jobs)
@@ -84,14 +95,12 @@ class Story:
 
     def attempt(self, event: Event) -> Attempt:
         about = event.details
-        return self._attempts[about["job"], about["task"], about["attempt"]]
+        return self.attempts[about["job"], about["task"], about["attempt"]]
 
     def counts(self, step: Step) -> tuple[int, int]:
         """How many maps and reduces are complete when a step ends."""
         maps = sum(task < self.maps for task in step.complete)
         return maps, len(step.complete) - maps
-
-    # Steps
 
     def _cut(self, marks: Iterable[float]) -> list[Step]:
         kinds = {n: kind for n in range(len(self.events)) if (kind := self._kind(n))}
@@ -151,12 +160,15 @@ class Story:
             step.complete = frozenset(complete)
 
     def caption(self, step: Step) -> str:
-        """What happens in a step, in the coordinator's own words."""
+        """What happens in a step, in the coordinator's own words where it has any."""
         if step.kind == "time":
             maps, reduces = self.counts(step)
             done = [f"{maps:,} of {plural(self.maps, 'map task')}"]
             done += [f"{reduces:,} of {plural(self.reduces, 'reduce task')}"] * bool(reduces)
             return f"Free workers take tasks from the queue. Complete: {' and '.join(done)}."
+        if step.kind == "done" and len(self.jobs) == 1:
+            attempts, tasks = len(self.attempts), self.maps + self.reduces
+            return f"The job is complete: {plural(tasks, 'task')}, {plural(attempts, 'attempt')}."
         if not step.events:
             return "The job is about to be submitted."
         sentences = [clip(step.events[0].text.split("\n")[0], 170)]
@@ -179,82 +191,8 @@ class Story:
         firsts = {step.kind: n for n, step in reversed(list(enumerate(self.steps)))}
         return {firsts[kind]: name for kind, name in names.items() if kind in firsts}
 
-    # For static/control_room_state.js, which says what the columns are
-
-    def tables(self) -> dict[str, Any]:
-        worker = {name: n for n, name in enumerate(self.workers)}
-        rows: dict[int, list[Any]] = {}
-        outputs: dict[int, list[Any]] = {}
-        conditions = [[worker[w], 0, 0, "dead"] for w in self.workers if w not in self.speeds]
-        usual = self._usual_work()
-        for n, step in enumerate(self.steps):
-            for event in step.events:
-                when, about = [n, self.rounded(event.time)], event.details
-                if event.kind == "launched":
-                    attempt = self.attempt(event)
-                    where = [self.task(event), worker[attempt.worker], int(attempt.backup)]
-                    rows[id(attempt)] = [*where, self._pace(attempt, usual), *when]
-                elif event.kind == "restored":
-                    task = self.task(event)
-                    rows[-1 - task] = outputs[task] = [task, -1, 0, [0, 1], *when, *when, 1]
-                elif event.kind in _ENDINGS and "attempt" in about:
-                    row = rows[id(self.attempt(event))]
-                    row += [*when, 1 if event.kind == "committed" else event.kind]
-                    outputs |= {row[0]: row} if event.kind == "committed" else {}
-                elif event.kind == "output_lost":
-                    outputs[self.task(event)] += when
-                elif event.kind in _CONDITIONS:
-                    conditions.append([worker[about["worker"]], *when, _CONDITIONS[event.kind]])
-                elif "condition" in about:
-                    lasting = [when[1] + about["seconds"]] if "seconds" in about else []
-                    conditions.append(
-                        [worker[about["worker"]], *when, about["condition"], *lasting]
-                    )
-                elif event.kind == "fault":
-                    conditions += [[worker[w], *when, "silent"] for w in about.get("workers", [])]
-        typical = statistics.median_high(self.speeds.values() or [1])
-        return {
-            "jobs": [[job["name"], job["maps"], job["reduces"]] for job in self.jobs],
-            "workers": self.workers if self.workers != _numbered(len(worker)) else len(worker),
-            "slow": [worker[name] for name, speed in self.speeds.items() if speed < typical / 3],
-            "attempts": list(rows.values()),
-            "conditions": conditions,
-            "end": self.rounded(self.end),
-        }
+    def span(self, step: Step) -> list[float]:
+        return [self.rounded(step.start), self.rounded(step.end)]
 
     def rounded(self, time: float) -> float:
         return round(time) if self.end > 1_000 else round(time, 1 if self.end > 100 else 3)
-
-    def _pace(self, attempt: Attempt, usual: dict[str, float]) -> list[float]:
-        """Pairs of a time and the progress by then, between which a bar moves evenly."""
-        steps = attempt.details.get("steps")
-        stop = self.end if attempt.end is None else attempt.end
-        stop = (steps[-1]["end"] if steps else attempt.start) if self._simulated else stop
-        if attempt.outcome in ("committed", "output_lost"):
-            reached = 1.0
-        elif self._simulated:  # no score is kept, so judge by what such a task usually takes
-            work = (stop - attempt.start) * self.speeds[attempt.worker]
-            reached = min(0.97, work / (usual.get(attempt.task[0]) or work or 1))
-        else:
-            reached = attempt.details.get("progress", 0)
-        pace: list[float] = []
-        # Copying, sorting and reducing are each a third of a reduce task's score.
-        for name, score in (("sort", 0.333), ("write", 0.667)) if attempt.task[0] == "r" else ():
-            for begun in (step["start"] for step in steps or [] if step["name"] == name):
-                pace, reached = [*pace, self.rounded(begun), score], max(reached, score)
-        return [*pace, self.rounded(stop), 1 if reached == 1 else round(reached, 3)]
-
-    @property
-    def _simulated(self) -> bool:
-        return "arrival" in self.jobs[0]
-
-    def _usual_work(self) -> dict[str, float]:
-        work = defaultdict(list)
-        for a in self._attempts.values() if self._simulated else ():
-            if a.outcome == "committed" and a.end is not None:
-                work[a.task[0]].append((a.end - a.start) * self.speeds[a.worker])
-        return {kind: statistics.median(amounts) for kind, amounts in work.items()}
-
-
-def _numbered(count: int) -> list[str]:
-    return [f"worker-{n}" for n in range(count)]

@@ -4,6 +4,7 @@ The picture is drawn here, as pieces of SVG, so that the widget and its still ar
 static/gfs.js stacks the pieces and moves them.
 """
 
+import re
 from typing import Any
 
 from mrlab.display import clip, plural, short
@@ -11,12 +12,12 @@ from mrlab.errors import MrlabError, did_you_mean, whole_number
 from mrlab.gfs import FileSystem
 from mrlab.gfs.checks import checked_path
 from mrlab.gfs.settings import LEASE
-from mrlab.trace import Trace
+from mrlab.trace import Event, Trace
 from mrlab.widgets import gfs_view_actions as actions
 from mrlab.widgets.base import Replay
 from mrlab.widgets.gfs_view_chart import ROW, ROWS_TOP, Chart, steps
 from mrlab.widgets.gfs_view_moments import Moment, moments, paths_ever
-from mrlab.widgets.gfs_view_replicas import Replicas
+from mrlab.widgets.gfs_view_replicas import MOST_SPANS, Replicas
 from mrlab.widgets.gfs_view_svg import WIDTH, Svg, document, lowered
 
 ROWS, ROWS_IN_STILL = 8, 13
@@ -29,9 +30,25 @@ LARGEST_STILL = 18_000  # which base64 makes 24 KB
 class Gfs(Replay):
     """Play a GFS history message by message, with its leases, versions and every replica's bytes.
 
-    Given a file system, the student can also write, append, drop a message or crash a server at
-    whatever moment is on show, and history goes on from there. That happens in a copy, `.fs`.
-    Given a trace, it only replays. `path` keeps one file on show, and `at` is the step to open at.
+    At the top are the seven steps of a write, and the machines with their roles, versions and
+    lease timers. Under them each message is an arrow: thick for file data, dashed for a reply,
+    ending in a cross if it was lost. At the bottom are the replicas of up to three chunks, with
+    padding, holes, duplicates and rot marked, and the file's regions. Hover over one for why.
+
+    Given a `gfs.FileSystem`, the buttons act at the moment on show, and replace what came after:
+
+    - Append, Write and Read are calls by the chosen client, on the file on show.
+    - Crash, Restart and Cut off strike the chosen server. Heal mends the network.
+    - Drop next message loses the next one to arrive.
+    - Let the lease run out, and Run on (until all repairs have ended), let time pass.
+    - Undo brings back the history before the last action.
+
+    They act on a copy, `.fs`, so the original never changes, and later calls on it are not shown.
+    Given a trace, or on a page from `save_html(path)`, it only replays.
+
+    `path` keeps one file on show; otherwise the picture follows the file that is being used.
+    `at` is the number of the message to open at, as in `fs.fork(at=)`; otherwise it opens at the
+    first read, write or append. Of a very long history only the end is shown.
 
     >>> from mrlab import gfs
     >>> Gfs(gfs.scenario("duplicate"))
@@ -105,7 +122,7 @@ class Gfs(Replay):
                 "time": moment.cause.time,
                 "down": sorted(moment.down),
                 "row": numbers([self._row(place)])[0],
-                "top": numbers([steps(moment), *self._chart.heads(moment)]),
+                "top": numbers([steps(moment.step), *self._chart.heads(moment)]),
                 "bottom": numbers(self._replicas.parts(moment)),
             }
             story.append(step)
@@ -149,16 +166,21 @@ class Gfs(Replay):
     def _still(self) -> str:
         """How the history ends, under as many of its last messages as there is room for."""
         last = self._moments[-1]
+        for most_spans in (MOST_SPANS, 16, 6, 2):
+            replicas = Replicas(self._trace.about["chunk_size"], [last], most_spans)
+            held = replicas.parts(last)
+            if sum(map(len, held)) <= LARGEST_STILL / 2:
+                break
         for rows in range(min(ROWS_IN_STILL, len(self._moments)), 0, -1):
             places = range(len(self._moments) - rows, len(self._moments))
             bottom = ROWS_TOP + rows * ROW + 8
             still = document(
-                bottom + self._replicas.height,
+                bottom + replicas.height,
                 self._chart.lifelines(rows),
-                steps(last),
+                steps(last.step),
                 *self._chart.heads(last),
                 *(lowered(ROWS_TOP + n * ROW, self._row(place)) for n, place in enumerate(places)),
-                lowered(bottom, *self._replicas.parts(last)),
+                lowered(bottom, *held),
             )
             if len(still.encode()) <= LARGEST_STILL:
                 break
@@ -203,8 +225,14 @@ def _chapters(history: list[Moment]) -> dict[int, str]:
     found: dict[int, str] = {}
     for place, moment in enumerate(history):
         cause = moment.cause
-        name = cause.details["action"] if cause.kind == "call" else names.get(cause.kind)
+        name = _brief(cause) if cause.kind == "call" else names.get(cause.kind)
         name = "lost message" if cause.details.get("dropped") else name
         if name and name != "create" and (cause.kind == "call" or name not in found.values()):
             found[place] = name
     return found if 1 < len(found) <= MOST_CHAPTERS else {}
+
+
+def _brief(call: Event) -> str:
+    """Its action, and its bytes if they are few: "append AAAA" tells one append from the next."""
+    data = re.search(r" b'(\w{1,8})' ", call.text)
+    return call.details["action"] + (f" {data[1]}" if data else "")

@@ -1,6 +1,7 @@
 """The top of the GFS picture: the seven steps, the machines, and a row for each message."""
 
 from collections import Counter
+from functools import cache
 from typing import Any
 
 from mrlab.display import clip, plural
@@ -18,7 +19,7 @@ STEPS = (
     "get primary",
     "push data",
     "ask primary",
-    "forward order",
+    "send order",
     "confirm",
     "reply",
 )
@@ -51,6 +52,7 @@ NOTES = {
     "bad_checksum": "finds a bad checksum",
     "erase": "erases chunk {handle}",
     "result": "gives up",
+    "apply": "stops waiting, applies",
     "retry": "tries again",
     "push": "tries again",
     "reopen": "reopens the file",
@@ -76,6 +78,7 @@ class Chart:
             self.lanes += [name for name in names if name in own] + [rest] * (own != names)
             self.lane_of |= {name: name if name in own else rest for name in names}
         self.pitch = (WIDTH - GUTTER) / len(self.lanes)
+        self.orders = {e.details["push"]: e.details for e in trace.events if e.kind == "order"}
 
     def x(self, name: str) -> float:
         return GUTTER + (self.lanes.index(self.lane_of.get(name, name)) + 0.5) * self.pitch
@@ -86,7 +89,9 @@ class Chart:
 
     def heads(self, moment: Moment) -> list[Svg]:
         chunk = {} if moment.focus is None else moment.chunks[moment.focus]
-        return [self._head(lane, moment, chunk) for lane in self.lanes]
+        count = text("mid bold", f"{moment.cause.details['at']:,}", 32, HEADS_TOP + 37)
+        counter = tag("g", "count", text("mid small faint", "message", 32, HEADS_TOP + 21), count)
+        return [counter, *(self._head(lane, moment, chunk) for lane in self.lanes)]
 
     def _head(self, name: str, moment: Moment, chunk: dict[str, Any]) -> Svg:
         x, width = self.x(name), min(self.pitch - 6, 150)
@@ -95,13 +100,14 @@ class Chart:
         if name in moment.down:
             role, wordings = "down", ["✗ crashed"]
         elif name in moment.cut_off:
-            role, wordings = f"{role} cut", [f"cut off, {wordings[-1]}".strip(", "), "cut off"]
+            fully = [f"{wordings[-1]}, cut off"] * bool(wordings[-1])
+            role, wordings = f"{role} cut", [*fully, "cut off"]
         names = name, name.replace("chunkserver", "server"), name.replace("more ", ""), name[-2:]
         words = first_to_fit(width - 4, *wordings, letter=6.1)
         top = HEADS_TOP + (15 if lease else 21 if words else 30)
         parts = [
             box("", x - width / 2, HEADS_TOP, width, 52, 6),
-            text("mid bold", first_to_fit(width - 4, *names, letter=7.5), x, top),
+            text("mid bold name", first_to_fit(width - 4, *names, letter=7.5), x, top),
             text("mid small", words, x, top + (14 if lease else 16)),
         ]
         if lease:
@@ -136,7 +142,7 @@ class Chart:
         head = f"M{tip:.1f} 20l{-10 * way} -5.5v11z"
         if message["dropped"]:
             head = f"M{tip - 6:.1f} 14l12 12m0 -12l-12 12"
-        words = _arrow_words(moment)
+        words = _arrow_words(moment, self.orders)
         reach = len(words) * 3.3
         # The words start clear of the step's number, even if they then overshoot a short arrow.
         middle = start + way * max(abs(end - start) / 2, reach + 13)
@@ -164,9 +170,10 @@ class Chart:
         return tag("g", "note bad" if event.kind in BAD_NEWS else "note", *parts)
 
 
-def steps(moment: Moment) -> Svg:
+@cache
+def steps(now: int | None) -> Svg:
     """The seven steps of §3.1, with the one that is under way marked."""
-    pitch, now = WIDTH / len(STEPS), moment.cause.details.get("step")
+    pitch = WIDTH / len(STEPS)
     pills = (
         tag(
             "g",
@@ -205,12 +212,12 @@ def _timer(x: float, width: float, expires: float, now: float) -> Svg:
         "timer",
         box("track", x - width / 2, top, width, 14, 3),
         box("left", x - width / 2, top, float(round(width * min(left / LEASE, 1))), 14, 3),
-        text("mid tiny", f"lease {left:.0f} s", x, top + 11),
+        text("mid small", f"lease {left:.0f} s", x, top + 11),
         data_expires=f"{expires:.3f}",
     )
 
 
-def _arrow_words(moment: Moment) -> str:
+def _arrow_words(moment: Moment, orders: dict[str, dict[str, Any]]) -> str:
     message = moment.cause.details
     label, results = message["label"], {event.kind: event.details for event in moment.events}
     words = ARROWS.get(label, (label.replace("_", " "), "done"))[message["reply"]]
@@ -221,7 +228,10 @@ def _arrow_words(moment: Moment) -> str:
     elif label == "new_version" and "version" in results:
         words = f"version {results['version']['version']}"
     elif "order" in results:
-        words = f"{results['order']['action']}: serial {results['order']['serial']}"
+        words = results["order"]["action"].replace("padding", "append: no room")
+    elif label == "apply" and "apply" in results:  # the number is the primary's, not the client's
+        order = orders[results["apply"]["push"]]
+        words = f"{'pad' if order['action'] == 'padding' else 'apply'}, serial {order['serial']}"
     elif "renewal" in results:
         words = "lease renewed"
     late = f", {message['delayed']:g} s late" if message["delayed"] else ""

@@ -1,7 +1,7 @@
 """A GFS trace cut into moments: one cause, such as a message or a crash, and what it led to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mrlab.display import plural
@@ -38,6 +38,11 @@ class Moment:
         return self.events[0]
 
     @property
+    def step(self) -> int | None:
+        """Which of the seven steps of a write this is, if any."""
+        return self.cause.details.get("step")
+
+    @property
     def order(self) -> tuple[int, float]:
         """Its place in time, which is the same in every history that grows from it."""
         return self.seen - sum(event.kind != "pause" for event in self.events), self.cause.time
@@ -48,19 +53,28 @@ class Moment:
 
     @property
     def caption(self) -> str:
-        text = self.cause.text
+        text = _sentence(self.cause.text)
         for event in self.events[1:]:
-            if event.kind not in ASIDES and len(text) + len(event.text) < LONGEST_CAPTION:
-                text += " " + event.text.replace("master", "The master", event.text[:6] == "master")
-        return "The " + text if text.startswith("master") else text
+            more = _sentence(event.text)
+            if event.kind == "retry" and self.cause.kind == "message":  # which gave the reason
+                more = more.partition(", because")[0].rstrip(".") + "."
+            if event.kind not in ASIDES and len(text) + len(more) < LONGEST_CAPTION:
+                text += " " + more
+        return text
+
+
+def _sentence(text: str) -> str:
+    return "The " + text if text.startswith("master") else text
 
 
 def moments(trace: Trace, path: str | None = None) -> list[Moment]:
     """The last `MOST_MOMENTS` of a history. Without `path`, they follow the file being used."""
     groups = list(_grouped(trace))
     picture = Picture(trace.about["chunk_size"])
-    found, seen, shown, handle = [], 0, path, None
+    found: list[Moment] = []
+    seen, shown, handle = 0, path, None
     for number, events in enumerate(groups):
+        subject = shown, handle
         for event in events:
             picture.see(event)
             seen += event.kind != "pause"
@@ -68,9 +82,19 @@ def moments(trace: Trace, path: str | None = None) -> list[Moment]:
             if not path and event.kind == "call" and _is_about_data(event, shown, picture):
                 shown = event.details["path"]
         picture.time = events[0].time
-        if number >= len(groups) - MOST_MOMENTS:
+        if found and subject == (shown, handle) and _only_talk(events, found[-1]):
+            found.append(replace(found[-1], events=events, seen=seen))
+        elif number >= len(groups) - MOST_MOMENTS:
             found.append(_moment(events, seen, picture, _now_called(shown, picture), handle))
     return found
+
+
+def _only_talk(events: list[Event], before: Moment) -> bool:
+    """Most messages leave bytes and leases as they were, which saves working them out again."""
+    leases = (lease for chunk in before.chunks.values() for lease in chunk["leases"])
+    return all(event.kind in ("message", "call", "push") for event in events) and all(
+        lease["expires"] > events[0].time for lease in leases
+    )
 
 
 def paths_ever(trace: Trace) -> list[str]:

@@ -13,7 +13,8 @@ MOST_ROWS = 6
 MOST_SPANS = 48  # of one replica; more than these would be too thin to see
 NARROWEST_LETTER = 8
 SPAN_WORDS = {
-    "duplicate": ("duplicate", "dup", "d"),
+    "duplicate": ("duplicate, from a retry", "duplicate", "dup", "d"),
+    "first": ("record, first try", "first try", "record"),
     "fragment": ("fragment", "frag", "f"),
     "padding": ("padding", "pad", "p"),
     "hole": ("hole", "h"),
@@ -30,8 +31,10 @@ REGION_WORDS = {
 class Replicas:
     """One size and one scale for a whole history, so that nothing jumps as it plays."""
 
-    def __init__(self, chunk_size: int, moments: list[Moment]) -> None:
-        self.chunk_size = chunk_size
+    def __init__(
+        self, chunk_size: int, moments: list[Moment], most_spans: int = MOST_SPANS
+    ) -> None:
+        self.chunk_size, self.most_spans = chunk_size, most_spans
         self.rows = min(MOST_ROWS, max(3, *(len(_holders(moment)) for moment in moments)))
         self.height = HEADING + self.rows * ROW + 48
         columns = max(1, *(len(moment.chunks) for moment in moments))
@@ -41,14 +44,18 @@ class Replicas:
         # A few bytes in a 64 MB chunk would be invisible, so only its start is drawn.
         self.bytes_shown = chunk_size if chunk_size <= 32 else min(chunk_size, max(32, longest))
         self.scale = self.column / self.bytes_shown
+        self._drawn: dict[tuple[Any, ...], Svg] = {}
 
     def parts(self, moment: Moment) -> list[Svg]:
         name, hidden, _ = (moment.path or "No file").partition(HIDDEN)
         title = clip(name, 7) + " (deleted)" if hidden else clip(name, 14)
         parts = [tag("g", "", tag("title", "", name), text("bold", title, 2, 17))]
         if not moment.chunks:
-            words = "No chunks yet. A write or an append makes one." if moment.path else ""
-            return [*parts, text("faint", words, LEFT, 17)]
+            words = "No chunks yet. A write or an append makes one."
+            height = self.rows * ROW - 4
+            empty = box("room gap", LEFT, HEADING, WIDTH - LEFT - 1, height)
+            middle = (LEFT + WIDTH) / 2, HEADING + height / 2 + 4
+            return [*parts, empty, text("mid faint", words, *middle)]
         lefts = {place: LEFT + n * (self.column + GAP) for n, place in enumerate(moment.chunks)}
         parts += [self._heading(moment, place, x) for place, x in lefts.items()]
         holders = _holders(moment)[: self.rows]
@@ -74,9 +81,9 @@ class Replicas:
         }
         states = ["crashed"] * (server in moment.down)
         states += [word for word in ("stale", "corrupt") if any(c[word] for c in copies.values())]
-        versions = " ".join(f"v{copy['version']}" for copy in copies.values())
+        versions = " ".join(dict.fromkeys(f"v{copy['version']}" for copy in copies.values()))
         wordings = ", ".join([versions, *states]), ", ".join(states), *states
-        words = first_to_fit(LEFT - 6, *wordings, letter=6.2)
+        words = first_to_fit(LEFT - 6, *wordings, letter=6.8)
         return tag(
             "g",
             "holder",
@@ -88,10 +95,18 @@ class Replicas:
 
     def _replica(self, copy: dict[str, Any], x: float, down: bool) -> Svg:
         spans = copy["spans"]
-        if len(spans) > MOST_SPANS:  # the ordinary ones merge, and the odd ones are drawn over them
+        if len(spans) > self.most_spans:  # ordinary ones merge, and odd ones are drawn over them
             odd = [span for span in spans if span["kind"] not in ("write", "append")]
             whole = {"start": 0, "end": spans[-1]["end"], "kind": "append", "data": b""}
-            spans = [whole | {"operation": 0}, *odd[-MOST_SPANS:]]
+            spans = [whole | {"operation": 0}, *odd[-self.most_spans :]]
+        # The offset that a client is told is its last try's, so a first try needs a word too.
+        retried = {span["operation"] for span in spans if span["kind"] == "duplicate"}
+        spans = [
+            span | {"kind": "first"}
+            if span["kind"] == "append" and span["operation"] in retried
+            else span
+            for span in spans
+        ]
         rot = (
             box("rot", x + offset * self.scale, 0, max(self.scale, 3), ROW - 4, 2)
             for offset in copy["rot"]
@@ -105,19 +120,26 @@ class Replicas:
         )
 
     def _span(self, span: dict[str, Any], left: float, rot: list[int]) -> Svg:
+        """Drawn once, since a span stays as it is through most of a history."""
+        key = (left, *span.values(), *rot)
+        if key not in self._drawn:
+            self._drawn[key] = self._new_span(span, left, rot)
+        return self._drawn[key]
+
+    def _new_span(self, span: dict[str, Any], left: float, rot: list[int]) -> Svg:
         start, end, kind = span["start"], span["end"], span["kind"]
         x, width = left + start * self.scale, max((end - start) * self.scale, 1)
         tone = "" if kind in ("hole", "padding") else f" tone{span['operation'] % 4}"
         rotten = any(start <= offset < end for offset in rot)
         wordings = ("rotten", "rot") if rotten else SPAN_WORDS[kind]
-        words = first_to_fit(width - 2, *wordings, letter=6)
+        words = first_to_fit(width - 2, *wordings, letter=6.4)
         return tag(
             "g",
             f"span {kind}{tone}",
             tag("title", "", f"{SPAN_WORDS[kind][0]}, from {start:,} to {end:,}"),
             box("", x, 0, width, ROW - 4, 3),
             self._letters(span, x, width, rot),
-            text("mid tiny", words, x + width / 2, 27),
+            text("mid small", words, x + width / 2, 27),
         )
 
     def _letters(self, span: dict[str, Any], x: float, width: float, rot: list[int]) -> Svg:
@@ -138,7 +160,9 @@ class Replicas:
                 r for r in moment.regions if r.start < base + self.chunk_size and r.end > base
             ]
             edges = set()
-            for region in inside if len(inside) <= MOST_SPANS else _merged(inside)[-MOST_SPANS:]:
+            if len(inside) > self.most_spans:
+                inside = _merged(inside)[-self.most_spans :]
+            for region in inside:
                 start, end = max(region.start - base, 0), min(region.end - base, self.bytes_shown)
                 x, width = left + start * self.scale, max((end - start) * self.scale, 1)
                 words = first_to_fit(width - 2, *REGION_WORDS[region.label], letter=6.4)
@@ -148,9 +172,9 @@ class Replicas:
                 edges |= {start, end}
             for edge in sorted(edges):
                 x, number = left + edge * self.scale, f"{base + edge:,}"
-                if x > last_number and x + len(number) * 6.5 < left + self.column + GAP / 2:
-                    parts.append(text("tiny faint", number, x, 35))
-                    last_number = x + len(number) * 6.5 + 4
+                if x > last_number and x + len(number) * 7.2 < left + self.column + GAP / 2:
+                    parts.append(text("small faint", number, x, 35))
+                    last_number = x + len(number) * 7.2 + 4
         return tag("g", "", *parts)
 
 

@@ -1,6 +1,7 @@
 """What the two halves of the GFS picture share. All text reaches the page through `tag`."""
 
 import re
+from functools import lru_cache
 from html import escape
 
 from mrlab.widgets import bundle, still
@@ -23,13 +24,18 @@ def tag(name: str, classes: str, *content: str, **attributes: object) -> Svg:
 def _escaped(value: object) -> str:
     if isinstance(value, float):
         return f"{round(value, 1):g}"
-    return escape("".join(c if c.isprintable() else " " for c in str(value)))
+    words = str(value)
+    if not words.isprintable():  # XML has no way to write a control character
+        words = "".join(c if c.isprintable() else " " for c in words)
+    return escape(words)
 
 
+@lru_cache(maxsize=2048)  # most of the picture is the same from moment to moment
 def text(classes: str, words: str, x: float, y: float) -> Svg:
-    return tag("text", classes, words, x=x, y=y)
+    return tag("text", classes, words, x=x, y=y) if words else Svg()
 
 
+@lru_cache(maxsize=2048)
 def box(classes: str, x: float, y: float, width: float, height: float, radius: int = 4) -> Svg:
     return tag("rect", classes, x=x, y=y, width=width, height=height, rx=radius)
 

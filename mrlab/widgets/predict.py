@@ -26,9 +26,17 @@ MOST_CHOICES = predict_questions.MOST_CHOICES
 class Predict(View):
     """Ask for a prediction, then show the answer and explain it.
 
-    Let the notebook compute `answer`, so that it cannot drift from the code. Without `choices`
-    the student types a guess. With them, `answer` is one of them, or a set of them to tick.
-    Text between backticks is shown as code. `reducer`, `reruns` and `replica` are ready questions.
+    Let the notebook compute `answer`, so that it cannot drift from the code. It and
+    `explanation` appear once the student has guessed, or pressed Show me. In the question and
+    the explanation, text between backticks is shown as code.
+
+    Without `choices` the student types a guess. Case, quotes, spacing and thousands' commas are
+    forgiven, and a float need only be within 0.5%. With `choices` (up to 40), `answer` is one of
+    them, or a set of them for the student to tick. True and False are shown as Yes and No.
+
+    `Predict.reducer`, `Predict.reruns` and `Predict.replica` are ready questions, which take the
+    answer and its reasons from a run or a file system. A viewer with no kernel shows the answer
+    behind a click, so this is for learning, and not for an exam.
 
     >>> Predict("How many words?", len("to be or not".split()), choices=[3, 4])
     Predict: How many words? (3 / 4)
@@ -64,17 +72,24 @@ class Predict(View):
 
     @classmethod
     def reducer(cls, run: "Run", key: Any) -> Self:
-        """Which reducer gets this key?"""
+        """Which reducer gets this key? With the default partitioner, its hash is given."""
         return cls._ready(predict_questions.reducer(run, key))
 
     @classmethod
     def reruns(cls, run: "Run | Trace") -> Self:
-        """Which tasks run again, after the faults that struck this run?"""
+        """Which tasks run again, after the faults that struck this run?
+
+        The student is told what each lost worker had done. Past 40 tasks it asks how many.
+        """
         return cls._ready(predict_questions.reruns(run))
 
     @classmethod
     def replica(cls, fs: "FileSystem", path: str, replica: str | int, *, chunk: int = 0) -> Self:
-        """What does a replica hold? Name its chunkserver, or number it from 0 as `read` does."""
+        """What does a replica hold? Name its chunkserver, or number it from 0 as `read` does.
+
+        The student is told the calls and the faults. `chunk` counts from 0, and the replica may
+        hold up to 64 bytes.
+        """
         return cls._ready(predict_questions.replica(fs, path, replica, chunk))
 
     @classmethod

@@ -119,14 +119,30 @@ def replica(fs: Any, path: str, which: str | int, index: int) -> Question:
     reasons = [_span_sentence(span) for span in copies[which]["spans"]][:MOST_REASONS]
     reasons += [f"Byte {offset} has rotted." for offset in copies[which]["rot"]]
     reasons.append(f"But {', and '.join(others)}." if others else "All current replicas agree.")
+    dots = ["A dot (·) stands for a zero byte."] * ("·" in "".join(choices))
     part = f"chunk {index} of {path}, counting from 0" if len(chunks) > 1 else path
     return Question(
         f"What does {which} hold of {part}?",
-        "A dot (·) stands for a zero byte." if "·" in "".join(choices) else "",
+        "\n".join([*_what_happened(fs.trace, path), *dots]),
         _bytes(data),
         sorted(choices, key=lambda choice: (len(choice), choice)),
         "\n".join(reasons),
     )
+
+
+def _what_happened(trace: Trace, path: str) -> list[str]:
+    """The mutations and the faults, without their results. If they are many, the last of them."""
+    told = []
+    for event in trace.events:
+        details = event.details
+        if event.kind == "call" and details["action"] in ("write", "append"):
+            told += [event.text] * (details["path"] == path)
+        elif event.kind in ("crash", "restart", "isolate", "corrupt"):
+            told.append(event.text)
+        elif details.get("dropped") and details["step"]:
+            ends = f"from {details['sender']} to {details['receiver']}"
+            told.append(f"The message of step {details['step']}, {ends}, is lost.")
+    return ["…"] * (len(told) > MOST_REASONS) + told[-MOST_REASONS:]
 
 
 def _guesses(data: bytes, copy: dict[str, Any]) -> list[bytes]:

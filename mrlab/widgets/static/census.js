@@ -58,13 +58,13 @@ class Totals {
   constructor(scene, words) {
     const { x, w, row } = TOTALS;
     this.scene = scene;
-    this.rows = scene.cities.map(([city, desk], n) => {
+    this.rows = scene.cities.map(([city, desk, total], n) => {
       const y = TOP + n * row;
       const chip = rect({ x, y: y + 1, w: 25, h: 17 }, "", 8);
       const digits = label(x + 12.5, y + 9.5, String(desk), { size: 11, anchor: "middle", bold: true });
       const bar = rect({ x: x + 30, y: y + 20, w: 0, h: 7 }, "people", 2);
       [chip.style.fill, bar.style.fill, digits.style.fill] = [colour(desk), colour(desk), inkOn(desk)];
-      const figure = label(x + w, y + 23, "", { size: 12, anchor: "end", bold: true, class: "figure" });
+      const figure = label(x + 35 + ((w - 85) * total) / scene.cities[0][2], y + 24, "", { size: 12, bold: true, class: "figure" });
       const name = label(x + 30, y + 9, city, { size: 12, width: w - 30 });
       return { bar, figure, element: svg("g", { "data-city": city }, chip, digits, name, bar, figure) };
     });
@@ -83,7 +83,7 @@ class Totals {
       const [, desk, total] = cities[n];
       const final = now.reduces[desk].state === "complete";
       const people = final ? total : lerp(before[n], after[n], progress);
-      set(bar, { width: ((TOTALS.w - 80) * people) / cities[0][2], opacity: final ? 1 : 0.4 });
+      set(bar, { width: ((TOTALS.w - 85) * people) / cities[0][2], opacity: final ? 1 : 0.4 });
       write(figure, final ? number(total) : "");
     });
     const over = now.reduces.every((desk) => desk.state === "complete");

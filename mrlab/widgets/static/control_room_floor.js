@@ -2,7 +2,7 @@
 // The census and the control room draw this one picture, each in its own words.
 
 import { colour, label, lerp, number, plural, set, svg } from "./draw.js";
-import { Board, ReduceCard, TOKEN, Token, WorkerCard } from "./control_room_parts.js";
+import { Board, OUT, ReduceCard, TOKEN, Token, WorkerCard } from "./control_room_parts.js";
 import { centre, icon, pack, rect, refill, third, write } from "./control_room_parts.js";
 import { clock, count } from "./control_room_state.js";
 import { STYLE } from "./control_room_style.js";
@@ -194,12 +194,12 @@ export class Floor {
     write(this.busy, `${words.busy}: ${number(busy.length)} of ${number(job.workers.length)}`);
     this.history ??= job.busy(240);
     const sofar = this.history.slice(0, Math.round((240 * now.time) / (job.end || 1)));
-    const outline = sofar.map((total) => `V${52 - (30 * total) / job.workers.length}h1`);
+    const outline = sofar.map((total) => `V${52 - (30 * total) / (job.workers.length || 1)}h1`);
     set(this.chart, { d: `M610 52${outline.join("")}V52z` });
   }
 
   #doing({ condition, hands }) {
-    if (["dead", "silent", "frozen", "starting"].includes(condition)) return "out";
+    if (OUT.includes(condition)) return "out";
     if (!hands.length) return "idle";
     return hands[0].attempt.backup ? "backup" : hands[0].attempt.task < this.job.maps ? "map" : "reduce";
   }

@@ -7,7 +7,7 @@ const ICONS = {
   person: "M8 0a3.6 3.6 0 1 0 0 7.2A3.6 3.6 0 0 0 8 0zM1 16c0-5 3-7.4 7-7.4S15 11 15 16z",
   machine: "M1 1h14v6H1zM1 9h14v6H1zM3 3v2h2V3zM3 11v2h2v-2z",
 };
-const OUT = ["dead", "silent", "frozen", "starting"];
+export const OUT = ["dead", "silent", "frozen", "starting"];
 
 export const rect = ({ x, y, w, h }, name, rx = 6) =>
   svg("rect", { class: name, x, y, width: Math.max(0, w), height: h, rx });
@@ -83,7 +83,9 @@ export class WorkerCard {
     set(this.element, { "data-condition": condition, "data-out": OUT.includes(condition) });
     write(this.note, wide ? said || slow : slow);
     write(this.held, tokensOnDisk || !disk.length ? "" : plural(disk.length, words.output));
-    const texts = hands.map((hand) => (said && !wide ? said : describe(hand, wide)));
+    // A small card has room for one word.
+    const urgent = !wide && (said || (this.slow && !slow && "slow"));
+    const texts = hands.map((hand) => urgent || describe(hand, wide));
     refill(this.work, [said, ...texts, ...hands.map((hand) => hand.attempt.task)].join(), () => {
       const [x, y] = [this.hand.x + 2, centre(this.hand)[1]];
       const idle = label(x, y, said && !wide ? said : "idle", { size: 12, class: said ? "note" : "mr-muted" });

@@ -3,6 +3,7 @@
 import { button, field, html } from "./draw.js";
 
 const LONG_CHOICE = 28; // letters; past this, each choice gets a line to itself
+const SIGNS = { right: "✓", wrong: "✗" };
 
 // Text between backticks becomes code. Nothing is ever parsed as HTML.
 function prose(text, attributes = {}) {
@@ -35,8 +36,9 @@ function explain(verdict) {
 function markChoice(input, place, verdict) {
   input.checked = verdict.guess?.includes(place) ?? false;
   const mark = verdict.right?.includes(place) ? "right" : input.checked ? "wrong" : "";
+  const missed = mark === "right" && input.type === "checkbox" && verdict.guess && !input.checked;
   input.parentNode.dataset.mark = mark;
-  input.parentNode.lastChild.textContent = { right: "✓", wrong: "✗" }[mark] ?? "";
+  input.parentNode.lastChild.textContent = missed ? "missed" : (SIGNS[mark] ?? "");
 }
 
 export function render({ model, root }) {
@@ -56,9 +58,15 @@ export function render({ model, root }) {
     event.preventDefault();
     model.send({ guess: guess() });
   };
+  // JupyterLab keeps Enter from submitting a form.
+  const onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing || !inputs.includes(event.target)) return;
+    event.preventDefault();
+    check.click();
+  };
   const form = html(
     "form",
-    { class: "predict", autocomplete: "off", oninput, onsubmit },
+    { class: "predict", autocomplete: "off", oninput, onsubmit, onkeydown },
     html("div", { class: "kicker" }, asked.several ? "Predict · tick all that apply" : "Predict"),
     prose(asked.question, { class: "mr-title" }),
     prose(asked.given),
