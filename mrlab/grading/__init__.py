@@ -9,8 +9,47 @@ Students' kernels import this package, so it loads nothing heavy. The rest, in r
     scoring                 from what each cell did to points, a status and notes
     submissions, batch      a class's files; grading them several at once, with a cache
     gradebook, reports      the roster and adjustments applied; spreadsheets and pages
+
+And for test cells:
+
+    jobs                    `expect`: a job's answer, its budgets, and its answer under faults
+      rehearsal, expected     ... running it without workers; how its output is wrong
+    stragglers, storage     the same for a backup policy, and for GFS
 """
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from mrlab.grading.validation import validate
 
-__all__ = ["validate"]
+if TYPE_CHECKING:
+    from mrlab.grading.jobs import expect
+    from mrlab.grading.storage import expect_anomaly, expect_exactly_once, expect_violation
+    from mrlab.grading.stragglers import expect_backups
+
+__all__ = [
+    "expect",
+    "expect_anomaly",
+    "expect_backups",
+    "expect_exactly_once",
+    "expect_violation",
+    "validate",
+]
+
+_HOMES = {
+    "expect": "jobs",
+    "expect_anomaly": "storage",
+    "expect_backups": "stragglers",
+    "expect_exactly_once": "storage",
+    "expect_violation": "storage",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"mrlab.grading.{_HOMES[name]}"), name)
+    raise AttributeError(f"module 'mrlab.grading' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -6,7 +6,11 @@ import json
 import subprocess
 import sys
 
+import pytest
 from nbformat import v4
+
+from mrlab.grading import expect
+from mrlab.grading.results import FAILED, Outcome
 
 WORDS = "def words(line):\n    return line.lower().split()"
 COUNT = "def count(items):\n    return {item: items.count(item) for item in items}"
@@ -114,3 +118,10 @@ def mrlab(*words, **options):
 def read_rows(path):
     with open(path, encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def refused(*arguments, by=expect, **options):
+    """The message, and the names under which the class summary will count it."""
+    with pytest.raises(AssertionError) as caught:
+        by(*arguments, **options)
+    return str(caught.value), Outcome(FAILED, "AssertionError", str(caught.value)).mistakes

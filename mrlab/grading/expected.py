@@ -1,0 +1,115 @@
+"""A job's output beside the right one: how they differ, and the least input that shows it."""
+
+import pickle
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import cloudpickle
+
+from mrlab.checking.answers import Verdict, compare, differing, freeze, show
+from mrlab.checking.shrinking import shrink
+from mrlab.contract import Pair
+from mrlab.display import plural, short
+from mrlab.errors import MrlabError
+from mrlab.grading.rehearsal import rehearse
+from mrlab.grading.verdicts import listed
+from mrlab.inputs.memory import MemorySource
+from mrlab.job import Job
+from mrlab.tasks.printing import catching_prints
+
+Frozen = list[tuple[Any, Any]]
+_MOST_KEYS, _MOST_RECORDS = 4, 8
+_LARGEST_TO_SHRINK = 50_000  # records
+
+
+def frozen(pairs: Iterable[Pair]) -> Frozen:
+    return [(freeze(key), freeze(value)) for key, value in pairs]
+
+
+def answer_for(answer: Any, records: Iterable[Pair]) -> Frozen:
+    """`answer` is a dict, some pairs, or a function from the input pairs to either."""
+    if callable(answer):
+        answer = answer(list(records))
+    if isinstance(answer, Mapping):
+        return frozen(answer.items())
+    if isinstance(answer, Iterable) and not isinstance(answer, str):
+        pairs = list(answer)
+        if all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
+            return frozen(pairs)
+    raise MrlabError(
+        f"An answer must be a dict, a list of pairs or a function that returns one, "
+        f"not {short(answer)}."
+    )
+
+
+def same(got: Frozen, wanted: Frozen) -> bool:
+    return compare(got, wanted) is Verdict.SAME
+
+
+def differences(got: Frozen, wanted: Frozen) -> str:
+    """A line for each key that is wrong, missing or unwanted."""
+    sides: dict[Any, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
+    for side, pairs in enumerate([got, wanted]):
+        for pair in pairs:
+            sides[pair[0]][side].append(pair)
+    keys = dict.fromkeys(key for pairs in reversed(differing(got, wanted)) for key, _ in pairs)
+    wrong = [key for key in keys if not same(*sides[key])]
+    # Unwanted keys tell as much as missing ones, so neither kind may crowd the other out.
+    unwanted = [key for key in wrong if not sides[key][1]][: _MOST_KEYS // 2]
+    shown = [key for key in wrong if key not in unwanted][: _MOST_KEYS - len(unwanted)] + unwanted
+    lines = [
+        f"{show(key)}: expected {_values(sides[key][1])}, got {_values(sides[key][0])}"
+        for key in shown
+    ]
+    if more := len(wrong) - len(shown):
+        lines.append(f"and {plural(more, 'more key')}")
+    return listed(lines, len(lines))
+
+
+def _values(pairs: Frozen) -> str:
+    if len(pairs) < 2:
+        return show(pairs[0][1], 160) if pairs else "no pair"
+    values = ", ".join(show(value, 50) for _, value in pairs[:4])
+    return f"{plural(len(pairs), 'pair')} ({values}{', ...' if len(pairs) > 4 else ''})"
+
+
+def usual_mistake(got: Frozen, wanted: Frozen) -> str | None:
+    """What can be named without knowing the question."""
+    keys, wanted_keys = ({key for key, _ in pairs} for pairs in (got, wanted))
+    if not got:
+        return "no output"
+    if compare(got, wanted) is Verdict.REORDERED:
+        return "a value's items in the wrong order"
+    if keys == wanted_keys and len(got) > len(keys) == len(wanted):
+        return "several pairs for one key"
+    return "the wrong keys" if wanted and keys.isdisjoint(wanted_keys) else None
+
+
+def smallest_case(job: Job, records: list[Pair], oracle: Any) -> str:
+    """The least input on which `job` and the function `oracle` disagree, or nothing."""
+
+    def both(some: list[bytes]) -> tuple[Frozen, Frozen]:
+        got = rehearse(job, MemorySource([pickle.loads(record) for record in some])).output
+        return frozen(got), answer_for(oracle, map(pickle.loads, some))
+
+    def disagree(some: list[bytes]) -> bool:
+        try:
+            return not same(*both(some))
+        except Exception:
+            return False  # a part of the input need not be a fair input
+
+    with catching_prints():
+        kept = [cloudpickle.dumps(record) for record in records[:_LARGEST_TO_SHRINK]]
+        if not disagree(kept):
+            return ""
+        few, _ = shrink(kept, disagree, trim=True)
+        got, wanted = both(few)
+    if same(got, wanted):  # the job is not deterministic
+        return ""
+    shown = shown_input([pickle.loads(record) for record in few])
+    return f"Smallest input that shows it:\n{shown}\nOn that input:\n{differences(got, wanted)}"
+
+
+def shown_input(records: list[Pair]) -> str:
+    return listed([short(record, 200) for record in records], _MOST_RECORDS)
