@@ -8,7 +8,7 @@ from mrlab import widgets
 from mrlab.errors import InputError
 from mrlab.trace import Trace
 from mrlab.widgets.base import Replay
-from mrlab.widgets.shuffle_words import TERMS
+from mrlab.widgets.shuffle.words import TERMS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -52,7 +52,8 @@ def reducer_load(run: Any, *, measure: str = "records") -> Figure:
         "x": list(range(len(loads))),
         "y": loads,
         "text": [f"{load:,}" for load in loads] if len(loads) <= 12 else None,
-        "textposition": "auto",  # inside a tall bar, where the line of the mean cannot cross it
+        # Inside a tall bar, where the line of the mean cannot cross it; "auto" would drop a 0.
+        "textposition": ["auto" if load else "outside" for load in loads],
         "insidetextfont": {"color": ["black" if r % 8 else "white" for r in range(len(loads))]},
         "textangle": 0,
         "hovertemplate": f"%{{x}}: %{{y:,}} {measure}<extra></extra>",
@@ -132,7 +133,8 @@ def dataflow(run: Any) -> Figure:
 def _layers(graph: networkx.DiGraph) -> tuple[list[list[str]], dict[Any, str]]:
     """The nodes to draw in each layer, and which of them stands for each node of the graph."""
     members = networkx.utils.groups(dict(graph.nodes("layer")))
-    layers, drawn_as = [], {}
+    layers = []
+    drawn_as: dict[Any, str] = {}
     for _, nodes in sorted(members.items()):
         ordered = [node for node in graph if node in nodes]
         kept = len(ordered) if len(ordered) <= _MOST_IN_A_LAYER else _MOST_IN_A_LAYER - 1

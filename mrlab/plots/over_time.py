@@ -182,7 +182,8 @@ def rates(runs: Any) -> Figure:
             "shuffle_bytes and output_bytes."
         )
     columns, rows = look.panels(len(traces), 0.04), look.panels(3, 0.06)[::-1]
-    marks, axes, notes = [], {}, []
+    axes: dict[str, Any] = {}
+    marks, notes = [], []
     for c, (label, trace) in enumerate(traces.items()):
         heading = f"{literal(label, 60 // len(traces))}: " if several else ""
         heading += f"done in {look.amount(trace.duration)} s"

@@ -12,7 +12,8 @@ class Scale:
         self.start, self.end = (
             start + share * (end - start) for share in axis.get("domain", [0, 1])
         )
-        self.low, self.high = axis.get("range") or self._fitted(values)
+        ends: tuple[float, float] = axis.get("range") or self._fitted(values)
+        self.low, self.high = ends
 
     def __call__(self, value: float) -> float:
         value = math.log10(value) if self.log else value

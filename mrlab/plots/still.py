@@ -160,7 +160,8 @@ def _dots(points: list[tuple[float, float]], mark: Part) -> str:
 
 
 def _line(mark: Part, x: Scale, y: Scale) -> Iterator[str]:
-    steps, points, pen = "", [], "M"
+    steps, pen = "", "M"
+    points: list[tuple[float, float]] = []
     for a, b in zip(mark["x"], mark["y"], strict=True):
         if not (x.has(a) and y.has(b)):
             pen = "M"

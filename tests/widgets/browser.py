@@ -115,7 +115,7 @@ def jupyter_server(folder):
         "--LabApp.news_url=None",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
-        "--ServerApp.jpserver_extensions=jupyter_lsp=False",
+        "--LanguageServerManager.autodetect=False",
     ]
     log = folder / ".log"
     with log.open("w") as output:

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from mrlab.widgets import Census
-from mrlab.widgets.census_office import clock
+from mrlab.widgets.census.office import clock
 from tests.widgets.browser import seek, text_faults
 from tests.widgets.test_control_room_browser import drawn_places, places_at
 

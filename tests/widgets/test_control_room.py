@@ -8,7 +8,7 @@ from mrlab.faults import Kill, KillCoordinator
 from mrlab.simulation import Machines, Outage, Workload, simulate
 from mrlab.trace import Event, Trace
 from mrlab.widgets import ControlRoom
-from mrlab.widgets.control_room_story import Clock
+from mrlab.widgets.control_room.story import Clock
 
 LINES = ["a b", "b c", "c d", "d a"]
 

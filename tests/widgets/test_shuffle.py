@@ -111,14 +111,15 @@ def test_whatever_the_job_cards_rest_in_a_panel_and_apart(name):
 @pytest.mark.parametrize("name", RUNS)
 def test_whatever_the_job_the_counts_add_up_to_its_counters(name):
     film, counters = film_of(name), Counter(trace_of(name).about["counters"])
+    combined = trace_of(name).about["combiner"]
     for kind, counter in {
         "read": "map_input_records",
-        "sent" if trace_of(name).about["combiner"] else "emitted": "spilled_records",
+        **({"sent": "spilled_records"} if combined else {"emitted": "map_output_records"}),
         "fetched": "reduce_input_records",
         "written": "reduce_output_records",
     }.items():
         drawn = sum(int(text.split()[0].replace(",", "")) for text in says(on_show(film, kind)))
-        assert drawn == counters.get(counter, counters["map_output_records"] * (kind == "emitted"))
+        assert drawn == counters[counter]
     flows = [re.search(r": ([\d,]+) pair", tip)[1] for tip in tips(on_show(film, "flow"))]
     assert sum(int(n.replace(",", "")) for n in flows) == counters["reduce_input_records"]
 

@@ -1,9 +1,9 @@
 // The census: the floor of a job in an office's words, with the totals and the settings.
 
 import { button, colour, html, inkOn, label, lerp, number, plural, set, svg } from "./draw.js";
-import { Floor, MAPREDUCE, TOP, WIDTH } from "./control_room_floor.js";
-import { rect, write } from "./control_room_parts.js";
-import { Job, clock } from "./control_room_state.js";
+import { Floor, MAPREDUCE, TOP, WIDTH } from "./floor.js";
+import { rect, write } from "./floor_parts.js";
+import { Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
 
 const COLUMNS = [[0, 118], [126, 414], [558, 112]];

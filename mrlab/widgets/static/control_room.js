@@ -1,15 +1,15 @@
 // The control room: the floor of a job, a timeline of its attempts, and buttons while it is live.
 
 import { button, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
-import { Floor, MAPREDUCE, ROW, TOP, WIDTH } from "./control_room_floor.js";
-import { rect, refill, write } from "./control_room_parts.js";
-import { Job, clock } from "./control_room_state.js";
+import { Floor, MAPREDUCE, ROW, TOP, WIDTH } from "./floor.js";
+import { rect, refill, write } from "./floor_parts.js";
+import { Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
 
 const COLUMNS = [[0, 112], [122, 592], [732, 128]];
 const BUTTONS = 136; // the width that a worker's buttons take
 const MOST_ROWS = 6; // more workers than this get small cards, unless they need buttons
-const LANES = { x: 122, w: 738, h: 19, most: 8, attempts: 400 };
+const LANES = { x: 122, w: 738, h: 19, most: 12, attempts: 400 };
 const ACTIONS = {
   kill: ["Kill", "End its process, and lose its disk", ["up", "slowed", "frozen", "stalled"]],
   freeze: ["Freeze", "Suspend its process: it neither answers nor dies", ["up"]],
@@ -17,14 +17,27 @@ const ACTIONS = {
   restart: ["Restart", "Start a new process, with an empty disk", ["up", "slowed", "frozen", "stalled", "dead"]],
 };
 
-/** A lane for each worker, with a bar for each attempt so far. */
+/** Each worker gets as many lanes as it ever ran attempts at once. Null if that is too many. */
+function lanesOf(job) {
+  if (job.workers.length > LANES.most || job.attempts.length > LANES.attempts) return null;
+  const lanes = job.workers.map((name) => [{ name, attempts: [] }]);
+  for (const attempt of job.attempts.filter(({ worker }) => worker >= 0)) {
+    const own = lanes[attempt.worker];
+    const free = own.find(({ attempts }) => !attempts.length || attempts.at(-1).end <= attempt.start);
+    if (free) free.attempts.push(attempt);
+    else own.push({ name: "", attempts: [attempt] });
+  }
+  return lanes.flat().length <= LANES.most ? lanes.flat() : null;
+}
+
+/** A bar for each attempt so far, in its worker's lanes. */
 class Timeline {
-  constructor(job, top) {
+  constructor(lanes, top) {
     this.top = top + 24;
-    this.height = 24 + job.workers.length * LANES.h + 18;
+    this.height = 24 + lanes.length * LANES.h + 18;
     this.bars = svg("g");
     this.last = label(WIDTH, top + this.height - 8, "", { size: 11, anchor: "end", class: "mr-muted" });
-    const lane = (name, n) => {
+    const lane = ({ name }, n) => {
       const y = this.top + n * LANES.h;
       const track = rect({ ...LANES, y, h: LANES.h - 2 }, "card", 2);
       return [track, label(0, y + 8, name, { size: 12, width: LANES.x - 8 })];
@@ -36,7 +49,7 @@ class Timeline {
       label(0, top + 12, "Attempts", { bold: true }),
       label(WIDTH, top + 12, key, { size: 11.5, anchor: "end", class: "mr-muted key" }),
       label(LANES.x, top + this.height - 8, "0", { size: 11, class: "mr-muted" }),
-      [job.workers.map(lane), this.bars, this.last],
+      [lanes.map(lane), this.bars, this.last],
     );
   }
 
@@ -44,14 +57,14 @@ class Timeline {
     const x = (time) => LANES.x + (LANES.w * time) / (job.end || 1);
     write(this.last, clock(job.end));
     refill(this.bars, [now.time, job.end, ...now.tasks.map((task) => task.state)].join(), () =>
-      job.attempts.map((attempt) => {
-        if (attempt.worker < 0 || !now.past(attempt.began)) return null;
+      lanesOf(job).flatMap(({ attempts }, lane) => attempts.map((attempt) => {
+        if (!now.past(attempt.began)) return null;
         const over = now.past(attempt.ended);
         const outrun = over && attempt.outcome === "outrun";
         const wasted = now.past(attempt.lost) || (over && ![1, "paused"].includes(attempt.outcome));
         const { index } = job.tasks[attempt.task];
         const reduce = attempt.task >= job.maps;
-        const [left, y] = [x(attempt.start), this.top + attempt.worker * LANES.h];
+        const [left, y] = [x(attempt.start), this.top + lane * LANES.h];
         const box = { x: left, y, w: Math.max(1.5, x(over ? attempt.end : now.time) - left - 1), h: LANES.h - 2 };
         const bar = set(rect(box, "", 2), { "stroke-dasharray": attempt.backup ? "4 2" : null });
         const sign = outrun ? "= " : wasted ? "✗ " : "";
@@ -62,7 +75,7 @@ class Timeline {
         if (reduce && !wasted) bar.style.fill = colour(index);
         if (reduce && !wasted && text) text.style.fill = inkOn(index);
         return svg("g", { class: wasted ? "attempt wasted" : "attempt" }, bar, text);
-      }),
+      })),
     );
   }
 }
@@ -74,17 +87,14 @@ class Room {
     const height = wide ? Math.max(total * ROW - 6, 176) : 310;
     const spare = hasButtons ? BUTTONS : 0;
     this.floor = new Floor(job, { words: MAPREDUCE, columns: COLUMNS, height, wide, spare });
-    this.timeline = Room.hasTimeline(job) && new Timeline(job, TOP + height + 6);
+    const lanes = lanesOf(job);
+    this.timeline = lanes && new Timeline(lanes, TOP + height + 6);
     this.height = TOP + height + (this.timeline ? this.timeline.height + 6 : 2);
     const about = { role: "img", "aria-label": "The queue, the workers and their tasks" };
     const picture = svg("svg", { viewBox: `0 0 ${WIDTH} ${this.height}`, ...about }, this.floor.element);
     if (this.timeline) picture.append(this.timeline.element);
     this.panels = hasButtons ? job.workers.map((name, n) => this.#panel(name, n, send)) : [];
     this.element = html("div", { class: "room" }, picture, this.panels);
-  }
-
-  static hasTimeline(job) {
-    return job.workers.length <= LANES.most && job.attempts.length <= LANES.attempts;
   }
 
   // Real buttons, laid over the right end of a worker's card.
@@ -140,7 +150,7 @@ export function render({ model, root }) {
     job = new Job(scene);
     const hasButtons = isLive() && scene.buttons;
     // While the shape holds, the same tokens move and the same buttons stay under the pointer.
-    const wanted = [hasButtons, Room.hasTimeline(job), ...job.workers].join();
+    const wanted = [hasButtons, lanesOf(job)?.map(({ name }) => name), ...job.workers].join();
     if (shape !== wanted) {
       [shape, room] = [wanted, new Room(job, hasButtons, send)];
       player.stage.replaceChildren(room.element);

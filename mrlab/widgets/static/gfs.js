@@ -1,4 +1,4 @@
-// Stacks and moves the pieces of SVG that gfs_view.py draws, and sends it the student's actions.
+// Stacks and moves the pieces of SVG that gfs/widget.py draws, and sends it the student's actions.
 
 import { button, clamp, ease, field, html, lerp, select, set, svg } from "./draw.js";
 import { Player } from "./player.js";

@@ -1,4 +1,4 @@
-// Plays the sprites that shuffle_film.py has choreographed, and lights up the key that is followed.
+// Plays the sprites that shuffle/film.py has choreographed, and lights up the key that is followed.
 
 import { clamp, colour, ease, field, html, lerp, select, set, svg } from "./draw.js";
 import { Player } from "./player.js";

@@ -5,8 +5,8 @@ import statistics
 
 from mrlab.display import plural
 from mrlab.trace import Attempt
-from mrlab.widgets.census_office import Office, clock
-from mrlab.widgets.control_room_story import Step, Story
+from mrlab.widgets.census.office import Office, clock
+from mrlab.widgets.control_room.story import Step, Story
 
 Told = tuple[str, str]
 

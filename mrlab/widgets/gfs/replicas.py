@@ -4,8 +4,8 @@ from typing import Any
 
 from mrlab.display import clip, plural
 from mrlab.gfs.metadata import HIDDEN
-from mrlab.widgets.gfs_view_moments import Moment
-from mrlab.widgets.gfs_view_svg import WIDTH, Svg, box, first_to_fit, lowered, tag, text
+from mrlab.widgets.gfs.moments import Moment
+from mrlab.widgets.gfs.svg import WIDTH, Svg, box, first_to_fit, lowered, tag, text
 
 ROW, HEADING = 35, 26
 LEFT, GAP = 118, 12

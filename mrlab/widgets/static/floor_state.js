@@ -1,4 +1,4 @@
-// How a job stands at any moment, worked out from the tables that control_room_story.py writes.
+// How a job stands at any moment, worked out from the tables that control_room/story.py writes.
 //
 // Tasks are numbered, maps first. Whatever happens is dated by a step and a time.
 //   attempts:   [task, worker, is a backup, pace, started at (2), ended at (2), outcome, lost at (2)]

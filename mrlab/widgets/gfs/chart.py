@@ -7,8 +7,8 @@ from typing import Any
 from mrlab.display import clip, plural
 from mrlab.gfs.settings import LEASE
 from mrlab.trace import Event, Trace
-from mrlab.widgets.gfs_view_moments import Moment
-from mrlab.widgets.gfs_view_svg import LETTER, WIDTH, Svg, box, first_to_fit, tag, text
+from mrlab.widgets.gfs.moments import Moment
+from mrlab.widgets.gfs.svg import LETTER, WIDTH, Svg, box, first_to_fit, tag, text
 
 ROW = 28
 HEADS_TOP, ROWS_TOP = 36, 94

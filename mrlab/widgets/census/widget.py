@@ -6,11 +6,11 @@ from typing import Any
 from mrlab.display import plural, short
 from mrlab.errors import MrlabError
 from mrlab.trace import Trace
-from mrlab.widgets import census_captions, census_still
 from mrlab.widgets.base import Replay
-from mrlab.widgets.census_office import HOUR, Office, Settings, clock
-from mrlab.widgets.control_room_story import Story
-from mrlab.widgets.control_room_tables import tables
+from mrlab.widgets.census import captions, still
+from mrlab.widgets.census.office import HOUR, Office, Settings, clock
+from mrlab.widgets.control_room.story import Story
+from mrlab.widgets.control_room.tables import tables
 
 CITIES_SHOWN = 8
 TRIES_SHOWN = 4
@@ -114,7 +114,7 @@ class Census(Replay):
 
     def _show(self, office: Office) -> None:
         self._office = office
-        story = Story(office.trace, marks=census_captions.desk_times(office), brief=True)
+        story = Story(office.trace, marks=captions.desk_times(office), brief=True)
         cities = list(office.totals)[:CITIES_SHOWN]
         took = {"settings": self.settings, "seconds": office.trace.duration}
         self._tries = [*self._tries, took][-TRIES_SHOWN - 1 :]
@@ -138,7 +138,7 @@ class Census(Replay):
         )
 
     def _still(self) -> str:
-        return census_still.draw(self._office, self._summary(), self._labels)
+        return still.draw(self._office, self._summary(), self._labels)
 
 
 def _steps(office: Office, story: Story, cities: list[str]) -> list[dict[str, Any]]:
@@ -148,16 +148,16 @@ def _steps(office: Office, story: Story, cities: list[str]) -> list[dict[str, An
         for city, size in filter(None, stack):
             if city in place:
                 counted[place[city]] += size
-    chapters = story.chapters({kind: kind for kind in census_captions.CHAPTERS})
+    chapters = story.chapters({kind: kind for kind in captions.CHAPTERS})
     steps: list[dict[str, Any]] = []
-    for n, told in enumerate(census_captions.captions(office, story)):
+    for n, told in enumerate(captions.captions(office, story)):
         step = story.steps[n]
         read = [people[task] for task in step.complete if task < story.maps]
         repeated = bool(steps) and told == steps[-1]["captions"]
         steps.append(
             {
                 "captions": told,
-                "chapters": census_captions.CHAPTERS.get(chapters.get(n, "")),
+                "chapters": captions.CHAPTERS.get(chapters.get(n, "")),
                 "seconds": max(story.seconds(step), 0 if repeated else len(told[0]) // 35),
                 "span": story.span(step),
                 "inDrawers": [sum(column) for column in zip([0] * len(cities), *read, strict=True)],

@@ -1,18 +1,14 @@
-"""`Shuffle`: a run's own records, on their way from the input to the output.
-
-shuffle_cast.py reads the trace, shuffle_layout.py decides what fits where, and shuffle_film.py
-gives each sprite its track. static/shuffle.js only plays the tracks.
-"""
+"""`Shuffle`: a run's own records, on their way from the input to the output."""
 
 from mrlab.display import clip, plural, short
 from mrlab.engine import Run
 from mrlab.errors import MrlabError, did_you_mean
 from mrlab.trace import Trace
 from mrlab.widgets.base import Replay
-from mrlab.widgets.shuffle_cast import cast_of
-from mrlab.widgets.shuffle_film import Film
-from mrlab.widgets.shuffle_layout import lay_out
-from mrlab.widgets.shuffle_words import TERMS
+from mrlab.widgets.shuffle.cast import cast_of
+from mrlab.widgets.shuffle.film import Film
+from mrlab.widgets.shuffle.layout import lay_out
+from mrlab.widgets.shuffle.words import TERMS
 
 LARGEST_STILL = 18_000  # bytes, which base64 makes 24 KB
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
-from mrlab.widgets.shuffle_cast import Cast, Group, Lane, Mapper, Pair, Reducer, in_order
-from mrlab.widgets.shuffle_sprites import Point, card_height, card_width, mono_width
+from mrlab.widgets.shuffle.cast import Cast, Group, Lane, Mapper, Pair, Reducer, in_order
+from mrlab.widgets.shuffle.sprites import Point, card_height, card_width, mono_width
 
 WIDTH, TOP = 900, 46
 HEAD, PAD, GAP = 25, 6, 8  # a panel's title; inside a panel; between panels

@@ -1,4 +1,4 @@
-"""A story's attempts and workers, as the tables that static/control_room_state.js reads.
+"""A story's attempts and workers, as the tables that static/floor_state.js reads.
 
 That file names the columns. They are lists of numbers because a census has 10,000 attempts.
 """
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mrlab.trace import Attempt, Event
-from mrlab.widgets.control_room_story import Story
+from mrlab.widgets.control_room.story import Story
 
 _COMMITTED = 1
 _ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}

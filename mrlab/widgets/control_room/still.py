@@ -3,7 +3,7 @@
 from mrlab.display import plural
 from mrlab.trace import Attempt
 from mrlab.widgets import still
-from mrlab.widgets.control_room_story import Story
+from mrlab.widgets.control_room.story import Story
 from mrlab.widgets.still import BAD, INK, LINE, MUTED, PAPER, Still
 
 WIDTH, TOP, ROW, LEFT, CHIP = 880, 72, 40, 130, 70

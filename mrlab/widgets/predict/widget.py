@@ -12,15 +12,15 @@ import traitlets
 
 from mrlab.display import short
 from mrlab.errors import MrlabError
-from mrlab.widgets import predict_questions
 from mrlab.widgets.base import View
+from mrlab.widgets.predict import questions
 
 if TYPE_CHECKING:
     from mrlab.engine import Run
     from mrlab.gfs import FileSystem
     from mrlab.trace import Trace
 
-MOST_CHOICES = predict_questions.MOST_CHOICES
+MOST_CHOICES = questions.MOST_CHOICES
 
 
 class Predict(View):
@@ -73,7 +73,7 @@ class Predict(View):
     @classmethod
     def reducer(cls, run: "Run", key: Any) -> Self:
         """Which reducer gets this key? With the default partitioner, its hash is given."""
-        return cls._ready(predict_questions.reducer(run, key))
+        return cls._ready(questions.reducer(run, key))
 
     @classmethod
     def reruns(cls, run: "Run | Trace") -> Self:
@@ -81,7 +81,7 @@ class Predict(View):
 
         The student is told what each lost worker had done. Past 40 tasks it asks how many.
         """
-        return cls._ready(predict_questions.reruns(run))
+        return cls._ready(questions.reruns(run))
 
     @classmethod
     def replica(cls, fs: "FileSystem", path: str, replica: str | int, *, chunk: int = 0) -> Self:
@@ -90,10 +90,10 @@ class Predict(View):
         The student is told the calls and the faults. `chunk` counts from 0, and the replica may
         hold up to 64 bytes.
         """
-        return cls._ready(predict_questions.replica(fs, path, replica, chunk))
+        return cls._ready(questions.replica(fs, path, replica, chunk))
 
     @classmethod
-    def _ready(cls, ready: predict_questions.Question) -> Self:
+    def _ready(cls, ready: questions.Question) -> Self:
         widget = cls(ready.text, ready.answer, choices=ready.choices, explanation=ready.explanation)
         widget._scene = widget._scene | {"given": ready.given}
         return widget

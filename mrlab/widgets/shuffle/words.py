@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mrlab.display import clip, plural
-from mrlab.widgets.shuffle_cast import Cast, Group, Lane, Mapper, Record, Reducer
+from mrlab.widgets.shuffle.cast import Cast, Group, Lane, Mapper, Record, Reducer
 
 
 @dataclass(frozen=True)

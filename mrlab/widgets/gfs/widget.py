@@ -13,12 +13,12 @@ from mrlab.gfs import FileSystem
 from mrlab.gfs.checks import checked_path
 from mrlab.gfs.settings import LEASE
 from mrlab.trace import Event, Trace
-from mrlab.widgets import gfs_view_actions as actions
 from mrlab.widgets.base import Replay
-from mrlab.widgets.gfs_view_chart import ROW, ROWS_TOP, Chart, steps
-from mrlab.widgets.gfs_view_moments import Moment, moments, paths_ever
-from mrlab.widgets.gfs_view_replicas import MOST_SPANS, Replicas
-from mrlab.widgets.gfs_view_svg import WIDTH, Svg, document, lowered
+from mrlab.widgets.gfs import actions
+from mrlab.widgets.gfs.chart import ROW, ROWS_TOP, Chart, steps
+from mrlab.widgets.gfs.moments import Moment, moments, paths_ever
+from mrlab.widgets.gfs.replicas import MOST_SPANS, Replicas
+from mrlab.widgets.gfs.svg import WIDTH, Svg, document, lowered
 
 ROWS, ROWS_IN_STILL = 8, 13
 MOST_CHAPTERS = 8
@@ -113,7 +113,7 @@ class Gfs(Replay):
         def numbers(drawn: list[Svg]) -> list[int]:
             return [pieces.setdefault(piece, len(pieces)) for piece in drawn]
 
-        story, size = [], 0
+        story, size = [], 0.0
         for place in reversed(range(len(self._moments))):
             moment, known = self._moments[place], len(pieces)
             step = {

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from mrlab.trace import Attempt
 from mrlab.widgets import still
-from mrlab.widgets.census_office import Office, clock
+from mrlab.widgets.census.office import Office, clock
 from mrlab.widgets.still import BAD, LINE, MUTED, Still
 
 WIDTH, TOP, ROW = 880, 66, 21

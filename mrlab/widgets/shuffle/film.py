@@ -5,12 +5,12 @@ from itertools import zip_longest
 from typing import Any, TypeVar
 
 from mrlab.display import plural
-from mrlab.widgets import shuffle_sprites as draw
-from mrlab.widgets.shuffle_cast import Group, Mapper, Pair, Record, Reducer, in_order
-from mrlab.widgets.shuffle_layout import AT_THE_END, PAD, WIDTH, Call, Layout
-from mrlab.widgets.shuffle_set import Set
-from mrlab.widgets.shuffle_sprites import Point, Shape, Sprite
-from mrlab.widgets.shuffle_words import STAGES, Narrator
+from mrlab.widgets.shuffle import sprites as draw
+from mrlab.widgets.shuffle.cast import Group, Mapper, Pair, Record, Reducer, in_order
+from mrlab.widgets.shuffle.layout import AT_THE_END, PAD, WIDTH, Call, Layout
+from mrlab.widgets.shuffle.set import Set
+from mrlab.widgets.shuffle.sprites import Point, Shape, Sprite
+from mrlab.widgets.shuffle.words import STAGES, Narrator
 
 T = TypeVar("T")
 Turn = tuple[float, float]  # the positions of the player between which something happens

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from mrlab.display import plural
-from mrlab.widgets import shuffle_sprites as draw
-from mrlab.widgets.shuffle_cast import Lane, Mapper, Reducer
-from mrlab.widgets.shuffle_layout import HEAD, PAD, TOP, Layout, Span
-from mrlab.widgets.shuffle_sprites import Point, Pose, Shape, Sprite
-from mrlab.widgets.shuffle_words import Narrator
+from mrlab.widgets.shuffle import sprites as draw
+from mrlab.widgets.shuffle.cast import Lane, Mapper, Reducer
+from mrlab.widgets.shuffle.layout import HEAD, PAD, TOP, Layout, Span
+from mrlab.widgets.shuffle.sprites import Point, Pose, Shape, Sprite
+from mrlab.widgets.shuffle.words import Narrator
 from mrlab.widgets.still import text_width
 
 MOST_DOTS = 300

@@ -2,10 +2,10 @@
 // The census and the control room draw this one picture, each in its own words.
 
 import { colour, label, lerp, number, plural, set, svg } from "./draw.js";
-import { Board, OUT, ReduceCard, TOKEN, Token, WorkerCard } from "./control_room_parts.js";
-import { centre, icon, pack, rect, refill, third, write } from "./control_room_parts.js";
-import { clock, count } from "./control_room_state.js";
-import { STYLE } from "./control_room_style.js";
+import { Board, OUT, ReduceCard, TOKEN, Token, WorkerCard } from "./floor_parts.js";
+import { centre, icon, pack, rect, refill, third, write } from "./floor_parts.js";
+import { clock, count } from "./floor_state.js";
+import { STYLE } from "./floor_style.js";
 
 export const WIDTH = 860;
 export const TOP = 88; // where the columns start, under their headings

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 from mrlab.display import clip, plural, short
 from mrlab.errors import MrlabError
 from mrlab.trace import Trace
-from mrlab.widgets import control_room_still
 from mrlab.widgets.base import Replay
-from mrlab.widgets.control_room_story import Story
-from mrlab.widgets.control_room_tables import tables
+from mrlab.widgets.control_room import still
+from mrlab.widgets.control_room.story import Story
+from mrlab.widgets.control_room.tables import tables
 
 if TYPE_CHECKING:
     from mrlab.engine.runs import Run
@@ -129,7 +129,7 @@ class ControlRoom(Replay):
         return f"Control room for {self._name!r}: {maps}, {reduces}"
 
     def _still(self) -> str:
-        return control_room_still.draw(Story(self._trace), self._summary())
+        return still.draw(Story(self._trace), self._summary())
 
 
 def _strike(run: "Run", action: str, worker: str) -> None:
