@@ -31,7 +31,9 @@ def test_binder_opens_on_lesson_0_in_a_folder_with_no_solutions(tmp_path, monkey
     folder = Path(config.ServerApp.root_dir)
     assert config.LabApp.default_url == f"/lab/tree/{NOTEBOOKS[0].name}"
     assert sorted(path.name for path in folder.glob("*.ipynb")) == [n.name for n in NOTEBOOKS]
-    assert [path for path in folder.rglob("*.ipynb") if b"BEGIN SOLUTION" in path.read_bytes()] == []
+    assert [
+        path for path in folder.rglob("*.ipynb") if b"BEGIN SOLUTION" in path.read_bytes()
+    ] == []
     assert list(folder.rglob("hidden")) == []
 
 
