@@ -74,6 +74,8 @@ class Client:
 
     def write(self, path: str, offset: int, data: bytes, *, wait: bool = True) -> Any:
         """Put `data` at `offset`. Anything skipped over reads as zeros."""
+        if isinstance(offset, bytes | str):
+            raise MrlabError("The offset comes before the data, as in write(path, 0, b'...').")
         path, payload = checked_path(path), self._payload(data)
         offset = whole_number("offset", offset, least=0)
         if offset + len(payload) > MOST_CHUNKS * self._world.settings.chunk_size:

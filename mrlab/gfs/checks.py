@@ -3,13 +3,14 @@
 import math
 import numbers
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import PurePath
 
 from mrlab.display import short
 from mrlab.errors import MrlabError, did_you_mean
 from mrlab.gfs.metadata import HIDDEN
 from mrlab.gfs.replica import Blank, Data
+from mrlab.gfs.settings import SAFEGUARDS
 
 
 def checked_path(path: object, *, new: bool = False) -> str:
@@ -38,6 +39,12 @@ def checked_seconds(seconds: object, *, most: float = math.inf) -> float:
         return float(seconds)
     limit = f" and less than {most:,.0f}" if most < math.inf else ""
     raise MrlabError(f"seconds must be a number, 0 or more{limit}, but it is {short(seconds)}.")
+
+
+def checked_safeguards(without: object) -> tuple[str, ...]:
+    if isinstance(without, str) or not isinstance(without, Iterable):
+        without = [without] if without else []
+    return tuple(sorted({one_of("a safeguard", name, SAFEGUARDS) for name in without}))
 
 
 def one_of(what: str, value: object, choices: Collection[str]) -> str:

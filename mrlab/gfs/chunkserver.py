@@ -94,7 +94,7 @@ class Chunkserver(Node):
         replica = self.replica(request.handle, request["version"], newer_too=True)
         data = self.verified(request, replica, request["offset"], request["length"])
         yield self.use_disk(len(data))
-        self.reply(request, f"sends {request.sender} {plural(len(data), 'byte')}", data=data)
+        self.reply(request, f"sends {plural(len(data), 'byte')} to {request.sender}", data=data)
 
     def verified(self, request: Message, replica: Replica, offset: int, length: int) -> Data:
         """Bytes for a client or for a copy. None leave before their checksums are checked."""
@@ -166,11 +166,8 @@ class Chunkserver(Node):
         length = len(self.pushed_data(push))
         why = "which fixes its place in the order"
         if offset is None:
-            action, offset, why = (
-                "append",
-                replica.length,
-                "and puts it at its own end of the chunk",
-            )
+            action, offset = "append", replica.length
+            why = "and puts it at its own end of the chunk"
             if offset + length > self.settings.chunk_size:
                 action, length = "padding", self.settings.chunk_size - offset
                 why = "and makes it padding, because the record would not fit in the chunk"
@@ -200,7 +197,8 @@ class Chunkserver(Node):
             raise Refused("too_late", f"{self.name} has gone past serial number {mutation.serial}")
         self.apply(handle, replica, mutation)
         yield self.use_disk(mutation.length)
-        self.reply(request, f"tells {request.sender} that it has applied {mutation.serial}")
+        says = f"tells {request.sender} that it has applied serial number {mutation.serial}"
+        self.reply(request, says)
 
     def apply(self, handle: int | None, replica: Replica, mutation: Mutation) -> None:
         replica.serial = mutation.serial

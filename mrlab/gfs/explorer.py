@@ -1,5 +1,6 @@
 """Searching fault schedules for an anomaly, a broken invariant or a reader's mistake."""
 
+import inspect
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -9,7 +10,7 @@ from mrlab.display import Table, plural, short
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs.anomalies import ANOMALIES
 from mrlab.gfs.calls import Client
-from mrlab.gfs.checks import one_of
+from mrlab.gfs.checks import checked_safeguards, one_of
 from mrlab.gfs.faults import LABELS, Fault
 from mrlab.gfs.filesystem import FileSystem
 from mrlab.gfs.invariants import CALM
@@ -66,6 +67,7 @@ def play(
     >>> "duplicate" in [anomaly.name for anomaly in fs.anomalies()]
     True
     """
+    _check_function("writer", writer, "client, path, records")
     return _play(faults, seed, without, writer)[0]
 
 
@@ -86,13 +88,11 @@ def explore(
     """
     if anomaly is not None:
         one_of("an anomaly", anomaly, ANOMALIES)
-    for name, function in (("writer", writer), ("reader", reader)):
-        if function is not None and not callable(function):
-            raise MrlabError(f"{name} must be a function, but it is {short(function)}.")
+    _check_function("writer", writer, "client, path, records")
+    _check_function("reader", reader, "client, path")
     if reader or (writer and not anomaly):
         writer, reader = writer or _write_records, reader or _read_records
-    without = without if isinstance(without, str) else tuple(without)
-    trial = _Trial(anomaly, without, writer, reader)
+    trial = _Trial(anomaly, checked_safeguards(without), writer, reader)
     first = whole_number("seed", seed, least=0)
     for tried in range(1, whole_number("schedules", schedules, least=1) + 1):
         seed = first + tried - 1
@@ -102,6 +102,19 @@ def explore(
             text, fs = trial.outcome(faults, seed)
             return Search(True, tried, text, seed, tuple(faults), fs)
     return Search(False, schedules, f"Nothing found in {plural(schedules, 'fault schedule')}.")
+
+
+def _check_function(name: str, function: Callable[..., object] | None, parameters: str) -> None:
+    if function is None:
+        return
+    try:
+        inspect.signature(function).bind(*parameters.split())
+    except (TypeError, ValueError):
+        raise MrlabError(
+            f"{name} must be a function like {name}({parameters}), but it is {short(function)}."
+        ) from None
+    if name == "writer" and inspect.isgeneratorfunction(function):
+        raise MrlabError("This writer yields, so it would never run. Call client.append instead.")
 
 
 @dataclass
@@ -289,6 +302,8 @@ def _misread(fs: FileSystem, reader: Reader, records: list[bytes], all_written: 
         read = Counter(reader(fs.client(), LOG))
     except Exception as error:
         return f"the reader raised {type(error).__name__}: {error}"
+    if strays := [thing for thing in read if not isinstance(thing, bytes)]:
+        return f"the reader returned {short(strays[0])} as a record, but each must be bytes"
     written = Counter(records)
     for record in [*(read - written), *(written - read if all_written else ())]:
         return (

@@ -5,8 +5,14 @@ from dataclasses import KW_ONLY, dataclass, fields
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs.checks import checked_seconds, one_of
 
-ACTIONS = ("crash", "isolate", "drop", "delay", "corrupt")
 ROLES = ("primary", "secondary", "client", "shadow")
+OPTIONS = {  # what each action takes, besides `after`
+    "crash": ("seconds",),
+    "isolate": ("seconds", "only_from"),
+    "drop": ("step", "label", "times"),
+    "delay": ("seconds", "step", "label", "times"),
+    "corrupt": (),
+}
 LONGEST_FAULT = 3600
 RECEIVERS = {
     1: ("master",),
@@ -48,15 +54,28 @@ class Fault:
     only_from: str | None = None
 
     def __post_init__(self) -> None:
-        one_of("a kind of fault", self.action, ACTIONS)
+        one_of("a kind of fault", self.action, OPTIONS)
         whole_number("after", self.after, least=0)
         whole_number("times", self.times, least=1)
+        takes = ("after", *OPTIONS[self.action])
+        if extra := [name for name in self._options() if name not in takes]:
+            raise MrlabError(
+                f"A {self.action!r} fault has no use for {extra[0]}=, so leave it out. It takes "
+                f"{', '.join(takes)}; after=20 makes it strike once 20 messages have gone by."
+            )
         if self.seconds is not None or self.action == "delay":
             checked_seconds(self.seconds, most=LONGEST_FAULT)
         if self.action in ("drop", "delay"):
             self._check_messages()
         elif self.target is None:
             raise MrlabError(f"Say what to {self.action}: Fault({self.action!r}, 'primary'), say.")
+        elif self.action == "corrupt" and str(self.target).startswith(("master", "shadow")):
+            raise MrlabError(f"{self.target} holds no chunks to corrupt. Name a chunkserver.")
+
+    def _options(self) -> dict[str, object]:
+        """The keyword options that were given."""
+        defaults = {field.name: field.default for field in fields(self) if field.kw_only}
+        return {n: value for n, value in vars(self).items() if value != defaults.get(n, value)}
 
     def _check_messages(self) -> None:
         if self.label is not None:
@@ -74,6 +93,5 @@ class Fault:
 
     def __repr__(self) -> str:
         parts = [repr(self.action), *([repr(self.target)] if self.target else [])]
-        options = [f for f in fields(self) if f.kw_only and getattr(self, f.name) != f.default]
-        parts += [f"{option.name}={getattr(self, option.name)!r}" for option in options]
+        parts += [f"{name}={value!r}" for name, value in self._options().items()]
         return f"Fault({', '.join(parts)})"

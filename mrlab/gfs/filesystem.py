@@ -9,12 +9,12 @@ from mrlab.display import Table, plural, short
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs import anomalies, invariants, regions
 from mrlab.gfs.calls import Client, Operation, checked_replicas
-from mrlab.gfs.checks import checked_path, checked_seconds, one_of
+from mrlab.gfs.checks import checked_path, checked_safeguards, checked_seconds, one_of
 from mrlab.gfs.faults import ROLES, Fault
 from mrlab.gfs.node import Refused
 from mrlab.gfs.picture import Picture
 from mrlab.gfs.rows import Rows
-from mrlab.gfs.settings import CHUNK_SIZE, DAY, LEASE, SAFEGUARDS, Settings
+from mrlab.gfs.settings import CHUNK_SIZE, DAY, LEASE, Settings
 from mrlab.gfs.world import World
 from mrlab.trace import Event, Trace
 
@@ -41,7 +41,8 @@ class Chunk(NamedTuple):
 
     def __repr__(self) -> str:
         lines = [f"Chunk {self.handle}, version {self.version}, primary {self.primary}"]
-        return "\n  ".join(lines + [f"{n}: {short(data, 80)}" for n, data in self.replicas.items()])
+        lines += [f"{name}: {short(data, 80)}" for name, data in self.replicas.items()]
+        return "\n  ".join(lines + [f"{name}: stale" for name in self.stale])
 
 
 @dataclass(frozen=True)
@@ -87,15 +88,13 @@ class FileSystem:
         shadows = whole_number("shadows", shadows, least=0)
         if max(chunkservers, shadows) > MOST_CHUNKSERVERS:
             raise MrlabError(f"The model takes up to {MOST_CHUNKSERVERS} servers. Ask for fewer.")
-        if isinstance(without, str) or not isinstance(without, Iterable):
-            without = [without] if without else []
         settings = Settings(
             chunkservers,
             min(whole_number("racks", racks, least=1), chunkservers),
             whole_number("chunk_size", chunk_size, least=4),
             checked_replicas(replicas, chunkservers),
             whole_number("seed", seed, least=0),
-            tuple(sorted({one_of("a safeguard", name, SAFEGUARDS) for name in without})),
+            checked_safeguards(without),
             shadows,
             bool(sizes_only),
         )
@@ -255,6 +254,11 @@ class FileSystem:
             raise MrlabError(
                 "None is not a node. If it is a chunk's primary, the chunk has none just now: "
                 "a write or an append gets it one."
+            )
+        if name in ("primary", "secondary"):
+            raise MrlabError(
+                f"Each chunk has its own {name}, so give the server's name. "
+                "fs.chunks(path)[0] shows the first chunk's."
             )
         return one_of("a node or a rack", name, [*self._world.network.nodes, *self.racks])
 

@@ -1,35 +1,10 @@
-"""A GFS trace as a series of plain pictures, one for each step, for whatever draws them."""
+"""A chunk at one moment as plain data, for whatever draws it: leases, versions and bytes."""
 
 from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Any
 
 from mrlab.gfs.picture import Copy, Picture, edges_of, writers
-from mrlab.gfs.regions import regions
-from mrlab.trace import Trace
-
-
-def frames(trace: Trace, *, start: int = 0) -> Iterator[dict[str, Any]]:
-    """The state after each step from `start`, with all that followed it before the next."""
-    picture = Picture(trace.about["chunk_size"])
-    for step, events in groupby(trace.events, key=lambda event: event.details["at"]):
-        for event in events:
-            picture.see(event)
-        if step >= start:
-            yield {
-                "step": step,
-                "time": picture.time,
-                "down": sorted(picture.down),
-                "cuts": picture.cuts,
-                "files": {path: file(picture, path) for path in sorted(picture.metadata.files)},
-            }
-
-
-def file(picture: Picture, path: str) -> dict[str, Any]:
-    return {
-        "chunks": [chunk(picture, handle) for handle in picture.metadata.files[path].handles],
-        "regions": [region._asdict() for region in regions(picture, path)],
-    }
 
 
 def chunk(picture: Picture, handle: int) -> dict[str, Any]:

@@ -102,7 +102,7 @@ class Master(Node):
 
     def on_locate(self, request: Message) -> None:
         path, layout = request["path"], self.layout(request["path"])
-        says = f"tells {request.sender} where to find the {plural(len(layout), 'chunk')} of {path}"
+        says = f"tells {request.sender} that {path} has {plural(len(layout), 'chunk')}, and where"
         if unknown := [chunk.handle for chunk in layout if chunk.version and not chunk.servers]:
             ignorance = f"knows of no good replica of chunk {unknown[0]}"
             self.note("unlocated", ignorance, handles=unknown)

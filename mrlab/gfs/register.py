@@ -174,10 +174,10 @@ class Register:
 
 class Choice(NamedTuple):
     wait_for: int
-    ms_a_write: float
-    writes_with_a_backup_down: bool
-    lost_with_the_primary: int
-    lost_with_a_backup_too: int
+    ms_per_write: float
+    works_with_a_dead_backup: bool
+    lost_if_primary_dies: int
+    lost_if_a_backup_dies_too: int
 
 
 def compare_acknowledgements(*, backups: int = 2, writes: int = 50, seed: int = 0) -> Rows[Choice]:

@@ -20,7 +20,7 @@ class Rows(list[Row]):
         shown: list[Any] = self[:_SHOWN]
         if not shown:
             return Table("", [], [], self._empty)
-        headers = [name.replace("_", " ") for name in shown[0]._fields]
+        headers = [_heading(name) for name in shown[0]._fields]
         note = f"and {len(self) - _SHOWN:,} more" if len(self) > _SHOWN else ""
         return Table(self._title, headers, [[_cell(x) for x in row] for row in shown], note)
 
@@ -29,6 +29,10 @@ class Rows(list[Row]):
 
     def _repr_html_(self) -> str:
         return self._table().html()
+
+
+def _heading(field: str) -> str:
+    return " ".join(word.upper() if word in ("mb", "gb") else word for word in field.split("_"))
 
 
 def _cell(value: object) -> object:

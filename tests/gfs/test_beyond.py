@@ -10,10 +10,10 @@ from mrlab import MrlabError, gfs
 
 def test_waiting_for_backups_trades_latency_and_availability_for_safety():
     none, one, both = gfs.compare_acknowledgements()
-    assert none.ms_a_write < one.ms_a_write < both.ms_a_write
-    assert [row.writes_with_a_backup_down for row in (none, one, both)] == [True, True, False]
-    assert none.lost_with_the_primary > one.lost_with_the_primary == 0
-    assert one.lost_with_a_backup_too > both.lost_with_a_backup_too == 0
+    assert none.ms_per_write < one.ms_per_write < both.ms_per_write
+    assert [row.works_with_a_dead_backup for row in (none, one, both)] == [True, True, False]
+    assert none.lost_if_primary_dies > one.lost_if_primary_dies == 0
+    assert one.lost_if_a_backup_dies_too > both.lost_if_a_backup_dies_too == 0
 
 
 def test_a_failover_loses_the_latest_writes_and_then_goes_on():

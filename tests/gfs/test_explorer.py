@@ -39,8 +39,9 @@ def lines(client, path):
         (lambda c, p: [record for _, record in lines(c, p)], "the reader returned it [2-9]"),
         (lambda c, p: {record for _, record in lines(c, p)}, "the reader returned it 1 time"),
         (lambda c, p: 1 / 0, "the reader raised ZeroDivisionError"),
+        (lambda c, p: c.read(p), "as a record, but each must be bytes"),
     ],
-    ids=["keeps duplicates", "merges equal records", "raises"],
+    ids=["keeps duplicates", "merges equal records", "raises", "returns the whole file"],
 )
 def test_a_wrong_reader_is_caught(reader, complaint):
     search = gfs.explore(writer=write_lines, reader=reader)

@@ -7,13 +7,23 @@ import sys
 import pytest
 
 from mrlab import Trace, gfs
+from mrlab.gfs import frames
 from mrlab.gfs.explorer import random_faults
-from mrlab.gfs.frames import frames
+from mrlab.gfs.picture import Picture
 from tests.gfs.helpers import PATH, cluster, contents, events, step_until
 
 
 def play(seed):
     return gfs.play(random_faults(seed, 200), seed=seed)
+
+
+def drawn_files(trace, events=None):
+    """Each file's chunks, going only by so many of the trace's events."""
+    picture = Picture(trace.about["chunk_size"])
+    for event in trace.events[:events]:
+        picture.see(event)
+    files = picture.metadata.files.items()
+    return {path: [frames.chunk(picture, h) for h in file.handles] for path, file in files}
 
 
 def test_a_step_is_one_message_and_stepping_ends():
@@ -100,13 +110,12 @@ def test_a_saved_trace_shows_the_real_bytes_at_any_step(seed, tmp_path):
     fs.trace.save(tmp_path / "trace.json")
     trace = Trace.load(tmp_path / "trace.json")
     assert trace == fs.trace
-    pictures = list(frames(trace))
-    assert [picture["step"] for picture in pictures] == list(range(fs.steps + 1))
+    assert {event.details["at"] for event in trace.events} == set(range(fs.steps + 1))
     compared = 0
     for at in range(40, fs.steps, 45):
         twin = fs.fork(at=at)
-        for path, file in list(frames(twin.trace, start=at))[-1]["files"].items():
-            for drawn, chunk in zip(file["chunks"], twin.chunks(path), strict=True):
+        for path, chunks in drawn_files(trace, len(twin.trace.events)).items():
+            for drawn, chunk in zip(chunks, twin.chunks(path), strict=True):
                 for name, data in chunk.replicas.items():
                     if not drawn["replicas"][name]["rot"]:
                         assert redraw(drawn["replicas"][name]) == data
@@ -130,7 +139,7 @@ def test_replicas_agree_wherever_a_region_is_not_inconsistent(seed):
 
 def test_frames_mark_holes_duplicates_and_padding():
     def kinds(name):
-        chunk = list(frames(gfs.scenario(name).trace))[-1]["files"][PATH]["chunks"][0]
+        chunk = drawn_files(gfs.scenario(name).trace)[PATH][0]
         return sorted([span["kind"] for span in r["spans"]] for r in chunk["replicas"].values())
 
     assert kinds("hole") == [["append", "duplicate"]] * 2 + [["hole", "append"]]
