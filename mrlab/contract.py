@@ -1,7 +1,6 @@
 """The rules between MapReduce and a user's functions, and what to say when one is broken."""
 
 import functools
-import inspect
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
@@ -13,6 +12,8 @@ from mrlab.errors import JobError
 
 Pair = tuple[Any, Any]
 Function = Callable[..., Any]
+
+_flatten = chain.from_iterable
 
 
 def class_of(function: Function) -> type | None:
@@ -124,15 +125,15 @@ class _NotAList(JobError, TypeError):
 class Values:
     """One key's values: an iterator that complains, where a plain one would just be empty."""
 
-    __slots__ = ("_begun", "_end", "_rest")
+    __slots__ = ("_begun", "_parts", "_rest")
 
     def __init__(self, values: Iterable[Any]) -> None:
         self._begun = False
-        self._end = _nothing()  # finishes when a loop runs off the last value
-        self._rest = chain(values, self._end)
+        self._parts = iter((values, ()))  # the () is taken when a loop runs off the last value
+        self._rest = _flatten(self._parts)
 
     def __iter__(self) -> Iterator[Any]:
-        if self._begun and inspect.getgeneratorstate(self._end) == inspect.GEN_CLOSED:
+        if self._begun and not operator.length_hint(self._parts):
             raise JobError(f"The values were read a second time, but they are used up. {_ONE_PASS}")
         self._begun = True
         return self._rest
@@ -155,7 +156,3 @@ class Values:
 
     def __repr__(self) -> str:
         return "<one key's values; list(values) shows them>"
-
-
-def _nothing() -> Any:
-    yield from ()

@@ -4,6 +4,7 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 from mrlab.cluster import Cluster
@@ -22,6 +23,7 @@ from mrlab.inputs import Source
 from mrlab.job import Job
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import REDUCE
+from mrlab.tasks.attempt import collecting_rarely
 from mrlab.tasks.orders import Skipped
 from mrlab.tasks.printing import Printed
 from mrlab.trace import Trace
@@ -45,7 +47,7 @@ class Run:
     def __init__(self, execution: Execution, cluster: Cluster, *, keep_going: bool) -> None:
         self._execution, self._replay = execution, Replay(execution)
         self._shown: set[str] = set()  # the tasks whose prints have been passed on
-        self._output: Records | None = None
+        self._output: list[Pair] | None = None
         self.job: Job = execution.job
         self.cluster = cluster
         self.stages = stages.Stages(stage(self._replay) for stage in stages.STAGES)
@@ -96,21 +98,11 @@ class Run:
     @property
     def output(self) -> Records:
         """The output as a list of pairs: in task order, and then as emitted."""
-        if self._output is None:
-            self._finish()
-            total, size = part_starts(self._execution)[-1], output_bytes(self._execution)
-            if total > MOST_PAIRS_COLLECTED or size > MOST_BYTES_COLLECTED:
-                raise MrlabError(
-                    f"The output is {total:,} pairs in {size / 1e6:,.0f} MB, "
-                    "too much to hold in a list. Pass output='a-folder' to have it written to "
-                    "files, or take a pair at a time: `for key, value in run:`."
-                )
-            self._output = Records(self, "Output")
-        return Records(self._output, "Output")
+        return Records(self._collected(), "Output")
 
     def to_dict(self) -> dict[Any, Any]:
         """The output as a dict. It refuses a key that appears twice, rather than lose a pair."""
-        pairs = self.output
+        pairs = self._collected()
         try:
             result = dict(pairs)
         except TypeError as error:
@@ -129,7 +121,7 @@ class Run:
         """The output as a DataFrame with the columns `key` and `value`."""
         import pandas
 
-        return pandas.DataFrame(list(self.output), columns=["key", "value"])
+        return pandas.DataFrame(self._collected(), columns=["key", "value"])
 
     @property
     def counters(self) -> Counters:
@@ -161,8 +153,8 @@ class Run:
 
     def __iter__(self) -> Iterator[Pair]:
         self._finish()
-        for index in range(self._execution.parts):
-            yield from self._execution.destination.read(index)
+        parts = map(self._execution.destination.read, range(self._execution.parts))
+        yield from chain.from_iterable(parts)  # a generator, to keep the run and its files alive
 
     def __repr__(self) -> str:
         return f"<Run of {self.job.name!r}: {self._summary()}>"
@@ -175,6 +167,20 @@ class Run:
     def _as_source(self) -> Source:
         self._finish()
         return RunSource(self._execution)
+
+    def _collected(self) -> list[Pair]:
+        if self._output is None:
+            self._finish()
+            total, size = part_starts(self._execution)[-1], output_bytes(self._execution)
+            if total > MOST_PAIRS_COLLECTED or size > MOST_BYTES_COLLECTED:
+                raise MrlabError(
+                    f"The output is {total:,} pairs in {size / 1e6:,.0f} MB, "
+                    "too much to hold in a list. Pass output='a-folder' to have it written to "
+                    "files, or take a pair at a time: `for key, value in run:`."
+                )
+            with collecting_rarely():
+                self._output = list(self)
+        return self._output
 
     def _summary(self) -> str:
         if self.status == "paused":

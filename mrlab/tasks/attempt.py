@@ -26,7 +26,7 @@ class Outcome:
 def perform(order: Order, site: Site) -> Outcome:
     job = None
     try:
-        with catching_prints() as printed, counting() as counts, _collecting_rarely():
+        with catching_prints() as printed, counting() as counts, collecting_rarely():
             fail_if_told(order.faults)
             job = unpack(order.job)
             with attempting(order, site):
@@ -60,7 +60,7 @@ def _run(job: Job, order: Order, site: Site) -> Report:
 
 
 @contextmanager
-def _collecting_rarely() -> Iterator[None]:
+def collecting_rarely() -> Iterator[None]:
     """A buffer is millions of live objects, which Python would search for cycles over and over."""
     thresholds = gc.get_threshold()
     gc.set_threshold(1_000_000)

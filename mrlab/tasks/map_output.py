@@ -1,14 +1,11 @@
 """A map task's output: buffered by key, then partitioned, sorted, combined and spilled to disk."""
 
 import heapq
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import compress, islice
 from operator import itemgetter
 from typing import IO, Any
-
-import cloudpickle
 
 from mrlab import keys
 from mrlab.contract import as_pair, combined_values, set_up
@@ -16,24 +13,20 @@ from mrlab.job import Job, partition_of
 from mrlab.tasks.notes import HEAVIEST_KEYS, VALUES_SHOWN, snapshot
 from mrlab.tasks.orders import MapOrder, MapReport, Sent
 from mrlab.tasks.site import NO_RECORD, Site
-from mrlab.tasks.spills import KEY_BYTES, Entry, sorted_keys, weight, write_run
+from mrlab.tasks.spills import KEY_BYTES, Entry, pickled, sorted_keys, weight, write_run
 
 _LONGEST_BATCH = 8192
 _NOTHING: Any = object()
+_key = itemgetter(0)
 
 
 class MapOutput:
     def __init__(
         self, job: Job, order: MapOrder, site: Site, report: MapReport, file: IO[bytes]
     ) -> None:
-        self._job, self._order, self._site, self._report, self._file = (
-            job,
-            order,
-            site,
-            report,
-            file,
-        )
-        self.buffer: dict[Any, list[Any]] = defaultdict(list)
+        self._job, self._order, self._site = job, order, site
+        self._report, self._file = report, file
+        self.buffer: dict[Any, list[Any]] = {}
         self._uncombined_bytes = 0
         report.segments = [[] for _ in range(job.partitions)]
         report.emitted = [0] * job.partitions
@@ -60,7 +53,11 @@ class MapOutput:
                 if type(pair) is not tuple:
                     pair = as_pair(pair, "mapper")
                 key, value = pair
-                buffer[key].append(value)
+                values = buffer.get(key)  # quicker than a defaultdict
+                if values is None:
+                    buffer[key] = [value]
+                else:
+                    values.append(value)
         except (TypeError, ValueError) as error:
             if error.__traceback__ and not error.__traceback__.tb_next:  # not from the mapper
                 keys.encode(as_pair(pair, "mapper")[0])  # these two say what is wrong
@@ -73,7 +70,7 @@ class MapOutput:
         watched = self._watched_keys()
         if self._job.combiner:
             site.role = "spill"
-            self._uncombined_bytes += len(cloudpickle.dumps(self.buffer))
+            self._uncombined_bytes += len(pickled(self.buffer, self.buffer.values()))
         for partition, members in enumerate(self._partition()):
             if members:
                 self._write(partition, members, watched)
@@ -104,11 +101,11 @@ class MapOutput:
         notes = {key: self._note(key, partition) for key in watched.intersection(members)}
         if self._job.combiner:
             entries = list(self._combined(entries))
-        for key, values in entries if notes else []:
-            if note := notes.get(key):
-                note.sent += len(values)
-                shown = values[: VALUES_SHOWN - len(note.values)]
-                note.values += [snapshot(value, keep=False) for value in shown]
+        for key, values in compress(entries, map(notes.__contains__, map(_key, entries))):
+            note = notes[key]
+            note.sent += len(values)
+            shown = values[: VALUES_SHOWN - len(note.values)]
+            note.values += [snapshot(value, keep=False) for value in shown]
         self._site.role = "spill"
         self._report.segments[partition].append(write_run(self._file, entries))
 

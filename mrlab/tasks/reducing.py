@@ -67,7 +67,7 @@ class ReduceAttempt:
             report.whole = False
             for item in self._call(reducer, number, first, entries):
                 report.outputs += 1
-                yield as_pair(item, "reducer")
+                yield item if type(item) is tuple and len(item) == 2 else as_pair(item, "reducer")
         site.gasp[0], site.role, site.record = NO_RECORD, "reducer's close()", None
         report.counts["reduce_input_groups"] = number + 1
         if hasattr(reducer, "close"):

@@ -1,10 +1,13 @@
-"""Sorted runs on disk. A run is a series of pickled blocks, each a list of (key, values).
+"""Sorted runs on disk. A run is a series of pickled blocks, each some keys with their values.
 
 Blocks are small, so that a reducer can merge many runs while holding one block of each.
 """
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
+from itertools import accumulate, pairwise
+from operator import iadd
 from typing import IO, Any
 
 import cloudpickle  # plain pickle cannot send instances of a class defined in a notebook
@@ -58,10 +61,17 @@ def sorted_keys(job: Job, unsorted: Iterable[Any]) -> list[Any]:
 def write_run(file: IO[bytes], entries: Iterable[Entry]) -> Segment:
     offset, records, distinct = file.tell(), 0, 0
     for block, pairs in _blocks(entries):
-        cloudpickle.dump(block, file)
+        file.write(pickled([key for key, _ in block], [values for _, values in block]))
         records += pairs
         distinct += len(block)
     return Segment(offset, file.tell() - offset, records, distinct)
+
+
+def pickled(block_keys: Iterable[Any], value_lists: Collection[list[Any]]) -> bytes:
+    """A block as three flat lists, which pickle far faster than a small list for each key."""
+    ends = list(accumulate(map(len, value_lists)))
+    values: list[Any] = reduce(iadd, value_lists, [])
+    return cloudpickle.dumps((list(block_keys), ends, values))
 
 
 def _blocks(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], int]]:
@@ -94,6 +104,7 @@ def read_run(file: IO[bytes], segment: Segment) -> Iterator[Entry]:
     position, end = segment.offset, segment.offset + segment.size
     while position < end:
         file.seek(position)
-        block = pickle.load(file)
+        block_keys, ends, values = pickle.load(file)
         position = file.tell()
-        yield from block
+        value_lists = [values[start:stop] for start, stop in pairwise([0, *ends])]
+        yield from zip(block_keys, value_lists, strict=True)
