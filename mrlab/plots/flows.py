@@ -136,7 +136,7 @@ def _layers(graph: networkx.DiGraph) -> tuple[list[list[str]], dict[Any, str]]:
     layers = []
     drawn_as: dict[Any, str] = {}
     for _, nodes in sorted(members.items()):
-        ordered = [node for node in graph if node in nodes]
+        ordered = sorted(nodes, key=lambda node: (len(str(node)), str(node)))
         kept = len(ordered) if len(ordered) <= _MOST_IN_A_LAYER else _MOST_IN_A_LAYER - 1
         rest = plural(len(ordered) - kept, graph.nodes[ordered[0]].get("kind", "node"))
         names = [str(node) if n < kept else f"+{rest}" for n, node in enumerate(ordered)]

@@ -6,7 +6,8 @@ import pytest
 import mrlab
 from mrlab import gfs
 from mrlab.cli import main
-from mrlab.widgets import Gfs, Shuffle
+from mrlab.simulation import Workload, simulate
+from mrlab.widgets import ControlRoom, Gfs, Shuffle
 from tests.jobs import LINES, WORD_COUNT
 
 
@@ -40,13 +41,24 @@ def test_a_gfs_trace_plays_too_and_the_page_goes_beside_it(tmp_path):
     assert scene_in(tmp_path / "append.html")["pieces"] == Gfs(history)._scene["pieces"]
 
 
+def test_a_simulation_plays_in_the_control_room_and_so_can_a_job(trace, tmp_path):
+    simulated = simulate(Workload(maps=8, reduces=2), machines=3)
+    for source, options in [(simulated, []), (trace, ["--control-room"])]:
+        source.save("job.json")
+        assert main(["replay", "job.json", *options]) == 0
+        ControlRoom(source).save_html("own.html")
+        assert scene_in(tmp_path / "job.html") == scene_in(tmp_path / "own.html")
+
+
 @pytest.mark.parametrize(
     ("words", "advice"),
     [
         ("missing.json", "Check the path"),
         ("notes.txt", "not a whole mrlab trace"),
         ("hollow.json", "Make it again"),
-        ("simulated.json", "plots.timeline"),
+        ("failed.json", "Add --control-room"),
+        ("simulated.json", "does not say what its job was"),
+        ("gfs.json --control-room", "Leave it out"),
         ("simulated.json --labels census", "Leave it out"),
         ("count.json -o count.json", "would replace the trace"),
         ("count.json -o no/folder/page.html", "Choose another path"),
@@ -55,7 +67,9 @@ def test_a_gfs_trace_plays_too_and_the_page_goes_beside_it(tmp_path):
 def test_what_cannot_be_replayed_gets_advice_and_no_page(words, advice, trace, tmp_path, capsys):
     trace.save("count.json")
     mrlab.Trace("simulation").save("simulated.json")
+    mrlab.Trace("gfs").save("gfs.json")
     mrlab.Trace("job", trace.about).save("hollow.json")
+    mrlab.Trace("job", trace.about | {"status": "failed"}).save("failed.json")
     (tmp_path / "notes.txt").write_text("not a trace")
     assert main(["replay", *words.split()]) == 1
     assert advice in capsys.readouterr().err

@@ -48,6 +48,12 @@ def test_the_dataflow_has_every_node_and_edge_of_the_graph(runs):
     assert figure.to_json() == plots.dataflow(graph).to_json()
 
 
+def test_a_reducer_that_gets_nothing_keeps_its_place_in_the_dataflow(runs):
+    notes = sorted(plots.dataflow(runs["plain"]).layout.annotations, key=lambda note: note.y)
+    reducers = [note.text for note in notes if note.text.startswith("reduce")]
+    assert reducers == [f"reduce-{r}" for r in range(8)]
+
+
 def test_a_wide_dataflow_folds_nodes_and_keeps_its_totals(runs):
     figure = plots.dataflow(runs["wide"])
     assert "+3 reduces" in [note.text for note in figure.layout.annotations]

@@ -15,6 +15,10 @@ import psutil
 
 PATIENCE = 120  # seconds; only a failing test waits this long
 
+_SETTINGS = {
+    "notebook-extension/tracker": {"windowingMode": "none"},
+    "apputils-extension/notification": {"fetchNews": "false"},
+}
 _KERNEL_IS_IDLE = """name => {
     const panel = window.jupyterapp?.shell.currentWidget;
     return panel?.context?.path === name && panel.context.isReady
@@ -105,9 +109,10 @@ def jupyter_server(folder):
             *["JUPYTERLAB_SETTINGS_DIR", "JUPYTERLAB_WORKSPACES_DIR"],
         ]
     }
-    settings = folder / ".jupyterlab_settings_dir" / "@jupyterlab" / "notebook-extension"
-    settings.mkdir(parents=True)
-    (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+    for plugin, settings in _SETTINGS.items():
+        path = folder / f".jupyterlab_settings_dir/@jupyterlab/{plugin}.jupyterlab-settings"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(settings))
     token = secrets.token_hex(16)
     command = [
         *[sys.executable, "-m", "jupyterlab", "--no-browser", "--ip=127.0.0.1", "--port=0"],
@@ -183,7 +188,7 @@ class Lab:
         theme = f"JupyterLab {name}"
         if self.page.evaluate("document.body.dataset.jpThemeName") != theme:
             self.command("apputils:change-theme", theme=theme)
-            self.page.wait_for_selector(f'body[data-jp-theme-name="{theme}"]')
+            self.page.wait_for_selector(f'body[data-jp-theme-name="{theme}"]', state="attached")
             self.page.wait_for_selector("#jupyterlab-splash", state="detached")
 
     def command(self, name, **arguments):

@@ -55,7 +55,7 @@ def test_stacks_are_drawn_where_the_trace_has_them(saved):
 
 
 def test_a_total_appears_only_when_its_desk_is_done(saved):
-    census = Census(**SMALL, slow=0.3)
+    census = Census(**SMALL, clerks=4, slow=0.3)  # so that a slow clerk has a desk
     widget = saved(census)
     shown = set()
     for n in range(len(census._scene["steps"])):

@@ -32,7 +32,7 @@ HELD_JOB = """
 
 def drawn_places(widget):
     """The map tasks' tokens, as (task number, place)."""
-    tokens = widget.locator(".token:has(.under)").evaluate_all(
+    tokens = widget.locator(".token[data-task]:has(.under)").evaluate_all(
         "tokens => tokens.map((token) => [Number(token.dataset.task), token.dataset.place])"
     )
     return sorted(map(tuple, tokens))
@@ -83,7 +83,7 @@ def test_the_buttons_act_on_real_workers_in_jupyterlab(lab, live):
     assert any("frozen" in text for text in lab.value("[e.text for e in run.trace.events]")[-6:])
 
     press("Resume job")
-    expect(live.locator(".token[data-place^=disk]")).to_have_count(4)
+    expect(live.locator(".token[data-task][data-place^=disk]")).to_have_count(4)
     live.get_by_label("Step back").click()
     expect(live.get_by_label("Kill worker-1")).to_be_disabled()
     press("Back to live")

@@ -5,7 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from mrlab.widgets import Shuffle
+from mrlab import gfs
+from mrlab.widgets import Census, ControlRoom, Gfs, Shuffle
 from tests.widgets.browser import seek
 from tests.widgets.shuffle_runs import trace_of
 
@@ -119,8 +120,20 @@ def test_with_reduced_motion_nothing_travels(saved):
     assert player.picture == at_rest
 
 
-def test_every_control_has_a_name(saved):
-    widget = saved(Shuffle(trace_of("word count")))
+VIEWS = {
+    "Shuffle": lambda: Shuffle(trace_of("no combiner")),
+    "Census": lambda: Census(forms=3_000, stack=100),
+    "ControlRoom": lambda: ControlRoom(trace_of("no combiner")),
+    "Gfs": lambda: Gfs(gfs.scenario("duplicate")),
+}
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_saved_page_fits_a_slide_and_every_control_has_a_name(saved, view):
+    widget = saved(VIEWS[view]())
+    widget.page.set_viewport_size({"width": 1280, "height": 720})
+    seek(widget, "end")
+    assert widget.page.evaluate("document.documentElement.scrollHeight") <= 720
     controls = widget.locator("button, select, input").count()
     roles = ["button", "combobox", "slider"]
     assert sum(widget.get_by_role(r, name=re.compile(r"\w")).count() for r in roles) == controls > 0

@@ -103,6 +103,22 @@ def test_the_pairs_without_a_card_cross_as_dots(saved):
     assert dots.count() == 0
 
 
+def test_markup_in_keys_stays_text_in_jupyterlab_and_in_the_stages_tables(lab):
+    widget = lab.show(f"""
+        job = mrlab.Job(lambda key, line: [(line, line)], lambda key, lines: [(key, list(lines))])
+        run = mrlab.run(job, {EVIL})
+        display(run.map, run.reduce, mrlab.widgets.Shuffle(run))
+    """)
+    seek(widget, "end")
+    assert sorted(tips(shown(widget, "key"))) == sorted(map(repr, EVIL))
+    tables = lab.page.locator(".jp-OutputArea .jp-RenderedHTML")
+    expect(tables).to_have_count(2)
+    for table in tables.all():
+        for text in EVIL:
+            expect(table).to_contain_text(text)
+    assert lab.page.locator(".jp-OutputArea").locator("script, img").count() == 0
+
+
 def test_markup_in_keys_stays_text(saved):
     widget = saved(Shuffle(trace_of("markup")))
     seek(widget, "end")

@@ -121,7 +121,9 @@ class Cast:
         mappers = []
         for mapper in self.mappers:
             givers = {pair.record for pair in mapper.pairs}
-            best = sorted(mapper.records, key=lambda r: (r not in givers, r.key is not None))[:most]
+            best = sorted(
+                mapper.records, key=lambda r: (r not in givers, bool(r.key), not r.emitted)
+            )[:most]
             records = [record for record in mapper.records if record in best]
             pairs = [pair for pair in mapper.pairs if pair.record in [None, *records]]
             mappers.append(replace(mapper, records=records, pairs=pairs))

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from mrlab.display import plural
 from mrlab.widgets.shuffle import sprites as draw
 from mrlab.widgets.shuffle.cast import Group, Mapper, Pair, Record, Reducer, in_order
-from mrlab.widgets.shuffle.layout import AT_THE_END, PAD, WIDTH, Call, Layout
+from mrlab.widgets.shuffle.layout import AT_THE_END, PAD, WIDTH, Call, Layout, Span
 from mrlab.widgets.shuffle.set import Set
 from mrlab.widgets.shuffle.sprites import Point, Shape, Sprite
 from mrlab.widgets.shuffle.words import STAGES, Narrator
@@ -46,10 +46,12 @@ class Film:
         self._step(self._says.end(), seconds=0.6)
 
     def scene(self) -> dict[str, Any]:
+        channel = self._layout.channel if self._cast.reducers else Span(WIDTH, 0)
         return {
             "name": self._terms.name,
             "size": [WIDTH, self._set.height],
             "cardHeight": draw.card_height(self._layout.lines),
+            "channel": [channel.start, channel.end],
             "steps": self._steps,
             "sprites": draw.to_json(self._set.sprites),
             "dots": self._set.dots,
@@ -187,7 +189,9 @@ class Film:
             copy = self._copies[pair] = self._card("fetched pair", pair, self._cards[pair].place)
             copy.sources = [self._cards[pair]]
             copy.enter(flight[0]).go(*flight, slots[pair])
-        self._set.total(layout.channel, f"{self._cast.shuffled:,}").enter(t + 0.16)
+        crossing = self._cast.shuffled
+        words = plural(crossing, terms.pair) if crossing < 1_000_000 else f"{crossing:,}"
+        self._set.total(layout.channel, words).enter(t + 0.16)
 
     def _sort(self) -> None:
         layout, t = self._layout, self._step(self._says.sort(), "Sort", seconds=3)

@@ -42,7 +42,9 @@ class Set:
         if self._cast.reducers:
             self._right_side()
         for lane in layout.lanes:
-            self.add("machine", draw.machine(person=says.census), self.machine_of(lane))
+            name = says.terms.mapper if isinstance(lane, Mapper) else says.terms.reducer
+            shapes = draw.machine(person=says.census)
+            self.add("machine", shapes, self.machine_of(lane), tip=f"The {name}")
         if note := says.sample():
             self.label("note", (0, self.height - 5), note, "small faint")
 

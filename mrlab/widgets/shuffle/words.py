@@ -120,7 +120,7 @@ class Narrator:
         if merges := [merge for merge in merges if merge[0].merged > 1]:
             pair, mapper = max(merges, key=lambda merge: merge[0].merged)
             became = [(p.key, p.value) for p in mapper.sent if p.rank == pair.rank]
-            said += f" {self.name(1, mapper)} turns {pair.merged:,} into {_pairs(became)}."
+            said += f" {self.name(1, mapper)} turns {pair.merged:,} of them into {_pairs(became)}."
         return said
 
     def barrier(self) -> str:

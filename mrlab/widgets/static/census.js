@@ -1,7 +1,7 @@
 // The census: the floor of a job in an office's words, with the totals and the settings.
 
 import { button, colour, html, inkOn, label, lerp, number, plural, set, svg } from "./draw.js";
-import { Floor, MAPREDUCE, TOP, WIDTH } from "./floor.js";
+import { Floor, MAPREDUCE, TOP, room } from "./floor.js";
 import { rect, write } from "./floor_parts.js";
 import { Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
@@ -25,16 +25,17 @@ const OFFICE = {
   states: { waiting: "waiting", again: "to do again", running: "in hand", complete: "done" },
   crowd: { map: "reading", reduce: "at a desk", backup: "as backups", idle: "idle", out: "home sick" },
   barrier: "not open yet",
+  key: ["a stack", "its slips", "read again", "a backup's copy", "a desk's work", "wait for every stack"],
   conditions: { dead: "✗ home sick", silent: "? missing" },
 };
 const WORDS = [
-  { ...OFFICE, title: "The national census", totals: "People, by city", pale: "Pale: still in drawers" },
+  { ...OFFICE, title: "The national census", totals: "People, by city", pale: "Faint: still in drawers" },
   {
     ...MAPREDUCE,
     headings: ["Input splits", "Workers and their disks", "Reduce tasks"],
     title: "The census as a MapReduce job",
     totals: "Output",
-    pale: "Pale: still on workers' disks",
+    pale: "Faint: still on disks",
   },
 ];
 
@@ -164,8 +165,7 @@ export function render({ model, root }) {
     job = new Job(scene);
     floor = new Floor(job, { words, columns: COLUMNS, height: HEIGHT, loads: scene.loads, time: hours });
     totals = new Totals(scene, words);
-    const frame = { viewBox: `0 0 ${WIDTH} ${TOP + HEIGHT + 2}`, role: "img", "aria-label": words.headings.join(", ") };
-    player.stage.replaceChildren(html("div", { class: "room" }, svg("svg", frame, totals.element, floor.element)));
+    player.stage.replaceChildren(room(floor.bottom + 2, words.headings.join(", "), totals.element, floor.element));
     write(player.title, words.title);
     write(result, `Finishing time: ${hours(scene.tries.at(-1).seconds)}`);
     write(refusal, scene.refusal ?? "");

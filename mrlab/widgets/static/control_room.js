@@ -1,7 +1,7 @@
 // The control room: the floor of a job, a timeline of its attempts, and buttons while it is live.
 
 import { button, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
-import { Floor, MAPREDUCE, ROW, TOP, WIDTH } from "./floor.js";
+import { Floor, MAPREDUCE, ROW, WIDTH, room } from "./floor.js";
 import { rect, refill, write } from "./floor_parts.js";
 import { Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
@@ -88,13 +88,12 @@ class Room {
     const spare = hasButtons ? BUTTONS : 0;
     this.floor = new Floor(job, { words: MAPREDUCE, columns: COLUMNS, height, wide, spare });
     const lanes = lanesOf(job);
-    this.timeline = lanes && new Timeline(lanes, TOP + height + 6);
-    this.height = TOP + height + (this.timeline ? this.timeline.height + 6 : 2);
-    const about = { role: "img", "aria-label": "The queue, the workers and their tasks" };
-    const picture = svg("svg", { viewBox: `0 0 ${WIDTH} ${this.height}`, ...about }, this.floor.element);
-    if (this.timeline) picture.append(this.timeline.element);
+    this.timeline = lanes && new Timeline(lanes, this.floor.bottom + 6);
+    this.height = this.floor.bottom + (this.timeline ? this.timeline.height + 6 : 2);
     this.panels = hasButtons ? job.workers.map((name, n) => this.#panel(name, n, send)) : [];
-    this.element = html("div", { class: "room" }, picture, this.panels);
+    const about = "The queue, the workers and their tasks";
+    this.element = room(this.height, about, this.floor.element, this.timeline?.element);
+    this.element.append(...this.panels);
   }
 
   // Real buttons, laid over the right end of a worker's card.
@@ -123,7 +122,7 @@ class Room {
 }
 
 export function render({ model, root }) {
-  let scene, job, room, shape;
+  let scene, job, view, shape;
   const isLive = () => Boolean(scene.live) && !model.offline;
   const send = (request) => model.send(request);
   const badge = html("span", { class: "room-badge" });
@@ -133,7 +132,7 @@ export function render({ model, root }) {
   const cancel = button("Cancel job", () => send({ action: "cancel" }));
   const draw = (frame) => {
     const present = isLive() && player.position === player.end;
-    room.draw(job, frame, present);
+    view.draw(job, frame, present);
     write(badge, present ? (scene.live === "paused" ? "‖ Paused" : "● Live") : "Replay");
     root.dataset.live = present;
     catchUp.hidden = !isLive() || present;
@@ -152,10 +151,10 @@ export function render({ model, root }) {
     // While the shape holds, the same tokens move and the same buttons stay under the pointer.
     const wanted = [hasButtons, lanesOf(job)?.map(({ name }) => name), ...job.workers].join();
     if (shape !== wanted) {
-      [shape, room] = [wanted, new Room(job, hasButtons, send)];
-      player.stage.replaceChildren(room.element);
+      [shape, view] = [wanted, new Room(job, hasButtons, send)];
+      player.stage.replaceChildren(view.element);
     }
-    room.floor.update(job);
+    view.floor.update(job);
     write(notice, scene.notice);
     player.load(scene.steps, (following ?? isLive()) ? scene.steps.length - 1 : player.position);
   }

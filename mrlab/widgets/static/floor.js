@@ -1,7 +1,7 @@
 // The floor of a job: a queue of tasks, workers with their disks, and reduce tasks past the barrier.
 // The census and the control room draw this one picture, each in its own words.
 
-import { colour, label, lerp, number, plural, set, svg } from "./draw.js";
+import { colour, html, label, lerp, number, plural, set, svg, textWidth } from "./draw.js";
 import { Board, OUT, ReduceCard, TOKEN, Token, WorkerCard } from "./floor_parts.js";
 import { centre, icon, pack, rect, refill, third, write } from "./floor_parts.js";
 import { clock, count } from "./floor_state.js";
@@ -15,6 +15,7 @@ const MOST_REDUCE_CARDS = 8;
 const MOST_TOKENS = 120;
 const MOST_SENDERS = 16; // of the workers whose slips are seen to fly
 const GAP = 6;
+const KEY = 26; // the height of the key under the columns
 
 export const MAPREDUCE = {
   icon: "machine",
@@ -32,6 +33,7 @@ export const MAPREDUCE = {
   states: { waiting: "waiting", again: "to run again", running: "running", complete: "complete" },
   crowd: { map: "mapping", reduce: "reducing", backup: "on a backup", idle: "idle", out: "down" },
   barrier: "at the barrier",
+  key: ["a map task", "its output", "run again", "a backup", "a reduce task", "the barrier"],
   conditions: {
     dead: "✗ dead",
     silent: "? silent",
@@ -41,6 +43,12 @@ export const MAPREDUCE = {
     starting: "starting…",
   },
 };
+
+/** The picture that a floor stands in. Its shape is told to the style, which fits it to a slide. */
+export function room(height, about, ...parts) {
+  const frame = { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": about };
+  return html("div", { class: "room", style: `--aspect: ${WIDTH / height}` }, svg("svg", frame, parts));
+}
 
 export class Floor {
   #tokens = new Map();
@@ -57,6 +65,8 @@ export class Floor {
     this.travels = Boolean(this.cards) && job.maps <= MOST_TOKENS;
     this.#addQueue(queue);
     this.#addReduces(reduces, loads);
+    if (this.travels) this.#addKey(TOP + height + 8);
+    this.bottom = TOP + height + (this.travels ? KEY : 0);
     this.slips = this.#add(svg("g"));
     this.layer = this.#add(svg("g"));
   }
@@ -148,6 +158,21 @@ export class Floor {
       return new ReduceCard({ ...box, y: box.y + n * h, h: h - gap }, about);
     });
     this.desks.forEach((desk) => this.#add(desk.element));
+  }
+
+  /** What the tokens and the barrier mean. */
+  #addKey(y) {
+    const looks = [{}, { "data-place": "disk" }, { "data-again": true }, { "data-backup": true }, {}];
+    let x = 0;
+    this.words.key.slice(0, this.job.reduces ? undefined : 4).forEach((meaning, n) => {
+      const box = { x, y, w: 26, h: 16 };
+      const sample = looks[n]
+        ? Token.sample(box, n === 4, looks[n])
+        : svg("path", { class: "barrier", d: `M${x + 22} ${y - 1}v18`, style: "stroke-dasharray: 5 1.5" });
+      this.#add(sample);
+      this.#add(label(x + 31, y + 8, meaning, { size: 12, class: "mr-muted" }));
+      x += 52 + textWidth(meaning, { size: 12 });
+    });
   }
 
   /** Take a later version of the same job. */

@@ -190,6 +190,13 @@ export class Token {
     this.move(start, {});
   }
 
+  /** A blank one, for the key. */
+  static sample(box, reduce, attributes) {
+    const { element } = new Token({ index: 0, reduce }, box);
+    element.querySelectorAll("text, title").forEach((node) => node.remove());
+    return set(element, attributes);
+  }
+
   move({ x, y, w, h }, attributes) {
     const scale = clamp(Math.min(w / TOKEN.w, h / TOKEN.h));
     const key = [x, y, scale, ...Object.values(attributes)].join();

@@ -2,6 +2,7 @@
 
 export const STYLE = `
 .room { position: relative; container-type: inline-size; }
+.mr-page .room { max-width: max(700px, (100vh - 230px) * var(--aspect)); margin: 0 auto; }
 .room > svg { display: block; width: 100%; height: auto; overflow: visible; }
 .room .card { fill: var(--mr-panel); }
 .room .icon { fill: var(--mr-muted); fill-rule: evenodd; }
@@ -14,8 +15,8 @@ export const STYLE = `
 .room .ghost { fill: none; stroke: var(--mr-line); stroke-dasharray: 2 2; }
 .room .slip { stroke: var(--mr-paper); stroke-width: 0.7; }
 .room .key { white-space: pre; }
-.room .barrier { stroke: var(--mr-ink); stroke-width: 3; stroke-linecap: round; }
-.room .barrier[data-open] { stroke: var(--mr-line); stroke-width: 2; stroke-dasharray: 1 8; }
+.room .barrier { stroke: var(--mr-bad); stroke-width: 5; stroke-dasharray: 12 3; }
+.room .barrier[data-open] { stroke: var(--mr-line); stroke-width: 2; stroke-dasharray: 2 7; }
 
 .room .worker[data-out] > .card { stroke: var(--mr-warn); stroke-width: 2; stroke-dasharray: 6 4; }
 .room .worker[data-condition="dead"] > .card { fill: none; stroke: var(--mr-bad); }

@@ -7,25 +7,33 @@ const CROSSING = 0.3; // the part of the shuffle that one dot spends on its way
 const GOLDEN = 0.618034; // its multiples spread evenly, and look random
 const NOBODY = -1;
 
-/** The `[x, y, opacity, scale]` on a track of `[time, x, y, opacity, scale]`. */
-function poseAt(track, time) {
+/**
+ * The `[x, y, opacity, scale]` on a track of `[time, x, y, opacity, scale]`. Whatever goes from
+ * before `left` to beyond `right` climbs or falls only between them, and so keeps off other panels.
+ */
+function poseAt(track, time, [left, right]) {
   const next = track.findIndex((pose) => pose[0] > time);
   if (next < 1) return track.at(next).slice(1);
   const [from, to] = [track[next - 1], track[next]];
   const part = ease((time - from[0]) / (to[0] - from[0]));
-  return [1, 2, 3, 4].map((n) => lerp(from[n], to[n], part));
+  const pose = [1, 2, 3, 4].map((n) => lerp(from[n], to[n], part));
+  if (from[1] <= left && to[1] >= right) {
+    pose[1] = lerp(from[2], to[2], ease(clamp((pose[0] - left) / (right - left))));
+  }
+  return pose;
 }
 
 class Sprite {
-  constructor(plan, height) {
-    Object.assign(this, plan, { height });
+  constructor(plan, { cardHeight, channel }) {
+    Object.assign(this, plan, { height: cardHeight });
+    this.turn = [channel[0] - plan.width, channel[1]]; // while any of it is in the channel
     const shapes = plan.shapes.map(([tag, attributes, text]) => svg(tag, attributes, text));
     const marks = { "data-kind": plan.kind, "data-key": plan.groups[0] };
     this.element = svg("g", marks, shapes, plan.tip && svg("title", {}, plan.tip));
   }
 
   draw(time) {
-    const pose = poseAt(this.track, time);
+    const pose = poseAt(this.track, time, this.turn);
     if (this.pose?.every((part, n) => part === pose[n])) return;
     const [x, y, opacity, scale] = (this.pose = pose);
     const transform = `translate(${x} ${y}) scale(${scale})`;
@@ -68,7 +76,7 @@ class Dot {
 
 class Picture {
   constructor(film) {
-    this.sprites = film.sprites.map((plan) => new Sprite(plan, film.cardHeight));
+    this.sprites = film.sprites.map((plan) => new Sprite(plan, film));
     this.dots = film.dots.flatMap((flow) =>
       Array.from({ length: flow.count }, (_, n) => new Dot(flow, n)),
     );
