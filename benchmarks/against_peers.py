@@ -1,0 +1,87 @@
+"""mrlab and its peers in turn, on the same data and two cores. It needs the `peers` extra."""
+
+import argparse
+import gc
+import os
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+
+import corpus
+
+PEERS = ["a_loop", "dask_bag", "pyspark", "madoop", "mrjob"]
+SLOW = ["madoop", "mrjob"]  # these start afresh for each job, so they get no warm-up
+WORKLOADS = {
+    "count": corpus.text_file,
+    "combined": corpus.text_file,
+    "index": corpus.documents,
+    "join": corpus.customers_and_orders,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=float, default=30)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--slow-rounds", type=int, default=1, help="for madoop and mrjob")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    options = parser.parse_args()
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        systems = {
+            name: stack.enter_context(import_module(f"peers.with_{name}").started(folder))
+            for name in ["mrlab", *options.peers]
+        }
+        for workload in options.workloads:
+            (path := folder / workload).mkdir()
+            WORKLOADS[workload](path, options.megabytes)
+            jobs = {name: system[workload] for name, system in systems.items()}
+            report(workload, path, race(jobs, path, options))
+
+
+def race(jobs, path, options):
+    """Each system's seconds in each round. They take turns, so that a slow spell hits them all."""
+    answer = digest(jobs["mrlab"](path))
+    seconds = {name: [] for name in jobs}
+    for number in range(-1, options.rounds):  # round -1 is the warm-up
+        for name, job in jobs.items():
+            if name in SLOW and number not in range(options.slow_rounds):
+                continue
+            gc.collect()
+            began = time.perf_counter()
+            result = job(path)
+            seconds[name] += [time.perf_counter() - began] * (number >= 0)
+            if digest(result) != answer:
+                sys.exit(f"{name} and mrlab disagree on {path.name}.")
+            del result
+    return seconds
+
+
+def digest(result):
+    # A kept answer would slow every later garbage collection. JSON turns tuples into lists.
+    pairs = ((k, tuple(v) if isinstance(v, list) else v) for k, v in result.items())
+    return len(result), sum(map(hash, pairs))
+
+
+def report(workload, path, seconds):
+    size = sum(file.stat().st_size for file in path.iterdir())
+    ours = seconds.pop("mrlab")
+    print(f"{workload}, {size / 1e6:.0f} MB: mrlab {statistics.median(ours):.2f} s", flush=True)
+    for name, theirs in seconds.items():
+        ratio = statistics.median(t / o for t, o in zip(theirs, ours, strict=False))
+        print(
+            f"  {name:<9}{statistics.median(theirs):7.2f} s   mrlab is {ratio:5.2f} times as "
+            f"fast, and takes {1 / ratio:.2f} of its time",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()
