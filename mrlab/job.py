@@ -105,6 +105,11 @@ def _check_function(role: str, function: Any) -> None:
             f"The {role} was called instead of being passed. Leave out the brackets: write "
             f"Job({function.__name__}, ...), not Job({function.__name__}(...), ...)."
         )
+    if role == "partitioner" and isinstance(function, Job):
+        raise JobError(
+            "The partitioner is a whole Job. partitioners.sampled gives back a copy of your job "
+            "with the partitioner already in it: write job = partitioners.sampled(job, data)."
+        )
     if not callable(function):
         raise JobError(
             f"The {role} must be a function, {wanted}, but it is {short(function)}. "

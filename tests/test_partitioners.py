@@ -36,3 +36,8 @@ def test_bad_cuts_are_explained():
         partitioners.ranges(["o", "h"])
     with pytest.raises(JobError, match="Set partitions=4"):
         partitioners.ranges("hov")("a", 2)
+
+
+def test_a_sampled_job_given_as_the_partitioner_is_explained():
+    with pytest.raises(JobError, match=r"job = partitioners.sampled\(job, data\)"):
+        Job(identity, collect, partitioner=partitioners.sampled(Job(identity, collect), []))

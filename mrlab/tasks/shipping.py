@@ -32,7 +32,13 @@ def pack(job: Job) -> bytes:
 
 
 def unpack(packed: bytes) -> Job:
-    return pickle.loads(packed)
+    try:
+        return pickle.loads(packed)
+    except ModuleNotFoundError as error:
+        raise JobError(
+            f"The job uses the package {error.name!r}, which a worker does not have. Install it on "
+            "every machine. Only notebook code and single .py files are sent along with a job."
+        ) from None
 
 
 def dumps(thing: Any) -> bytes:

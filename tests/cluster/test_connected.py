@@ -177,3 +177,11 @@ def test_mrlab_run_takes_a_scheduler(cluster, department, tmp_path):
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.stdout, done.stderr) == ("x\t1\ny\t1\n", "")
+
+
+def test_a_package_that_only_the_client_has_is_named(cluster, tmp_path, monkeypatch):
+    (tmp_path / "only_here").mkdir()
+    (tmp_path / "only_here" / "__init__.py").write_text("def mapper(key, line): yield key, line")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(mrlab.JobError, match=r"package 'only_here'.*Install it on every machine"):
+        mrlab.run(Job(__import__("only_here").mapper), LINES)
