@@ -39,6 +39,7 @@ _MODULES = [
     "plots",
     "policies",
     "reference",
+    "simulation",
     "streaming",
     "widgets",
 ]
