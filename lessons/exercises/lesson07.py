@@ -10,6 +10,19 @@ from mrlab import Job, reference
 
 from .checker import Mistake, exercise, expect, require
 
+# What each prediction says afterwards. In the notebook it would give the answer away.
+WHY = {
+    "quiet_day": "Each gets through with a chance of 0.999, and all must: 0.999 to the power "
+    "1,800.",
+    "frozen": "A disk that nobody can reach is no better than a disk that is gone.",
+    "side_effect": "Three maps run twice. The counter keeps one attempt of each, and the file "
+    "keeps both.",
+    "attempts": "One crash could be the machine's fault. Two on the same record point to the "
+    "record.",
+    "checkpoint": "The checkpoint says where the output of four maps is, and those disks are "
+    "still there.",
+}
+
 
 @exercise(
     hints=[

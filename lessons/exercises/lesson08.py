@@ -4,6 +4,14 @@ from mrlab.policies import Running
 
 from .checker import Mistake, exercise, expect, require
 
+# What each prediction says afterwards. In the notebook it would give the answer away.
+WHY = {
+    "four_tasks": "The old machine needs 4 times 30 seconds for its task, and 1 to start it.",
+    "tiny_tasks": "Starting 512 tasks costs 512 seconds, which is far more than the work itself.",
+    "slowest_rule": "Hadoop's rule misses a straggler whose score is near the average, however "
+    "long it still needs.",
+}
+
 
 @exercise(
     hints=[

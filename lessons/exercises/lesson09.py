@@ -4,6 +4,12 @@ from itertools import islice
 
 from .checker import Mistake, exercise, expect
 
+# What each prediction says afterwards. In the notebook it would give the answer away.
+WHY = {
+    "second_write": "The client has cached who the primary is, so it leaves the master in peace.",
+    "stale_read": "The version in the reader's cache is as old as the replica's, so they match.",
+}
+
 
 @exercise(
     hints=[

@@ -6,6 +6,14 @@ from mrlab import gfs
 
 from .checker import Mistake, exercise, expect, require
 
+# What each prediction says afterwards. In the notebook it would give the answer away.
+WHY = {
+    "same_offset": "Both saw an empty file, so both wrote at 0. Ann's record is gone without a "
+    "trace.",
+    "mixture": "In each chunk, the write that comes last covers the other.",
+    "failed_write": "The primary and one secondary applied it, and GFS never undoes a mutation.",
+}
+
 
 def frame(record_id, record):
     body = b"%d %s" % (record_id, record)

@@ -4,6 +4,18 @@ from zlib import crc32
 
 from .checker import Mistake, exercise, expect, require
 
+# What each prediction says afterwards. In the notebook it would give the answer away.
+WHY = {
+    "one_by_one": "Every chunk is back to three replicas before the next server dies.",
+    "unread_rot": "A checksum tells you nothing until you read the block and compare. The master "
+    "believes that it has three good replicas, and it has two.",
+    "restart": "There is one thing that the log doesn't hold.",
+    "shadow": "The first client has cached a primary whose lease still runs. The reader gets "
+    "locations from the shadow. Only the master can name a primary or change the metadata.",
+    "append_limit": "Every record goes to the file's last chunk, so every byte must enter the "
+    "same three servers, each through its one link.",
+}
+
 
 @exercise(
     hints=[

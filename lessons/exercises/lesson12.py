@@ -2,6 +2,17 @@
 
 from .checker import Mistake, exercise, expect, require
 
+# What each prediction says afterwards. In the notebook it would give the answer away.
+WHY = {
+    "barrier": "Only `/in`. Map output goes to the workers' own disks. It is needed only briefly "
+    "and can be made again, so it isn't worth replicating.",
+    "dead_machine": "The output of `map-1` is made again, from the other replica of its chunk.",
+    "small_files": "A small file still needs a name and a chunk, which is 128 bytes. So 16 GB "
+    "holds 125 million of them.",
+    "order": "In Streaming everything is text, and is sorted byte by byte, so `1` comes before "
+    "`9`. To sort numbers, pad them with zeros: 009, 010, 100.",
+}
+
 
 def xor(a, b):
     return bytes(x ^ y for x, y in zip(a, b, strict=True))
@@ -36,7 +47,8 @@ def xor(a, b):
         ),
     ],
     praise="No task has to ask another where to begin. A real one skips to the first line break "
-    "near its chunk's start, and never reads what comes before.",
+    "near its chunk's start, and never reads what comes before. (Hadoop gives a line that starts "
+    "right on a boundary to the earlier chunk. Either rule will do, if all tasks keep to it.)",
 )
 def lines_of(lines_of):
     data = b"one\ntwo\na long third line\nend\n"
