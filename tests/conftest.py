@@ -13,6 +13,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for cell in (item for item in items if item.path.suffix == ".ipynb"):
+        cell.add_marker(pytest.mark.xdist_group(cell.path.stem))  # a lesson needs one kernel
+
+
 @pytest.fixture
 def three_workers():
     with mrlab.Cluster(workers=3) as cluster:
