@@ -80,6 +80,11 @@ def expect(what: str, got: object, wanted: object) -> None:
         raise Wrong(f"{what} should be\n`{short(wanted, 300)}`\nbut it is\n`{short(got, 300)}`")
 
 
+def uses(function: object, name: str) -> bool:
+    """Does this function's own code mention the global or attribute `name`?"""
+    return inspect.isfunction(function) and name in function.__code__.co_names
+
+
 @dataclass(frozen=True)
 class Mistake:
     """A typical wrong answer, and what to say to whoever gives it."""

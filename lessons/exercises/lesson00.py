@@ -38,13 +38,13 @@ def _counts(mapper, line):
 )
 def initials(first_letters):
     line = "power to the people today"
-    expect(f"For '{line}', the counts", _counts(first_letters, line), {"p": 2, "t": 3})
+    expect(f"For '{line}', the output", _counts(first_letters, line), {"p": 2, "t": 3})
 
 
 @exercise(
     hints=[
         "The reducer adds up the 1s of each key. You want one total for each file.",
-        "`key[0]` is the name of the file. Emit it with a 1 when the word is `peace`.",
+        "`key[0]` is the name of the file. Yield it with a 1 when the word is `peace`.",
     ],
     solution="""
         def peace_by_speech(key, line):
@@ -63,7 +63,7 @@ def initials(first_letters):
         ),
         Mistake("Those are line numbers. The file's name is `key[0]`.", swap=("key[0]", "key[1]")),
     ],
-    praise="For most words this mapper emits nothing. That is how a job filters its input.",
+    praise="For most words this mapper yields nothing. That is how a job filters its input.",
 )
 def peace(peace_by_speech):
     records = [
@@ -72,13 +72,13 @@ def peace(peace_by_speech):
         (("b.txt", 1), "no peace"),
     ]
     got = dict(reference.run(Job(peace_by_speech, _add, partitions=1), records))
-    expect(f"For the records `{records}`, the counts", got, {"a.txt": 3, "b.txt": 1})
+    expect(f"For the records `{records}`, the output", got, {"a.txt": 3, "b.txt": 1})
 
 
 @exercise(
     hints=[
         "`word.strip(PUNCTUATION)` gives the word without any of those marks at its ends.",
-        "Strip the word first. Then emit it only if something is left.",
+        "Strip the word first. Then yield it only if something is left.",
     ],
     solution="""
         def tidy_mapper(key, line):
@@ -89,7 +89,7 @@ def peace(peace_by_speech):
     """,
     mistakes=[
         Mistake(
-            "The punctuation is still there. `strip` gives a new string, so emit what it returns.",
+            "The punctuation is still there. `strip` gives a new string, so yield what it returns.",
             swap=("word = word.strip", "word.strip"),
         ),
         Mistake(
@@ -107,5 +107,5 @@ def peace(peace_by_speech):
 def tidy(tidy_mapper):
     line = "Peace, peace - (peace) isn't war."
     expect(
-        f"For `{line}` the counts", _counts(tidy_mapper, line), {"isn't": 1, "peace": 3, "war": 1}
+        f"For `{line}` the output", _counts(tidy_mapper, line), {"isn't": 1, "peace": 3, "war": 1}
     )

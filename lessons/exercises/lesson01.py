@@ -3,7 +3,7 @@
 from mrlab import Job, reference
 from mrlab.widgets import Census
 
-from .checker import Mistake, exercise, expect, require
+from .checker import Mistake, exercise, expect, require, uses
 
 _CITIES = [
     "Boston",
@@ -49,10 +49,17 @@ def _add_up(city, slips):
             swap=(" % 3", ""),
             sign="no such desk",
         ),
+        Mistake(
+            "The idea is right, but each Python process hashes text in its own way. Use something "
+            "that anyone can work out from the name.",
+            swap=("len(city)", "hash(city)"),
+        ),
     ],
     praise="Any rule will do, if it looks only at the city. Lesson 3 finds one that is fair, too.",
 )
 def desks(desk_for):
+    # Within one process `hash` looks sound, so its name is the only quick sign of it.
+    require(not uses(desk_for, "hash"), "Two clerks would disagree about Python's `hash`.")
     used = set()
     for city in _CITIES:
         picks = [desk_for(number, city) for number in range(1, 31)]
@@ -98,7 +105,7 @@ def bad_forms(careful_slip):
     forms = [{"city": city, "people": people} for city, people in answers]
     got = reference.run(Job(careful_slip, _add_up, partitions=1), enumerate(forms, start=1))
     wanted = [("Austin", 4), ("Boston", 5), ("unreadable", 2)]
-    expect(f"For the forms `{answers}`, the totals", got, wanted)
+    expect(f"For the forms `{answers}`, the report", got, wanted)
 
 
 @exercise(

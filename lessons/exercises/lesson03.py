@@ -5,15 +5,10 @@ from collections import Counter
 
 from mrlab import datasets, partitioners
 
-from .checker import Mistake, exercise, expect, require
+from .checker import Mistake, exercise, expect, require, uses
 
 _SITES = [f"{name}.{end}" for name in ["mit", "nyu", "usc", "cmu", "lsu"] for end in ["edu", "org"]]
 _PAGES = ["", "/news", "/news/today", "/about", "/maps/campus/north"]
-
-
-def _uses_pythons_hash(function):
-    # Within one process `hash` looks sound, so its name is the only quick sign of it.
-    return "hash" in getattr(getattr(function, "__code__", None), "co_names", ())
 
 
 @exercise(
@@ -49,8 +44,9 @@ def _uses_pythons_hash(function):
     praise="Pages share a reducer, but each is still a key of its own. Lesson 5 builds on that.",
 )
 def sites(by_site):
+    # Within one process `hash` looks sound, so its name is the only quick sign of it.
     require(
-        not _uses_pythons_hash(by_site),
+        not uses(by_site, "hash"),
         "That works in one process, but two workers may disagree about Python's `hash`.",
     )
     for partitions in [4, 3, 7]:

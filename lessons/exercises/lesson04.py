@@ -7,6 +7,8 @@ from mrlab import Job, reference
 
 from .checker import Mistake, exercise, expect, require
 
+_TIMES = ["no times", "once", "twice"]
+
 
 def _each_word(key, line):
     for word in line.split():
@@ -54,9 +56,6 @@ def tally(tally):
     for times in [1, 0, 2]:
         what = f"For the splits `{splits}`, with the combiner run {_TIMES[times]}, the output"
         expect(what, _after_combining(job, splits, times), [("row", 5)])
-
-
-_TIMES = ["no times", "once", "twice"]
 
 
 @exercise(

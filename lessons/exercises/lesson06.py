@@ -54,7 +54,7 @@ def cheapest(send_fares):
         sent = reference.map_task(Job(send_fares), [("A", record)])
         useful = [letter for letter in sent if letter[1] != ("offer", inf)]  # those do no harm
         wanted = [("A", ("node", record)), *offers]
-        expect(f"For node A with `{record}`, the letters", sorted(useful, key=str), wanted)
+        expect(f"For node A with `{record}`, the output", sorted(useful, key=str), wanted)
 
 
 @exercise(
@@ -101,7 +101,7 @@ def no_leak(new_rank):
         got = [round(new_rank(share, dangling, len(received), damping), 6) for share in received]
         expect(
             f"If the nodes received {received}, with {dangling} dangling and a damping of "
-            f"{damping}, their new ranks",
+            f"{damping}, the list of new ranks",
             got,
             wanted,
         )

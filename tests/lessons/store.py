@@ -22,6 +22,8 @@ def store(path):
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
         if cell.cell_type == "code":
+            if cell.source.startswith("Predict("):  # its code would give the answer away
+                cell.metadata["jupyter"] = {"source_hidden": True}
             # On a slow machine, a job's progress bar leaves an empty output behind.
             cell.outputs = [output for output in cell.outputs if output.get("data") != {}]
             for output in cell.outputs:
