@@ -64,7 +64,7 @@ def shuffle(lab: Lab) -> None:
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     save("shuffle.gif", first, save_all=True, append_images=rest, duration=2200, loop=0)
     photograph("shuffle", widget)
-    widget.get_by_label("Follow").select_option(label="'fox'")
+    widget.get_by_label("Follow").select_option(label="'the'")
     photograph("shuffle-follow", widget)
 
 
