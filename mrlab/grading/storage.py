@@ -148,7 +148,7 @@ def expect_violation(
     They must do so under each of `seeds`. `invariant` names the one to break, as in
     `fs.violations()`; by default any will do. `writer` is the workload, as for `gfs.play`.
 
-    >>> expect_violation([gfs.Fault("crash", "primary", after=20)], without="lease_wait", seeds=[0])
+    >>> expect_violation([gfs.Fault("crash", "primary", after=20)], without="lease_wait", seeds=[1])
     """
     if invariant is not None:
         one_of("an invariant", invariant, list(INVARIANTS.values()))
