@@ -136,4 +136,6 @@ def test_a_saved_page_fits_a_slide_and_every_control_has_a_name(saved, view):
     assert widget.page.evaluate("document.documentElement.scrollHeight") <= 720
     controls = widget.locator("button, select, input").count()
     roles = ["button", "combobox", "slider"]
-    assert sum(widget.get_by_role(r, name=re.compile(r"\w")).count() for r in roles) == controls > 0
+    # Hidden ones count too: the control room keeps some buttons for a job that is still running.
+    named = [widget.get_by_role(r, name=re.compile(r"\w"), include_hidden=True) for r in roles]
+    assert sum(found.count() for found in named) == controls > 0

@@ -107,7 +107,7 @@ def test_markup_in_keys_stays_text_in_jupyterlab_and_in_the_stages_tables(lab):
     widget = lab.show(f"""
         job = mrlab.Job(lambda key, line: [(line, line)], lambda key, lines: [(key, list(lines))])
         run = mrlab.run(job, {EVIL})
-        display(run.map, run.reduce, mrlab.widgets.Shuffle(run))
+        display(run.map.records(), run.reduce.records(), mrlab.widgets.Shuffle(run))
     """)
     seek(widget, "end")
     assert sorted(tips(shown(widget, "key"))) == sorted(map(repr, EVIL))
