@@ -9,12 +9,13 @@ import tempfile
 import time
 from contextlib import ExitStack
 from importlib import import_module
+from itertools import cycle
 from pathlib import Path
 
 import corpus
 
 PEERS = ["a_loop", "dask_bag", "pyspark", "madoop", "mrjob"]
-SLOW = ["madoop", "mrjob"]  # these start afresh for each job, so they get no warm-up
+SLOW = 20  # seconds. Beside that a warm-up is nothing, so such a peer is timed just once.
 WORKLOADS = {
     "count": corpus.text_file,
     "combined": corpus.text_file,
@@ -27,7 +28,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=float, default=30)
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--slow-rounds", type=int, default=1, help="for madoop and mrjob")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=PEERS)
     parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     options = parser.parse_args()
@@ -43,25 +43,25 @@ def main() -> None:
             (path := folder / workload).mkdir()
             WORKLOADS[workload](path, options.megabytes)
             jobs = {name: system[workload] for name, system in systems.items()}
-            report(workload, path, race(jobs, path, options))
+            report(workload, path, race(jobs, path, options.rounds))
 
 
-def race(jobs, path, options):
+def race(jobs, path, rounds):
     """Each system's seconds in each round. They take turns, so that a slow spell hits them all."""
     answer = digest(jobs["mrlab"](path))
     seconds = {name: [] for name in jobs}
-    for number in range(-1, options.rounds):  # round -1 is the warm-up
+    for _ in range(1 + rounds):
         for name, job in jobs.items():
-            if name in SLOW and number not in range(options.slow_rounds):
+            if name != "mrlab" and seconds[name] and seconds[name][0] > SLOW:
                 continue
             gc.collect()
             began = time.perf_counter()
             result = job(path)
-            seconds[name] += [time.perf_counter() - began] * (number >= 0)
+            seconds[name].append(time.perf_counter() - began)
             if digest(result) != answer:
                 sys.exit(f"{name} and mrlab disagree on {path.name}.")
             del result
-    return seconds
+    return {name: times[1:] or times for name, times in seconds.items()}  # less the warm-up
 
 
 def digest(result):
@@ -75,7 +75,7 @@ def report(workload, path, seconds):
     ours = seconds.pop("mrlab")
     print(f"{workload}, {size / 1e6:.0f} MB: mrlab {statistics.median(ours):.2f} s", flush=True)
     for name, theirs in seconds.items():
-        ratio = statistics.median(t / o for t, o in zip(theirs, ours, strict=False))
+        ratio = statistics.median(t / o for t, o in zip(cycle(theirs), ours))
         print(
             f"  {name:<9}{statistics.median(theirs):7.2f} s   mrlab is {ratio:5.2f} times as "
             f"fast, and takes {1 / ratio:.2f} of its time",

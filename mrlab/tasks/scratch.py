@@ -44,7 +44,7 @@ class ScratchFolder:
     def read(self, index: int) -> Iterator[Pair]:
         with self.part(index).open("rb") as file:
             while file.peek(1):
-                yield from pickle.load(file)
+                yield from zip(*pickle.load(file), strict=True)
 
     def draft(self, attempt_name: str) -> Path:
         return Path(self.path, f"{attempt_name}.draft")
@@ -54,8 +54,8 @@ class ScratchFolder:
 
 
 def _pickled(block: list[Pair]) -> bytes:
-    try:
-        return cloudpickle.dumps(block)
+    try:  # two flat lists pickle faster than a tuple for each pair
+        return cloudpickle.dumps(([key for key, _ in block], [value for _, value in block]))
     except Exception as error:
         raise unsendable(next((p for p in block if not can_pickle(p)), block[0]), error) from None
 
