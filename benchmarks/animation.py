@@ -34,11 +34,19 @@ CARDS = """
 """
 _WATCH = """async (root, seconds) => {
     const frame = () => new Promise(requestAnimationFrame);
+    const pen = root.querySelector(".sky")?.getContext("2d");
+    let stamped = 0;
+    if (pen) {
+        const stamp = pen.drawImage.bind(pen);
+        pen.drawImage = (...image) => { stamped++; stamp(...image); };
+    }
     const changes = new MutationObserver((found) => {
-        moved.push(new Set(found.map((change) => change.target)).size);
+        moved.push(new Set(found.map((change) => change.target)).size + stamped);
+        stamped = 0;
     });
     const [times, moved] = [[], []];
     changes.observe(root.querySelector(".mr-stage"), { subtree: true, attributes: true });
+    changes.observe(root.querySelector(".mr-player"), { attributeFilter: ["data-position"] });
     root.querySelector("[aria-label=Play]").click();
     do times.push(await frame());
     while (times.at(-1) - times[0] < seconds * 1000);

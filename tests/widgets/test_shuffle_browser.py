@@ -1,6 +1,9 @@
 """Shuffle in a real browser: in JupyterLab, and as a saved page."""
 
+from io import BytesIO
+
 import pytest
+from PIL import Image, ImageChops, ImageFilter
 from playwright.sync_api import expect
 
 from mrlab.widgets import Shuffle
@@ -101,6 +104,52 @@ def test_the_pairs_without_a_card_cross_as_dots(saved):
     assert dots.count() > 100
     seek(widget, step)
     assert dots.count() == 0
+
+
+def in_mid_shuffle(widget):
+    """Play to the middle of the shuffle, and stop the browser's clock there."""
+    widget.page.clock.install(time=0)
+    widget.page.clock.pause_at(3600)
+    widget.get_by_role("button", name="Shuffle").dispatch_event("click")
+    widget.page.clock.run_for(3000)
+
+
+def pixels_apart(*screenshots):
+    """How many pixels differ plainly. Blurring forgives a shift of under one."""
+    blur = ImageFilter.GaussianBlur(2)
+    images = [Image.open(BytesIO(shot)).convert("L").filter(blur) for shot in screenshots]
+    return sum(ImageChops.difference(*images).histogram()[30:])
+
+
+@pytest.mark.parametrize(
+    ("width", "dark", "key"), [(900, False, "no key"), (1900, True, "'orange'")]
+)
+def test_cards_in_flight_look_as_they_do_when_paused(saved, width, dark, key):
+    widget = saved(Shuffle(trace_of("no combiner")), width=width, dark=dark)
+    stage, sky = widget.locator(".mr-stage"), widget.locator(".sky")
+    widget.get_by_label("Follow").select_option(label=key)
+    in_mid_shuffle(widget)
+    playing = stage.screenshot()
+    without_them = stage.screenshot(style=".sky { visibility: hidden; }")
+    widget.get_by_role("button", name="Pause").dispatch_event("click")
+    expect(sky).to_be_hidden()
+    paused = stage.screenshot()
+    assert pixels_apart(without_them, paused) > 200
+    assert pixels_apart(playing, paused) == 0
+
+
+def test_a_card_in_flight_can_be_clicked(saved):
+    widget = saved(Shuffle(trace_of("no combiner")))
+    in_mid_shuffle(widget)
+    at_rest = shown(widget, "fetched pair").count()
+    widget.get_by_role("button", name="Pause").dispatch_event("click")
+    assert shown(widget, "fetched pair").count() > at_rest
+    card = shown(widget, "fetched pair").last
+    box, key = card.bounding_box(), card.get_attribute("data-key")
+    widget.get_by_role("button", name="Play").dispatch_event("click")
+    widget.page.clock.run_for(40)
+    widget.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    expect(widget.get_by_label("Follow")).to_have_value(key)
 
 
 def test_markup_in_keys_stays_text_in_jupyterlab_and_in_the_stages_tables(lab):

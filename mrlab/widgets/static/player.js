@@ -96,9 +96,11 @@ export class Player {
   }
 
   stop() {
+    const moving = this.playing;
     cancelAnimationFrame(this.#request);
     this.#goal = null;
     this.#dressToggle();
+    if (moving) this.redraw(); // a view may draw more finely at rest
   }
 
   /** Play one step from its start, and pause at its end. */

@@ -2,6 +2,7 @@
 
 import { clamp, colour, ease, field, html, lerp, select, set, svg } from "./draw.js";
 import { Player } from "./player.js";
+import { Sky } from "./sky.js";
 
 const CROSSING = 0.3; // the part of the shuffle that one dot spends on its way
 const GOLDEN = 0.618034; // its multiples spread evenly, and look random
@@ -32,12 +33,19 @@ class Sprite {
     this.element = svg("g", marks, shapes, plan.tip && svg("title", {}, plan.tip));
   }
 
-  draw(time) {
-    const pose = poseAt(this.track, time, this.turn);
-    if (this.pose?.every((part, n) => part === pose[n])) return;
-    const [x, y, opacity, scale] = (this.pose = pose);
+  draw(time, playing) {
+    const [before, flew] = [this.pose, this.flying];
+    const [x, y, opacity, scale] = (this.pose = poseAt(this.track, time, this.turn));
+    const moved = !before?.every((part, n) => part === this.pose[n]);
+    this.flying = playing && moved && this.isCard && opacity > 0; // then the sky draws it
+    if (this.flying === flew && (flew || !moved)) return;
     const transform = `translate(${x} ${y}) scale(${scale})`;
-    set(this.element, { transform, opacity: opacity < 1 && opacity, display: !opacity && "none" });
+    const display = (this.flying || !opacity) && "none";
+    set(this.element, { transform, opacity: opacity < 1 && opacity, display });
+  }
+
+  get isCard() {
+    return this.width > 0;
   }
 
   get visible() {
@@ -83,11 +91,12 @@ class Picture {
     this.threads = svg("path", { class: "thread" });
     this.lit = [];
     const layer = (cards) =>
-      this.sprites.filter((sprite) => sprite.width > 0 === cards).map(({ element }) => element);
+      this.sprites.filter((sprite) => sprite.isCard === cards).map(({ element }) => element);
     const name = { role: "img", "aria-label": "Records on their way from the input to the output" };
     this.element = svg("svg", { viewBox: `0 0 ${film.size.join(" ")}`, class: "shuffle", ...name });
     this.element.append(...layer(false), ...this.dots.map(({ element }) => element), this.threads);
     this.element.append(svg("g", { class: "cards" }, layer(true)));
+    this.sky = new Sky(this.element);
   }
 
   follow(key) {
@@ -96,10 +105,17 @@ class Picture {
       sprite.element.classList.toggle("lit", this.lit.includes(sprite));
     }
     this.element.classList.toggle("following", key !== NOBODY);
+    this.sky.forget();
   }
 
-  draw(time) {
-    for (const sprite of this.sprites) sprite.draw(time);
+  keyAt(click) {
+    const element = this.sky.cardAt(click)?.element ?? click.target.closest("[data-key]");
+    return Number(element?.dataset.key ?? NOBODY);
+  }
+
+  draw(time, playing) {
+    for (const sprite of this.sprites) sprite.draw(time, playing);
+    this.sky.draw(this.sprites.filter((sprite) => sprite.flying));
     for (const dot of this.dots) dot.draw(time);
     const links = this.lit.flatMap((to) => to.sources.map((n) => [this.sprites[n], to]));
     const d = links.filter((ends) => ends.every((end) => end.visible)).map(thread).join("");
@@ -117,7 +133,8 @@ export function render({ model, root }) {
   const { title, labels, films } = model.get("_scene");
   let film, picture;
   let followed = NOBODY;
-  const player = new Player(root, { title, draw: ({ position }) => picture.draw(position) });
+  const draw = ({ position }) => picture.draw(position, player.playing);
+  const player = new Player(root, { title, draw });
   const story = html("div", { class: "shuffle-story", "aria-live": "polite" });
 
   function follow(key) {
@@ -130,11 +147,11 @@ export function render({ model, root }) {
   function tell(name) {
     film = films[name];
     picture = new Picture(film);
-    picture.element.addEventListener("click", ({ target }) => {
-      const key = Number(target.closest("[data-key]")?.dataset.key ?? NOBODY);
+    picture.element.addEventListener("click", (click) => {
+      const key = picture.keyAt(click);
       follow(key === followed ? NOBODY : key);
     });
-    player.stage.replaceChildren(picture.element, story);
+    player.stage.replaceChildren(picture.element, picture.sky.element, story);
     player.load(film.steps);
     follow(followed);
   }
