@@ -98,6 +98,9 @@ class Backend(ABC):
         asking = self.client.run(function, *args, workers=[address], nanny=nanny)
         return (await asyncio.wait_for(asking, seconds))[address]
 
+    async def ping(self, link: Link, unwanted: list[str], lost: list[str]) -> on_worker.Pong:
+        return await self.call(link.address, on_worker.ping, unwanted, lost)
+
     async def ask_each(self, function: Callable[..., Any], *args: Any) -> dict[str, Any]:
         links = list(self.links.values())
         calls = (self.call(link.address, function, *args) for link in links)

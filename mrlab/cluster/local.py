@@ -12,7 +12,7 @@ from distributed import Client, Scheduler
 from distributed.gc import disable_gc_diagnosis
 
 from mrlab.cluster import on_worker
-from mrlab.cluster.backend import Backend, Link
+from mrlab.cluster.backend import CALL_SECONDS, Backend, Link
 from mrlab.cluster.folders import new_folder, remove
 from mrlab.cluster.processes import WorkerProcess
 from mrlab.errors import MrlabError
@@ -88,6 +88,11 @@ class LocalBackend(Backend):
             elif busy and self._memory and process.memory() > self._memory:
                 why = f"it went over its memory limit of {format_bytes(self._memory)}"
                 self._replace(link.name, why, crashed=True)
+
+    async def ping(self, link: Link, unwanted: list[str], lost: list[str]) -> on_worker.Pong:
+        # Straight to the worker. The scheduler would open a new connection for every ping.
+        asking = self.client.rpc(link.address).mrlab_ping(unwanted=unwanted, lost=lost)
+        return await asyncio.wait_for(asking, CALL_SECONDS)
 
     async def examine(self, link: Link) -> None:
         if self.links.get(link.name) is link and self.processes[link.name].is_stopped():

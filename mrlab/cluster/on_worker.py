@@ -31,6 +31,8 @@ from mrlab.tasks.site import NO_RECORD, Piece, Site, Stopped, read_pieces
 FETCH_SECONDS = 15
 _GASP = struct.Struct("q")
 
+Pong = tuple[str, dict[str, float]]  # who is answering, and how far its attempts have got
+
 
 class Agent:
     """mrlab's state on one worker."""
@@ -44,7 +46,17 @@ class Agent:
         self.running: dict[str, tuple[Site, int]] = {}  # each attempt's site and thread
         self.unwanted: set[str] = set()
         self.lost: set[str] = set()
-        worker.handlers["mrlab_fetch"] = self.serve
+        worker.handlers |= {"mrlab_fetch": self.serve, "mrlab_ping": self.ping}
+
+    def ping(self, unwanted: list[str], lost: list[str]) -> Pong:
+        """Take the coordinator's news, and answer with each attempt's progress."""
+        with self.lock:
+            self.unwanted, self.lost = set(unwanted), set(lost)
+            for name, (site, thread) in self.running.items():
+                if name in unwanted and not site.stop.is_set():
+                    site.stop.set()
+                    _raise_in(thread, Stopped)
+            return self.holder, {name: site.progress() for name, (site, _) in self.running.items()}
 
     def serve(self, pieces: list[Piece]) -> bytes | None:
         try:
@@ -123,18 +135,9 @@ def attempt(packed: bytes, holder: str, surroundings: tuple[str, list[str]] | No
     return cloudpickle.dumps(outcome)
 
 
-def ping(unwanted: list[str], lost: list[str], dask_worker: Any) -> tuple[str, dict[str, float]]:
-    """Take the coordinator's news, and answer with each attempt's progress."""
-    if "mrlab" not in dask_worker.extensions:
-        return "", {}
-    agent = _agent(dask_worker)
-    with agent.lock:
-        agent.unwanted, agent.lost = set(unwanted), set(lost)
-        for name, (site, thread) in agent.running.items():
-            if name in unwanted and not site.stop.is_set():
-                site.stop.set()
-                _raise_in(thread, Stopped)
-        return agent.holder, {name: site.progress() for name, (site, _) in agent.running.items()}
+def ping(unwanted: list[str], lost: list[str], dask_worker: Any) -> Pong:
+    agent = dask_worker.extensions.get("mrlab")  # a new process at an old address has none
+    return agent.ping(unwanted, lost) if agent else ("", {})
 
 
 def _raise_in(thread: int, error: type[BaseException] | None) -> None:

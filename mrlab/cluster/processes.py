@@ -15,9 +15,12 @@ from mrlab.tasks.shipping import is_installed
 
 _ENVIRONMENT = {
     "PYTHONHASHSEED": "1",  # sets then keep one order, so that a job's output repeats
-    "MALLOC_TRIM_THRESHOLD_": "4194304",  # give a spilled buffer's memory back to the system
+    # Give a spilled buffer's memory back to the system, but keep enough for the next block.
+    "MALLOC_TRIM_THRESHOLD_": str(16 * 2**20),
+    "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "DASK_DISTRIBUTED__COMM__OFFLOAD": "False",  # it weighs each message, and ours are plain bytes
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
     "DASK_DISTRIBUTED__ADMIN__SYSTEM_MONITOR__GIL__ENABLED": "False",

@@ -6,7 +6,6 @@ would only send the task to block the next worker. So the back end examines a si
 
 import time
 
-from mrlab.cluster import on_worker
 from mrlab.cluster.backend import Backend, Link
 from mrlab.cluster.flights import Flight
 from mrlab.scheduling.state import Assignment
@@ -43,7 +42,7 @@ class Pulse:
         sources = {region.holder for f in flights for region in getattr(f.order, "regions", [])}
         lost = list(sources - {other.holder for other in backend.links.values()})
         try:
-            holder, progress = await backend.call(link.address, on_worker.ping, unwanted, lost)
+            holder, progress = await backend.ping(link, unwanted, lost)
         except Exception:
             return  # silence is judged at the beat
         link.silence = 0

@@ -102,15 +102,16 @@ class Run:
 
     def to_dict(self) -> dict[Any, Any]:
         """The output as a dict. It refuses a key that appears twice, rather than lose a pair."""
-        pairs = self._collected()
+        total = self._collectable()
         try:
-            result = dict(pairs)
+            with collecting_rarely():
+                result = dict(self._output or self)
         except TypeError as error:
             raise MrlabError(
                 f"An output key cannot be a dict's key ({error}). Use run.output."
             ) from None
-        if len(result) < len(pairs):
-            [(key, times)] = Counter(key for key, _ in pairs).most_common(1)
+        if len(result) < total:
+            [(key, times)] = Counter(key for key, _ in self._collected()).most_common(1)
             raise MrlabError(
                 f"The key {short(key)} is in the output {times:,} times, and a dict would keep "
                 "only one. Use run.output for all the pairs, or emit one pair for each key."
@@ -170,17 +171,24 @@ class Run:
 
     def _collected(self) -> list[Pair]:
         if self._output is None:
-            self._finish()
-            total, size = part_starts(self._execution)[-1], output_bytes(self._execution)
-            if total > MOST_PAIRS_COLLECTED or size > MOST_BYTES_COLLECTED:
-                raise MrlabError(
-                    f"The output is {total:,} pairs in {size / 1e6:,.0f} MB, "
-                    "too much to hold in a list. Pass output='a-folder' to have it written to "
-                    "files, or take a pair at a time: `for key, value in run:`."
-                )
+            self._collectable()
             with collecting_rarely():
                 self._output = list(self)
         return self._output
+
+    def _collectable(self) -> int:
+        """How many pairs the output has. It refuses more than the client should hold."""
+        if self._output is not None:
+            return len(self._output)
+        self._finish()
+        total, size = part_starts(self._execution)[-1], output_bytes(self._execution)
+        if total > MOST_PAIRS_COLLECTED or size > MOST_BYTES_COLLECTED:
+            raise MrlabError(
+                f"The output is {total:,} pairs in {size / 1e6:,.0f} MB, "
+                "too much to hold in memory. Pass output='a-folder' to have it written to "
+                "files, or take a pair at a time: `for key, value in run:`."
+            )
+        return total
 
     def _summary(self) -> str:
         if self.status == "paused":
