@@ -4,10 +4,7 @@ Blocks are small, so that a reducer can merge many runs while holding one block 
 """
 
 import pickle
-from collections.abc import Collection, Iterable, Iterator
-from functools import reduce
-from itertools import accumulate, pairwise
-from operator import iadd
+from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
 import cloudpickle  # plain pickle cannot send instances of a class defined in a notebook
@@ -67,11 +64,9 @@ def write_run(file: IO[bytes], entries: Iterable[Entry]) -> Segment:
     return Segment(offset, file.tell() - offset, records, distinct)
 
 
-def pickled(block_keys: Iterable[Any], value_lists: Collection[list[Any]]) -> bytes:
-    """A block as three flat lists, which pickle far faster than a small list for each key."""
-    ends = list(accumulate(map(len, value_lists)))
-    values: list[Any] = reduce(iadd, value_lists, [])
-    return cloudpickle.dumps((list(block_keys), ends, values))
+def pickled(block_keys: Iterable[Any], value_lists: Iterable[list[Any]]) -> bytes:
+    """A block as two lists, which pickle faster than a tuple for each key."""
+    return cloudpickle.dumps((list(block_keys), list(value_lists)))
 
 
 def _blocks(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], int]]:
@@ -104,7 +99,6 @@ def read_run(file: IO[bytes], segment: Segment) -> Iterator[Entry]:
     position, end = segment.offset, segment.offset + segment.size
     while position < end:
         file.seek(position)
-        block_keys, ends, values = pickle.load(file)
+        block_keys, value_lists = pickle.load(file)
         position = file.tell()
-        value_lists = [values[start:stop] for start, stop in pairwise([0, *ends])]
         yield from zip(block_keys, value_lists, strict=True)
