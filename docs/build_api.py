@@ -32,7 +32,17 @@ RETURNED = [
     "checking.Report",
     "checking.Finding",
 ]
-NOT_MADE_BY_USERS = {"Run", "Client", "Operation", "Chunk", "File", "Search", "Figure"}
+NOT_MADE_BY_USERS = {
+    "Run",
+    "Trace",
+    "Chain",
+    "Client",
+    "Operation",
+    "Chunk",
+    "File",
+    "Search",
+    "Figure",
+}
 FOR_THE_ENGINE = {"Source.split", "Source.fingerprint", "Counters.get"}
 
 

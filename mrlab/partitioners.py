@@ -7,7 +7,7 @@ output is sorted, and not only each part.
 import bisect
 import random
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, pairwise
 from typing import Any
 
@@ -75,13 +75,10 @@ def _sample(data: Any, size: int, seed: int) -> list[tuple[Any, Any]]:
     return records
 
 
-@dataclass(frozen=True, repr=False)
 class _Ranges:
-    cuts: tuple[Any, ...]
-    key: Callable[[Any], Any] | None
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_ranks", [keys.order(cut) for cut in self.cuts])
+    def __init__(self, cuts: tuple[Any, ...], key: Callable[[Any], Any] | None) -> None:
+        self.cuts, self.key = cuts, key
+        self._ranks = [keys.order(cut) for cut in cuts]
 
     def __call__(self, key: Any, partitions: int) -> int:
         if partitions <= len(self.cuts):
@@ -90,9 +87,7 @@ class _Ranges:
                 f"The partitioner's cuts make {needed} ranges, but the job has "
                 f"partitions={partitions}. Set partitions={needed}."
             )
-        return bisect.bisect_right(
-            vars(self)["_ranks"], keys.order(self.key(key) if self.key else key)
-        )
+        return bisect.bisect_right(self._ranks, keys.order(self.key(key) if self.key else key))
 
     def explain(self, partition: int) -> str:
         low = f"from {short(self.cuts[partition - 1])}" if partition else ""

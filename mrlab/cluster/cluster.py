@@ -1,10 +1,7 @@
-"""The `Cluster` that users hold, and the one that starts by itself."""
+"""The `Cluster` that users hold."""
 
-import asyncio
 import atexit
-import math
 import threading
-import time
 import weakref
 from contextlib import suppress
 from typing import Any, Self
@@ -21,11 +18,8 @@ from mrlab.display import Table, plural, short
 from mrlab.errors import MrlabError, did_you_mean, whole_number
 
 MOST_WORKERS = 64
-_IDLE_SECONDS = 120  # so that notebooks left open do not fill Binder's memory with workers
 
-_entered: list["Cluster"] = []
-_automatic: list["Cluster"] = []
-_automatic_lock = threading.Lock()
+entered: list["Cluster"] = []  # those whose `with` blocks are open, the innermost last
 
 
 class Cluster:
@@ -101,11 +95,11 @@ class Cluster:
         self._close()
 
     def __enter__(self) -> Self:
-        _entered.append(self)
+        entered.append(self)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        _entered.remove(self)
+        entered.remove(self)
         self.close()
 
     def __repr__(self) -> str:
@@ -181,36 +175,6 @@ def size_in_bytes(name: str, size: Any, *, least: int) -> int:
     raise MrlabError(
         f"{name} must be a size like '500MB', of {least:,} bytes or more: not {size!r}."
     )
-
-
-def current_cluster() -> Cluster:
-    """The cluster of the innermost `with` block, or else the one that starts by itself."""
-    if _entered:
-        return _entered[-1]
-    with _automatic_lock:
-        if not _automatic or not _automatic[0]._close.alive:
-            # Two workers whatever the machine, so that a lesson tells everyone the same story.
-            _automatic[:] = [Cluster(workers=2)]
-            driver = _automatic[0]._driver
-            _automatic[0]._call(lambda: driver.spawn(_rest_when_idle(driver)))
-        _automatic[0]._call(_wake, _automatic[0]._driver)
-        return _automatic[0]
-
-
-async def _wake(driver: Driver) -> None:
-    assert isinstance(driver.backend, LocalBackend)
-    driver.idle_since = math.inf  # a job is on its way
-    if not any(state.status == "running" for state in driver.plans):
-        driver.backend.revive()
-
-
-async def _rest_when_idle(driver: Driver) -> None:
-    assert isinstance(driver.backend, LocalBackend)
-    while True:
-        await asyncio.sleep(_IDLE_SECONDS / 8)
-        if not driver.plans and time.monotonic() - driver.idle_since > _IDLE_SECONDS:
-            for name in list(driver.backend.processes):
-                driver.backend.kill(name, "it had nothing to do")
 
 
 def _shut_down(loop: LoopThread, driver: Driver) -> None:

@@ -83,6 +83,7 @@ class Driver:
         self.act()
 
     def cancel(self, plan: Plan) -> None:
+        self.idle_since = time.monotonic()  # even if it was refused before it got here
         if plan.state in self.plans:
             self.coordinator.cancel(plan.state)
             self.act()

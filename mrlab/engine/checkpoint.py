@@ -99,7 +99,7 @@ class Checkpoint:
                 noted[task] = report, holder
         files = [report.file for report, _ in noted.values() if getattr(report, "file", "")]
         held = cluster._ask_each(on_worker.held, files) if files else {}
-        holders = {file: worker for worker, files in held.items() for file in files}
+        holders = {file: worker for worker, its_files in held.items() for file in its_files}
         for task, (report, holder) in noted.items():
             if isinstance(report, MapReport) and execution.reduces:
                 # Its counters stand even if its output is gone, for no reducer may need it again.

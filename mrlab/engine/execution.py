@@ -3,9 +3,12 @@
 import threading
 import uuid
 import weakref
+from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from mrlab.cluster.folders import new_folder, remove
+from mrlab.contract import Pair
 from mrlab.engine import summary
 from mrlab.engine.destinations import Destination, InFolder, InScratch
 from mrlab.errors import MrlabError
@@ -16,7 +19,16 @@ from mrlab.inputs.joining import unwrapped
 from mrlab.job import Job
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import MAP, Assignment, Failure
-from mrlab.tasks.orders import MapOrder, MapReport, Order, ReduceOrder, ReduceReport, Region, Report
+from mrlab.tasks.orders import (
+    MapOrder,
+    MapReport,
+    Order,
+    ReduceOrder,
+    ReduceReport,
+    Region,
+    Report,
+    Skipped,
+)
 from mrlab.tasks.shipping import pack
 
 if TYPE_CHECKING:
@@ -57,6 +69,19 @@ class Execution:
     @property
     def parts(self) -> int:
         return self.reduces or len(self.splits)
+
+    @property
+    def reports(self) -> dict[str, Report]:
+        """The report that counts for each finished task, in task order."""
+        maps = {f"map-{m}": report for m, report in sorted(self.maps.items())}
+        return {**maps, **{f"reduce-{r}": report for r, report in sorted(self.reducers.items())}}
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return [bad for report in self.reports.values() for bad in report.skipped]
+
+    def output(self) -> Iterator[Pair]:
+        return chain.from_iterable(map(self.destination.read, range(self.parts)))
 
     def prepare(self, output: Any, checkpoint: "Checkpoint | None", *, is_local: bool) -> None:
         self._is_local = is_local

@@ -2,6 +2,7 @@
 
 import linecache
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
@@ -19,6 +20,7 @@ _CURES = {
     "shuffle": "Workers copy from one another directly: check that no firewall lies between them.",
     "policy": "A policy is given a Phase, and returns the items of phase.running to back up.",
 }
+_SKIP_CRASH = "Or pass skip_bad_records=10, to skip a record that has crashed twice."
 
 
 def error_for(replay: Replay) -> MrlabError:
@@ -93,14 +95,9 @@ def _crashed(replay: Replay, attempt: Assignment) -> str:
     return _paragraphs(headline, cure)
 
 
-_SKIP_CRASH = "Or pass skip_bad_records=10, to skip a record that has crashed twice."
-
-
 def _too_many_bad(replay: Replay, failure: Failure) -> str:
     execution = replay.execution
-    reports = [*sorted(execution.maps.items()), *sorted(execution.reducers.items())]
-    skipped = [bad for _, report in reports for bad in report.skipped]
-    examples = "\n".join(f"    {bad.where}: {bad.error}" for bad in skipped[:3])
+    examples = "\n".join(f"    {bad.where}: {bad.error}" for bad in execution.skipped[:3])
     may_skip = execution.state.may_skip
     headline = f"{failure.text} That is more than skip_bad_records={may_skip} allows."
     return _paragraphs(headline, examples, "Raise that number, or mend the code or the data.")
@@ -114,7 +111,7 @@ def _frame(frame: tuple[str, int, str]) -> str:
     return f"{place}:\n    {source}" if source else place
 
 
-def _aligned(record: "tuple[tuple[str, str], ...] | list[tuple[str, str]]") -> str:
+def _aligned(record: Sequence[tuple[str, str]]) -> str:
     width = max((len(label) for label, _ in record), default=0) + 1
     return "\n".join(f"    {label + ':':{width}} {shown}" for label, shown in record)
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from mrlab import faults as injected
 from mrlab.cluster import Cluster, on_worker
-from mrlab.cluster.cluster import current_cluster, size_in_bytes
+from mrlab.cluster.automatic import current_cluster
+from mrlab.cluster.cluster import size_in_bytes
 from mrlab.display import short
 from mrlab.engine.checkpoint import Checkpoint
 from mrlab.engine.execution import Execution
@@ -103,13 +104,14 @@ def start(
         repeatable=bool(fitted or pause_after),
     )
     execution.state.pause_after = checked_pause(pause_after, execution.state)
+    saved = Checkpoint(checkpoint) if checkpoint else None
     cluster = cluster or current_cluster()
     if not cluster._is_local and any(isinstance(fault, Kill | Freeze) for fault in fitted):
         raise JobError(
             "Kill and Freeze would strike a worker of a cluster that is somebody else's. "
             "Leave out cluster= to try them on local workers."
         )
-    return _submit(execution, cluster, output, Checkpoint(checkpoint) if checkpoint else None)
+    return _submit(execution, cluster, output, saved)
 
 
 def _submit(

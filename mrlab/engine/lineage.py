@@ -1,7 +1,7 @@
 """`run.why(key)`: from a key back to the input records behind it, through any earlier jobs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -78,7 +78,7 @@ def why(replay: Replay, key: Any) -> Lineage:
 
 
 def _why_mapped(replay: Replay, key: Any) -> tuple[Wanted, None, list[Any], list[Pair]]:
-    outputs = [pair for pair in _output(replay.execution) if pair[0] == key]
+    outputs = [pair for pair in replay.execution.output() if pair[0] == key]
     if not outputs:
         raise MrlabError(f"The mapper never emitted the key {short(key)}. See run.output.")
     return lambda m, at, pair: pair[0] == key, None, [value for _, value in outputs], outputs
@@ -113,7 +113,7 @@ def _find_group(replay: Replay, key: Any) -> tuple[int, list[Any], list[Any]] | 
 
 
 def _never_seen(execution: Execution, key: Any) -> MrlabError:
-    if execution.state.status == "done" and any(k == key for k, _ in _output(execution)):
+    if execution.state.status == "done" and any(k == key for k, _ in execution.output()):
         return MrlabError(
             f"{short(key)} is in the output, but it was the reducer that made it up. why() takes "
             "a key as the mapper emitted it: run.sort.records() lists those."
@@ -122,11 +122,6 @@ def _never_seen(execution: Execution, key: Any) -> MrlabError:
         f"No reducer was sent the key {short(key)}. Check its spelling, case and type against "
         "run.sort.records()."
     )
-
-
-def _output(execution: Execution) -> Iterator[Pair]:
-    for index in range(execution.parts):
-        yield from execution.destination.read(index)
 
 
 def _trace_back(

@@ -7,6 +7,7 @@ from mrlab.contract import Pair
 from mrlab.display import Table, plural, short
 
 ROWS_SHOWN = 25
+_USERS_COLUMNS = ("key", "value", "values")  # shown as Python would write them
 
 
 class Records(list[Pair]):
@@ -34,7 +35,7 @@ class Records(list[Pair]):
     def _repr_html_(self) -> str:
         rows = [
             [
-                short(cell, 100) if header in _USERS else cell
+                short(cell, 100) if header in _USERS_COLUMNS else cell
                 for header, cell in zip(self._headers, row, strict=True)
             ]
             for row in (self if self._rows is None else self._rows)[:ROWS_SHOWN]
@@ -42,6 +43,3 @@ class Records(list[Pair]):
         more = f"The list holds {len(self) - len(rows):,} more. " if len(self) > len(rows) else ""
         title = f"{self._title} ({plural(len(self), 'record')})"
         return Table(title, self._headers, rows, more + self.note).html()
-
-
-_USERS = ("key", "value", "values")

@@ -4,7 +4,6 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from typing import TYPE_CHECKING, Any, Self
 
 from mrlab.cluster import Cluster
@@ -137,8 +136,7 @@ class Run:
     @property
     def skipped(self) -> list[Skipped]:
         """The bad records that were skipped, each with its error."""
-        reports = [*sorted(self._execution.maps.items()), *sorted(self._execution.reducers.items())]
-        return [bad for _, report in reports for bad in report.skipped]
+        return self._execution.skipped
 
     def why(self, key: Any) -> lineage.Lineage:
         """The story of a key that the mapper emitted: its inputs, reducer, values and outputs."""
@@ -154,8 +152,7 @@ class Run:
 
     def __iter__(self) -> Iterator[Pair]:
         self._finish()
-        parts = map(self._execution.destination.read, range(self._execution.parts))
-        yield from chain.from_iterable(parts)  # a generator, to keep the run and its files alive
+        yield from self._execution.output()  # a generator, to keep the run and its files alive
 
     def __repr__(self) -> str:
         return f"<Run of {self.job.name!r}: {self._summary()}>"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from mrlab import partitioners
 from mrlab.display import Table, plural
 from mrlab.engine import summary
+from mrlab.engine.matrix import COLUMNS_SHOWN, Matrix
 from mrlab.engine.records import ROWS_SHOWN, Records
 from mrlab.engine.replay import Replay
 from mrlab.errors import MrlabError, whole_number
@@ -19,13 +20,17 @@ Row = tuple[Any, ...]  # a key, a value, and then the stage's own columns
 
 
 class Stage:
-    """One step that records pass through. In mid-job it covers the tasks finished so far."""
+    """One step that records pass through, called by its `name`.
+
+    In mid-job it covers the tasks finished so far.
+    """
 
     name: str
     _kind = MAP
     _does: str
     _columns: tuple[str, ...] = ("key", "value")
     _counts: ClassVar[tuple[str, str]] = ("records in", "records out")
+    _extra_headers: tuple[str, ...] = ()
 
     def __init__(self, replay: Replay) -> None:
         self._replay, self._execution = replay, replay.execution
@@ -97,8 +102,6 @@ class Stage:
         note = f"{more}{self._does} .records() shows the records themselves." if rows else ""
         headers = ["task", *self._counts, *self._extra_headers]
         return Table(f"{self.name}: {self._summary()}", headers, rows, note).html()
-
-    _extra_headers: tuple[str, ...] = ()
 
     def _extra(self, i: int) -> Row:
         return ()
@@ -192,13 +195,13 @@ class PartitionStage(MapStage):
 
     @property
     def _extra_headers(self) -> tuple[str, ...]:  # type: ignore[override]
-        return tuple(f"for reduce-{r}" for r in range(min(self._execution.reduces, _COLUMNS_SHOWN)))
+        return tuple(f"for reduce-{r}" for r in range(min(self._execution.reduces, COLUMNS_SHOWN)))
 
     def _totals(self, i: int) -> tuple[int, int]:
         return (self._count(i, "map_output_records"),) * 2
 
     def _extra(self, i: int) -> Row:
-        return tuple(self._execution.maps[i].emitted[:_COLUMNS_SHOWN])
+        return tuple(self._execution.maps[i].emitted[:COLUMNS_SHOWN])
 
     def _rows(self, i: int) -> Iterator[Row]:
         noted = self._execution.maps[i].sent
@@ -243,13 +246,13 @@ class ShuffleStage(Stage):
     @property
     def matrix(self) -> list[list[int]]:
         """`matrix[m][r]` is the number of records that map task m has for reducer r."""
-        return _Matrix(summary.matrix(self._execution))
+        return Matrix(summary.matrix(self._execution))
 
     def _repr_html_(self) -> str:
         if not self._finished():
             return super()._repr_html_()
         note = f"{self._does} .records(r) shows what reducer r received."
-        return _Matrix(self.matrix)._table(f"shuffle: {self._summary()}", note).html()
+        return Matrix(self.matrix)._table(f"shuffle: {self._summary()}", note).html()
 
     def _finished(self) -> list[int]:
         return _copied(self)
@@ -308,26 +311,6 @@ def _copied(stage: Stage) -> list[int]:
 def _received(stage: Stage, r: int) -> int:
     reports = list(stage._execution.maps.values())
     return sum(segment.records for report in reports for segment in report.segments[r])
-
-
-_COLUMNS_SHOWN = 12
-
-
-class _Matrix(list[list[int]]):
-    def _table(self, title: str, note: str = "") -> Table:
-        width = len(self[0])
-        shown = range(min(width, _COLUMNS_SHOWN))
-        rows = [
-            (f"map-{m}", *(row[r] for r in shown), sum(row))
-            for m, row in enumerate(self[:ROWS_SHOWN])
-        ]
-        rows.append(("all", *(sum(row[r] for row in self) for r in shown), sum(map(sum, self))))
-        if width > _COLUMNS_SHOWN or len(self) > ROWS_SHOWN:
-            note = f"Only a corner of the {len(self):,} by {width:,} matrix is shown. {note}"
-        return Table(title, ["from \\ to", *(f"reduce-{r}" for r in shown), "all"], rows, note)
-
-    def _repr_html_(self) -> str:
-        return self._table("Records shuffled").html()
 
 
 STAGES = (InputStage, MapStage, PartitionStage, CombineStage, ShuffleStage, SortStage, ReduceStage)

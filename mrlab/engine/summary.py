@@ -23,7 +23,7 @@ _LOCALITY = {"node": "data_local_maps", "rack": "rack_local_maps", "remote": "ot
 def counters(execution: Execution) -> Counters:
     totals: dict[str, float] = {}
     # In task order, since a sum of floats depends on its order.
-    for _, report in [*sorted(execution.maps.items()), *sorted(execution.reducers.items())]:
+    for report in execution.reports.values():
         for name, n in report.counts.items():
             totals[name] = totals.get(name, 0) + n
     tally = Counter(shuffled_maps=len(execution.reducers) * len(execution.splits))
@@ -60,10 +60,7 @@ def about(execution: Execution) -> dict[str, Any]:
         ],
         "matrix": matrix(execution),
         "byte_matrix": matrix(execution, "size"),
-        "task_counters": {
-            **{f"map-{m}": dict(done.counts) for m, done in sorted(execution.maps.items())},
-            **{f"reduce-{r}": dict(done.counts) for r, done in sorted(execution.reducers.items())},
-        },
+        "task_counters": {task: dict(report.counts) for task, report in execution.reports.items()},
         "counters": dict(counters(execution)),
     }
 

@@ -196,14 +196,28 @@ def test_a_dropped_run_leaves_no_files():
 
 def test_idle_workers_rest_and_come_back(script):
     process = script("""
-import mrlab.cluster.cluster
-mrlab.cluster.cluster._IDLE_SECONDS = 0.2
+import mrlab.cluster.automatic
+mrlab.cluster.automatic.IDLE_SECONDS = 0.2
 mrlab.run(job, ["a"])
 while psutil.Process().children():
     time.sleep(0.01)
 print(len(mrlab.run(job, ["a"] * 4).output))
 """)
     assert process.communicate() == ("4\n", "")
+
+
+def test_workers_rest_after_a_job_that_was_refused(script):
+    process = script("""
+import mrlab.cluster.automatic
+mrlab.cluster.automatic.IDLE_SECONDS = 0.2
+try:
+    mrlab.run(job, ["a"], output=__file__)
+except mrlab.InputError:
+    while psutil.Process().children():
+        time.sleep(0.01)
+    print("resting")
+""")
+    assert process.communicate(timeout=60) == ("resting\n", "")
 
 
 @pytest.mark.parametrize(
