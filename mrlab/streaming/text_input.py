@@ -9,6 +9,7 @@ import glob
 import gzip
 import hashlib
 import os
+import re
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator
@@ -156,7 +157,12 @@ def local_path(path: Any) -> str:
 
 def _find_files(patterns: Iterable[Any], recursive: bool) -> list[File]:
     patterns = list(patterns)
-    paths = [path for each in patterns for path in _matches(local_path(each), recursive)]
+    paths = [
+        path
+        for written in patterns
+        for pattern in _cut_at_commas(local_path(written))
+        for path in _matches(local_path(pattern), recursive)
+    ]
     if not paths:
         raise InputError(
             f"The input {', '.join(map(str, patterns))} has no files to read. Names that start "
@@ -169,25 +175,39 @@ def _find_files(patterns: Iterable[Any], recursive: bool) -> list[File]:
     ]
 
 
+def _cut_at_commas(written: str) -> list[str]:
+    """Commas part one pattern from the next, except within braces or in a real file's name."""
+    if os.path.exists(written):
+        return [written]
+    patterns: list[str] = []
+    for piece in written.split(","):
+        if patterns and patterns[-1].count("{") > patterns[-1].count("}"):
+            patterns[-1] += f",{piece}"
+        else:
+            patterns.append(piece)
+    return patterns
+
+
 def _matches(pattern: str, recursive: bool) -> Iterator[Path]:
-    if os.path.exists(pattern):
-        found = [pattern]
-    elif "{" in pattern and "}" in (rest := pattern.partition("{")[2]):  # Hadoop's {a,b}
-        before, (choices, _, after) = pattern.partition("{")[0], rest.partition("}")
-        for choice in choices.split(","):
-            yield from _matches(before + choice + after, recursive)
-        return
-    elif "," in pattern:
-        for each in pattern.split(","):
-            yield from _matches(local_path(each), recursive)
-        return
-    elif not (found := sorted(glob.glob(pattern))):
+    if not (found := dict.fromkeys(_glob(pattern))):
         raise InputError(
             f"The input {pattern} does not exist, or matches no file. Check the path: it is "
             f"taken from {os.getcwd()}."
         )
     for path in _visible(Path(os.path.abspath(name)) for name in found):
+        if not path.exists():
+            raise InputError(f"{path} cannot be read: it is a link to nothing. Mend or delete it.")
         yield from _files_in(path, recursive) if path.is_dir() else [path]
+
+
+def _glob(pattern: str) -> list[str]:
+    """Python's glob, with Hadoop's {a,b} added."""
+    if os.path.exists(pattern):
+        return [pattern]
+    if braces := re.search(r"\{([^{}]*)\}", pattern):
+        before, after = pattern[: braces.start()], pattern[braces.end() :]
+        return [name for choice in braces[1].split(",") for name in _glob(before + choice + after)]
+    return sorted(glob.glob(pattern))
 
 
 def _files_in(folder: Path, recursive: bool) -> Iterator[Path]:

@@ -91,3 +91,32 @@ def test_a_folder_of_files(home):
     (data / "inner").mkdir()
     with pytest.raises(InputError, match="recursive"):
         splits("data", 8)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("a,{b,c}", "abc"),
+        ("{a,b},{c,d}", "abcd"),
+        ("{a,{b,c}}", "abc"),
+        ("{a,no}*", "a"),
+        ("{a,a*}", "a"),
+        ("a,a", "aa"),
+    ],
+)
+def test_commas_part_patterns_and_braces_are_part_of_one(pattern, expected):
+    for name in "abcd":
+        Path(name).write_text(name)
+    assert splits(pattern, 8) == [[name] for name in expected]
+
+
+@pytest.mark.parametrize("pattern", ["{no,none}", "in.txt,none"])
+def test_each_pattern_must_match_a_file(pattern):
+    with pytest.raises(InputError, match="matches no file"):
+        splits(pattern, 8)
+
+
+def test_a_broken_link_is_named():
+    Path("link.txt").symlink_to("gone")
+    with pytest.raises(InputError, match=r"link\.txt cannot be read"):
+        splits("*.txt", 8)
