@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from mrlab.contract import Pair
 from mrlab.errors import InputError
 from mrlab.outputs.folder import SUCCESS, PartFolder
-from mrlab.streaming.lines import Fields, chunks_of, to_bytes, whole_lines
+from mrlab.streaming.lines import Fields, chunks_of, lines_in, to_bytes, whole_lines
 
 
 class TextOutput(PartFolder):
@@ -31,12 +32,15 @@ class TextOutput(PartFolder):
         with self._writing():
             file = (self._temporary / attempt_name).open("wb")
         try:
-            with file:
-                while batch := "".join(islice(lines, 1024)):
-                    with self._writing():
-                        file.write(to_bytes(batch))
-                        file.flush()
+            # Making a batch runs the reducer, whose own OSErrors are not the disk's fault.
+            while batch := "".join(islice(lines, 1024)):
+                with self._writing():
+                    file.write(to_bytes(batch))
+            with self._writing():
+                file.close()
         except BaseException:
+            with suppress(OSError):  # closing tries again to write what the disk refused
+                file.close()
             self.discard(attempt_name)
             raise
 
@@ -47,11 +51,19 @@ class TextOutput(PartFolder):
         try:
             with path.open("rb") as file:
                 for block in whole_lines(chunks_of(file), path.name):
-                    yield from self._fields.pairs(block)
+                    yield from self._pairs(block)
         except OSError:
             raise InputError(
                 f"The output file {path} was moved after the job wrote it. Run the job again."
             ) from None
+
+    def _pairs(self, block: bytes) -> Iterable[Pair]:
+        separator, in_key = self._fields
+        if in_key == 1:
+            return self._fields.pairs(block)
+        # `write` puts a separator after every key, even one with too few fields.
+        rows = (line.split(separator, in_key) for line in lines_in(block))
+        return ((separator.join(row[:-1]), row[-1]) for row in rows)
 
     def finish(self) -> None:
         shutil.rmtree(self._temporary, ignore_errors=True)
