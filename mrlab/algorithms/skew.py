@@ -83,6 +83,6 @@ def _keeping_salt(reducer: Function) -> Function:
 def _reducer_of(job: Job) -> Function:
     if not isinstance(job, Job) or job.reducer is None or job.group_key is not None:
         raise JobError("Salting needs a Job that has a reducer, and no group_key.")
-    if hasattr(class_of(job.reducer), "close"):
+    if hasattr(class_of(job.reducer) or job.reducer, "close"):
         raise JobError("A reducer with a close() method cannot be salted. Use a plain function.")
     return job.reducer

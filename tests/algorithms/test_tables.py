@@ -55,6 +55,19 @@ def test_salting_evens_out_the_load():
     assert heaviest(algorithms.salted(job, ["hot"])) < 1100
 
 
+def test_salting_refuses_a_reducer_whose_last_pairs_it_would_lose():
+    class Total:
+        def __call__(self, key, counts):
+            pass
+
+        def close(self):
+            yield "total", 0
+
+    for reducer in (Total, Total()):
+        with pytest.raises(mrlab.JobError, match="cannot be salted"):
+            algorithms.salted(mrlab.Job(lambda key, line: [(line, 1)], reducer), ["the"])
+
+
 def joined(method, left, right, left_on, right_on):
     if method == "reduce-side":
         job = algorithms.reduce_side_join(left=left_on, right=right_on)
