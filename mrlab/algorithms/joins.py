@@ -127,6 +127,7 @@ def map_side_join(left: Any, *, left_on: Field, right_on: Field) -> Job:
 
 
 def _in_order(before: Any, join_key: Any, what: str) -> Any:
+    keys.encode(join_key)  # refuses NaN, which has no place in any order
     rank = keys.order(join_key)
     if before is not None and rank < before:
         raise JobError(

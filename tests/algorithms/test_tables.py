@@ -102,6 +102,11 @@ def unsorted_right():
     reference.run(job, {1: "b", 2: "a"})
 
 
+def nan_on_the_right():
+    job = algorithms.map_side_join({1: [1.0]}, left_on=0, right_on=0)
+    reference.run(job, {1: [float("nan")], 2: [1.0]})
+
+
 @pytest.mark.parametrize(
     ("slip", "message"),
     [
@@ -111,6 +116,7 @@ def unsorted_right():
         (lambda: reference.run(algorithms.reduce_side_join(a=0, b=0), {1: "x"}), r"named\(a="),
         (lambda: algorithms.map_side_join(["b", "a"], left_on=0, right_on=0), "left side 'a'"),
         (unsorted_right, "job's data 'a' comes after"),
+        (nan_on_the_right, "NaN cannot be a key"),
         (lambda: algorithms.salted(algorithms.word_count(), "the"), "list of keys"),
         (lambda: algorithms.salted(algorithms.grep("a"), ["the"]), "has a reducer"),
     ],
