@@ -80,6 +80,8 @@ def show(frozen: Any, width: int = 70) -> str:
     items = [show(item, width) for item in frozen[1 : width // 2]]
     if kind == "entry":
         return ": ".join(items)
+    if kind == "set" and not items:
+        return "set()"
     opening, closing = {"tuple": ("(", ")"), "list": ("[", "]")}.get(kind, ("{", "}"))
     comma = "," if kind == "tuple" and len(items) == 1 else ""
     return clip(opening + ", ".join(items) + comma + closing, width)

@@ -1,8 +1,11 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from mrlab import Job, datasets
 from mrlab.checking import advice, check
+from mrlab.checking.answers import freeze, show
 from mrlab.cli import main
 from tests.checking import jobs
 
@@ -36,6 +39,11 @@ def test_users_text_stays_text():
     job = Job(jobs.words, jobs.length, combiner=jobs.length, name="<i>")
     html = check(job, ["<script> <script>"])._repr_html_()
     assert "&lt;script&gt;" in html and "<script>" not in html and "<i>" not in html
+
+
+@pytest.mark.parametrize("value", [set(), {1}, {}, {1: [2]}, (), (1,), []])
+def test_a_value_is_shown_as_python_writes_it(value):
+    assert show(freeze(value)) == repr(value)
 
 
 def test_data_that_can_show_nothing_is_called_so():
