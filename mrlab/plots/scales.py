@@ -28,16 +28,26 @@ class Scale:
             places = self.axis["tickvals"]
             return list(zip(places, self.axis.get("ticktext", map(str, places)), strict=False))
         low, high = sorted([self.low, self.high])
+        if not self.log:
+            values = self._round_numbers(low, high)
+        elif math.floor(high) > math.ceil(low):
+            values = [10**power for power in self._round_numbers(low, high, least_step=1)]
+        else:  # it does not pass two powers of ten
+            values = self._round_numbers(10**low, 10**high)
+        return [(value, _brief(value)) for value in values]
+
+    def _round_numbers(self, low: float, high: float, least_step: float = 0) -> list[float]:
+        """From `low` to `high`, in steps of 1, 2 or 5 times a power of ten."""
         rough = (high - low) / min(7, max(2.5, abs(self.end - self.start) / 55))
         power = 10 ** math.floor(math.log10(rough))
-        step = next(power * n for n in (1, 2, 5, 10) if power * n >= rough)
-        step = max(1, step) if self.log else step
-        places = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
-        return [(value, _brief(value)) for value in (10**p if self.log else p for p in places)]
+        step = max(least_step, next(power * n for n in (1, 2, 5, 10) if power * n >= rough))
+        return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
     def _fitted(self, values: list[float]) -> tuple[float, float]:
-        seen = [math.log10(v) if self.log else v for v in values if self.has(v)] or [0]
-        low, high = min(seen) if self.log else min(0, *seen), max(seen)
+        seen = [math.log10(v) if self.log else v for v in values if self.has(v)]
+        if not (self.log and seen):
+            seen.append(0)
+        low, high = min(seen), max(seen)
         margin = (high - low) * 0.04 or 1
         return low - margin if low or self.log else 0, high + margin
 

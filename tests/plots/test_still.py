@@ -62,6 +62,14 @@ def test_the_stills_bars_are_in_proportion_and_follow_a_change_to_the_figure():
     assert texts(figure)[0] == "Mine"
 
 
+def test_a_logarithmic_axis_between_two_powers_of_ten_has_numbers():
+    assert {"20", "40", "80"} <= set(texts(plots.lines({"a": {1: 20, 2: 80}}, log="y")))
+
+
+def test_an_axis_of_negative_numbers_reaches_zero_as_plotlys_does():
+    assert texts(plots.lines({"a": {1: -50, 2: -40}})).count("0") == 2
+
+
 def test_a_figure_with_marks_that_only_plotly_draws_has_no_still():
     shown = plots.compare({"a": 1}).add_pie(values=[1, 2])._repr_mimebundle_()
     assert shown.keys() == {"application/vnd.plotly.v1+json", "text/plain"}
