@@ -119,3 +119,15 @@ def test_paths_and_bytes_stay_text(saved):
     assert list(drawn_bytes(widget).values()) == ["</script><img>"] * 3
     expect(widget.locator(".mr-caption")).to_contain_text("/</script><img src=x>")
     assert widget.locator("img, script").count() == 0
+
+
+def test_a_shorter_history_can_arrive_while_the_longer_one_plays(lab):
+    widget = lab.show("shown = mrlab.widgets.Gfs(mrlab.gfs.FileSystem(chunk_size=16)); shown")
+    act(widget, "Append")
+    edition = widget.get_attribute("data-edition")
+    seek(widget, 3)
+    widget.get_by_label("Speed").select_option("0.25")
+    widget.get_by_role("button", name="Play", exact=True).click()
+    lab.run("shown._receive({'action': 'undo'})")  # as a second view of the widget would
+    expect(widget.locator(".mr-counter")).to_have_text("0 / 0", timeout=20_000)
+    assert widget.get_attribute("data-edition") != edition
