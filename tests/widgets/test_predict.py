@@ -1,5 +1,6 @@
 import re
 import zlib
+from math import inf
 
 import numpy
 import pytest
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 import mrlab
 from mrlab import MrlabError, gfs
 from mrlab.faults import Fail, Kill
+from mrlab.simulation import Outage, Workload, simulate
 from mrlab.widgets import Predict
 from tests.jobs import total, words
 
@@ -42,11 +44,14 @@ def test_the_answer_is_nowhere_in_sight_before_a_guess():
         (167669, ["167669", " 167,669 ", "167669.0"], ["167668", "many", "(", "[1]"]),
         (numpy.int64(3), ["3"], ["4"]),
         (2 / 3, ["0.667"], ["0.7"]),
+        (2**64, ["18,446,744,073,709,551,616"], ["18446744073709551617"]),
+        (1, ["1"], ["True", "9" * 400]),
+        (inf, ["inf", "Inf"], ["1"]),
         (True, ["yes", "True"], ["no"]),
-        ("the", ["the", "'the'", "The"], ["then"]),
+        ("the", ["the", "'the'", "The", '"The"'], ["then"]),
         (b"AB", ["AB", "b'AB'"], ["BA"]),
         ([("a", 1)], ['[("a",1)]'], ["[('a', 2)]"]),
-        ({"map-1", "map-3"}, ["map-3, map-1"], ["map-1"]),
+        ({"map-1", "map-3"}, ["map-3, map-1", "Map-1,Map-3"], ["map-1"]),
     ],
 )
 def test_a_typed_guess_is_judged_by_its_meaning(answer, right, wrong):
@@ -74,6 +79,21 @@ def test_finished_maps_run_again_and_finished_reduces_do_not(cluster):
     told = verdict(Predict.reruns(run))
     assert told["answer"] == "map-1, map-3, reduce-3"
     assert "reduce-1 does not" in told["explanation"]
+
+
+def test_a_reduce_that_a_worker_ran_after_it_came_back_is_not_said_to_have_survived():
+    job = Workload(maps=12, reduces=6)
+    trace = simulate(job, machines=3, faults=[Outage(at=5, machines=1, back_after=15)])
+    [loss] = [event for event in trace.events if event.kind == "worker_down"]
+    there = [a for a in trace.attempts if a.worker == loss.details["worker"]]
+    assert any(a.task.startswith("reduce") and a.start > loss.time for a in there)
+    assert "does not" not in verdict(Predict.reruns(trace))["explanation"]
+
+
+def test_tasks_of_different_jobs_are_not_taken_for_reruns():
+    trace = simulate([Workload(maps=2, name="a"), Workload(maps=2, name="b")], machines=3)
+    with pytest.raises(MrlabError, match="one job"):
+        Predict.reruns(trace)
 
 
 def test_a_replica_holds_what_a_read_of_it_gives():

@@ -47,6 +47,8 @@ def reruns(run: Any) -> Question:
         raise MrlabError(f"Predict.reruns takes what mrlab.run returns, but got {short(run)}.")
     if trace.about.get("status") == "paused":
         raise MrlabError("The job is paused, so its tasks have yet to run again. Resume it first.")
+    if len(trace.about.get("jobs", [])) > 1:
+        raise MrlabError("Predict.reruns asks about one job, and this simulation has several.")
     starts = Counter(attempt.task for attempt in trace.attempts)
     tasks = sorted(starts, key=lambda task: (task[0], len(task), task))
     again = [task for task in tasks if starts[task] > 1]
@@ -59,7 +61,8 @@ def reruns(run: Any) -> Question:
     reasons += [
         f"{a.task} does not: its output was already committed, outside {a.worker}."
         for a in trace.attempts
-        if a.worker in lost and a.task.startswith("reduce") and a.task not in again
+        if a.worker in lost and a.start <= lost[a.worker]  # a lost worker may have come back
+        if a.task.startswith("reduce") and a.task not in again
     ][:MOST_REASONS]
     explanation = "\n".join(reasons) or "Each task ran once: no work that was needed was lost."
     told = "\n".join(given[:MOST_REASONS])

@@ -14,13 +14,12 @@ from mrlab.display import short
 from mrlab.errors import MrlabError
 from mrlab.widgets.base import View
 from mrlab.widgets.predict import questions
+from mrlab.widgets.predict.questions import MOST_CHOICES
 
 if TYPE_CHECKING:
     from mrlab.engine import Run
     from mrlab.gfs import FileSystem
     from mrlab.trace import Trace
-
-MOST_CHOICES = questions.MOST_CHOICES
 
 
 class Predict(View):
@@ -178,21 +177,33 @@ def _shown(value: Any) -> str:
 
 
 def _means(typed: str, answer: Any) -> bool:
-    """Whether typed text is the answer, forgiving quotes, spacing and thousands' commas."""
+    """Whether typed text is the answer, forgiving case, quotes, spacing and thousands' commas."""
     typed = typed.strip()
+    if _spelling(typed) in (_spelling(_shown(answer)), _spelling(repr(answer))):
+        return True
     if isinstance(answer, numbers.Real) and not isinstance(answer, bool):
-        guess = _literal(re.sub(r"[, ](?=\d{3}\b)", "", typed))
-        tolerance = 0.005 if isinstance(answer, float) else 0  # three figures will do
-        return isinstance(guess, int | float) and math.isclose(guess, answer, rel_tol=tolerance)
+        return _is_the_number(re.sub(r"[, ](?=\d{3}\b)", "", typed), answer)
     if isinstance(answer, set | frozenset):
-        items = {item.strip(" '\"") for item in typed.strip("{}[]").split(",")}
-        if items == set(_shown(answer).split(", ")):
+        items = typed.strip("{}[]").split(",")
+        if set(map(_spelling, items)) == set(map(_spelling, _shown(answer).split(", "))):
             return True
     if isinstance(answer, bytes) and typed == repr(answer)[2:-1]:
         return True
-    words = typed.casefold().split()
-    spellings = [_shown(answer), repr(answer)]
-    return _literal(typed) == answer or any(words == s.casefold().split() for s in spellings)
+    return _literal(typed) == answer
+
+
+def _spelling(text: str) -> str:
+    return " ".join(text.strip(" '\"").casefold().split())
+
+
+def _is_the_number(typed: str, answer: numbers.Real) -> bool:
+    if not isinstance(answer, float):
+        guess = _literal(typed)
+        return guess == answer and not isinstance(guess, bool)
+    try:
+        return math.isclose(float(typed), answer, rel_tol=0.005)  # three figures will do
+    except ValueError:
+        return False
 
 
 def _literal(typed: str) -> Any:
