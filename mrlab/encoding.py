@@ -117,8 +117,11 @@ def check_format(header: Any, name: str, newest: int, path: object) -> None:
     """Refuse a file whose header names another format, or a version from a later mrlab."""
     if not isinstance(header, dict) or header.get("format") != name:
         raise InputError(f"{path} is not in the {name} format. Check that it is the right file.")
-    if not isinstance(header.get("version"), int) or header["version"] > newest:
+    version = header.get("version")
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path} is damaged: its version is {short(version)}. Make it again.")
+    if version > newest:
         raise InputError(
-            f"{path} has {name} version {header.get('version')}, and this mrlab reads up to "
+            f"{path} has {name} version {version}, and this mrlab reads up to "
             f"version {newest}. Upgrade mrlab to open it."
         )

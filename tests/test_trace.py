@@ -34,3 +34,11 @@ def test_another_kind_of_file_is_refused(tmp_path, content):
     (tmp_path / "t.json").write_bytes(content)
     with pytest.raises(InputError, match=r"t\.json is not"):
         Trace.load(tmp_path / "t.json")
+
+
+@pytest.mark.parametrize("version", [None, "1", True, 0])
+def test_a_version_that_no_mrlab_writes_does_not_ask_for_an_upgrade(tmp_path, version):
+    Trace("job").save(path := tmp_path / "t.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": version}))
+    with pytest.raises(InputError, match=r"t\.json is damaged"):
+        Trace.load(path)
