@@ -67,7 +67,7 @@ class File:
             if self.compression:
                 stream = stack.enter_context(import_module(self.compression).open(stream))
             if is_wide(encoding):
-                stream = _AsUtf8(stream, encoding, self.name)
+                stream = _AsUtf8(_decoded(stream, encoding, self.name))
             if not direct:
                 skip(stream, start)
             yield stream
@@ -142,28 +142,32 @@ def skip(stream: BinaryIO, size: int) -> None:
         size -= len(piece)
 
 
-class _AsUtf8:
-    """A UTF-16 or UTF-32 stream as UTF-8, where a line break can be found without decoding."""
+def _decoded(stream: BinaryIO, encoding: str, name: str) -> Iterator[str]:
+    """A stream's text, piece by piece. Lines are counted only to say where it is damaged."""
+    line = 1
+    try:
+        for text in codecs.iterdecode(iter(lambda: stream.read(2**16), b""), encoding):
+            line += text.count("\n")
+            yield text
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(error.encoding).count("\n")
+        raise InputError(
+            f"{name}, line {line} is not {encoding} text. Pass the encoding= that the file was "
+            "saved in."
+        ) from None
 
-    def __init__(self, stream: BinaryIO, encoding: str, name: str) -> None:
-        self._stream, self._encoding, self._name = stream, encoding, name
-        self._decoder = codecs.getincrementaldecoder(encoding)()
-        self._ready = b""
-        self._line = 1
+
+class _AsUtf8:
+    """Text as a stream of UTF-8, in which a line break can be found without decoding.
+
+    `codecs.EncodedFile` would give more bytes than are asked for, and blocks need exact offsets.
+    """
+
+    def __init__(self, pieces: Iterator[str]) -> None:
+        self._pieces, self._ready = pieces, b""
 
     def read(self, size: int) -> bytes:
-        while not self._ready:
-            raw = read_exactly(self._stream, 2**16)
-            try:
-                self._ready = self._decoder.decode(raw, final=not raw).encode()
-            except UnicodeError as error:
-                line = self._line + raw[: getattr(error, "start", 0)].count(b"\n")
-                raise InputError(
-                    f"{self._name}, line {line} is not {self._encoding} text. Pass the "
-                    "encoding= that the file was saved in."
-                ) from None
-            self._line += self._ready.count(b"\n")
-            if not raw:
-                break
-        piece, self._ready = self._ready[:size], self._ready[size:]
-        return piece
+        ready = self._ready or next(self._pieces, "").encode()
+        self._ready = ready[size:]
+        return ready[:size]

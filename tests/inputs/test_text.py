@@ -148,6 +148,20 @@ def test_utf16_is_named_when_it_is_not_given_and_checked_when_it_is(tmp_path):
         read(read_text(save(path, CLEAN.encode("utf-16") + b"x"), encoding="utf-16"))
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("good_lines", [2, 50_000])
+def test_damage_in_a_wide_encoding_is_placed_on_its_line(tmp_path, encoding, good_lines):
+    text = "上海\n" * good_lines + "\udc00\nend\n"  # one of the bytes of 上 is that of a line feed
+    path = save(tmp_path / "a.txt", text.encode(encoding, "surrogatepass"))
+    with pytest.raises(InputError, match=f"a.txt, line {good_lines + 1} is not {encoding} text"):
+        read(read_text(path, encoding=encoding))
+
+
+def test_utf8_is_not_taken_for_utf16(tmp_path):
+    with pytest.raises(InputError, match=r"line 1 is not utf-16.*encoding="):
+        read(read_text(save(tmp_path / "a.txt", CLEAN), encoding="utf-16"))
+
+
 def test_the_record_limit(tmp_path):
     path = save(tmp_path / "a.txt", b"short\r\n" + b"x" * MAX_RECORD_BYTES + b"\r\nend")
     assert [len(line) for _, line in read_text(path)] == [5, MAX_RECORD_BYTES, 3]
