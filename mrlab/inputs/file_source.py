@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import Any
 
+from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.inputs.cutting import cut
 from mrlab.inputs.files import File, is_url, skip
 from mrlab.inputs.formats import Text
 from mrlab.inputs.memory import canonical
 from mrlab.inputs.scan import Block, changed, scan
-from mrlab.inputs.source import OnUnreadable, Pair, Source, Split, refuse, span, split_count
+from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, span, split_count
 
 
 class FileSplit(Split):

@@ -10,12 +10,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, count, repeat
-from typing import Any, ClassVar
+from typing import ClassVar
 
+from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.errors import InputError
 from mrlab.inputs.files import File, is_wide
-from mrlab.inputs.source import OnUnreadable, Pair
+from mrlab.inputs.source import OnUnreadable
 
 MAX_RECORD_BYTES = 16 * 2**20
 
@@ -142,7 +143,7 @@ class ParsedLines(Text):
 class JsonLines(ParsedLines):
     noun: ClassVar[str] = "JSON Lines file"
 
-    def parse(self, key: tuple[str, int], text: str) -> tuple[Any, Any]:
+    def parse(self, key: tuple[str, int], text: str) -> Pair:
         try:
             return key, json.loads(text)
         except (ValueError, RecursionError) as error:

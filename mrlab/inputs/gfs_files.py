@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
+from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.errors import InputError, MrlabError
 from mrlab.gfs import Client, File, framing
 from mrlab.inputs.gfs_split import GfsSplit
 from mrlab.inputs.memory import MemorySource, MemorySplit
-from mrlab.inputs.source import Pair, Source, Split, split_count
-from mrlab.outputs.folder import SUCCESS
+from mrlab.inputs.source import Source, Split, split_count
+from mrlab.outputs.folder import SUCCESS, part_names
 from mrlab.outputs.lines import decode_pair
 
 
@@ -36,12 +37,8 @@ class GfsSource(Source):
         self.name, self._fs = f"{file.path} in GFS", file.fs
         client = file.fs.client()
         try:
-            paths = client.list(file.path)
-            is_output = f"{file.path.rstrip('/')}/{SUCCESS}" in paths
-            if not paths:
-                raise MrlabError("there is no such file. fs.client().list() shows what there is.")
-            visible = [path for path in paths if path == file.path or not _is_hidden(path, file)]
-            self._records = [r for path in visible for r in self._read(client, path, is_output)]
+            paths, is_output = _find(client, file.path)
+            self._records = [r for path in paths for r in self._read(client, path, is_output)]
         except MrlabError as error:
             raise InputError(f"{self.name} cannot be read: {error}") from None
 
@@ -92,12 +89,33 @@ class GfsSource(Source):
             yield _Record((path, offset // self._fs.chunk_size), noun, pair)
 
 
+def _find(client: Client, path: str) -> tuple[list[str], bool]:
+    """The files to read at or under `path`, and whether they are a job's output."""
+    paths, folder = client.list(path), path.rstrip("/")
+    if not paths:
+        raise InputError("there is no such file. fs.client().list() shows what there is.")
+    if paths == [path]:
+        return paths, False
+    names = [inside.removeprefix(f"{folder}/") for inside in paths]
+    if SUCCESS not in names and any(re.fullmatch(r"part-\d{5,}", name) for name in names):
+        raise InputError(
+            f"the job that wrote it did not finish: there is no {SUCCESS} file, so pairs may be "
+            "missing. Wait for it, or delete the folder and run the job again."
+        )
+    if SUCCESS in names and (marker := client.read(f"{folder}/{SUCCESS}")):
+        wanted = part_names(marker, folder)
+        if missing := set(wanted) - set(names):
+            raise InputError(f"{min(missing)} is missing. Run the job that wrote it again.")
+    else:
+        wanted = [name for name in names if not _is_hidden(name)]
+    return [f"{folder}/{name}" for name in wanted], SUCCESS in names
+
+
 def _lines(data: bytes) -> Iterator[tuple[int, bytes]]:
     """Each line with its offset. Zeros are the padding and holes that record append leaves."""
     for line in re.finditer(rb"[^\0\n]+\n?|\n", data):
         yield line.start(), line[0]
 
 
-def _is_hidden(path: str, folder: File) -> bool:
-    inside = path.removeprefix(folder.path.rstrip("/"))
-    return "/_" in inside or path.endswith(".checkpoints")
+def _is_hidden(name: str) -> bool:
+    return name.startswith("_") or "/_" in name or name.endswith(".checkpoints")

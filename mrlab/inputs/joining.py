@@ -4,7 +4,8 @@ import hashlib
 from collections.abc import Iterator
 from typing import Any
 
-from mrlab.inputs.source import OnUnreadable, Pair, Source, Split, refuse, split_count
+from mrlab.contract import Pair
+from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, split_count
 
 
 class NamedSplit(Split):

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
+from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.encoding import to_json
 from mrlab.errors import InputError
-from mrlab.inputs.source import OnUnreadable, Pair, Source, Split, refuse, span, split_count
+from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, span, split_count
 
 
 @dataclass

@@ -1,24 +1,23 @@
 """An earlier job's output folder as input, whether mrlab wrote it or Hadoop did."""
 
-import json
 import math
 import os
 import re
 from dataclasses import dataclass
 from typing import ClassVar
 
+from mrlab.contract import Pair
 from mrlab.display import plural
-from mrlab.encoding import check_format
 from mrlab.errors import InputError
 from mrlab.inputs.file_source import FileSource
-from mrlab.inputs.files import File, is_url, is_web, read_exactly
+from mrlab.inputs.files import File, is_url, is_web
 from mrlab.inputs.finding import absolute, find_files
 from mrlab.inputs.formats import ParsedLines
-from mrlab.inputs.source import Pair, Source
-from mrlab.outputs.folder import FORMAT, SUCCESS, TEMPORARY, VERSION, part_name
+from mrlab.inputs.source import Source
+from mrlab.outputs.folder import SUCCESS, TEMPORARY, part_names
 from mrlab.outputs.lines import decode_pair
 
-_PART = re.compile(r"part-(?:[mr]-)?(\d{5,})(?:\.gz|\.bz2)?")
+_PART = re.compile(r"part-(?:[mr]-)?\d{5,}(?:\.gz|\.bz2)?")
 
 
 @dataclass(frozen=True)
@@ -58,21 +57,34 @@ def read_parts(folder: str | os.PathLike[str]) -> Source:
     if not is_url(path) and not os.path.isfile(os.path.join(path, SUCCESS)):
         raise _unfinished(path)
     with _file(path, SUCCESS).open() as stream:
-        marker = read_exactly(stream, 4096).strip()
-    if marker:
-        files = [_file(path, part_name(index)) for index in range(_part_count(marker, path))]
-        for file in files:
-            if not is_url(path) and not os.path.isfile(file.path):
-                raise InputError(
-                    f"{file.name} is missing from {path}, where the job wrote "
-                    f"{plural(len(files), Parts.noun)}. Copy the whole folder, or run it again."
-                )
-    elif is_web(path):
-        raise InputError(f"The part files in {path} cannot be listed. Download the folder first.")
-    else:
-        files = [file for file in find_files(path) if _PART.fullmatch(file.name)]
+        marker = stream.read().strip()
+    files = _mrlab_parts(path, marker) if marker else _hadoop_parts(path)
     name = f"{plural(len(files), Parts.noun)} in {os.path.basename(path)}"
     return FileSource(files, Parts() if marker else HadoopParts(), name)
+
+
+def _mrlab_parts(path: str, marker: bytes) -> list[File]:
+    files = [_file(path, name) for name in part_names(marker, path)]
+    for file in files:
+        if not is_url(path) and not os.path.isfile(file.path):
+            raise InputError(
+                f"{file.name} is missing from {path}, where the job wrote "
+                f"{plural(len(files), Parts.noun)}. Copy the whole folder, or run it again."
+            )
+    return files
+
+
+def _hadoop_parts(path: str) -> list[File]:
+    if is_web(path):
+        raise InputError(f"The part files in {path} cannot be listed. Download the folder first.")
+    files = find_files(path)
+    parts = [file for file in files if _PART.fullmatch(file.name)]
+    if not parts and (others := [file for file in files if file.name.startswith("part-")]):
+        raise InputError(
+            f"{others[0].name} in {path} is not one of Hadoop's text part files, plain or packed "
+            "as .gz or .bz2. Unpack it, or read the folder with read_text, read_csv or read_jsonl."
+        )
+    return parts
 
 
 def is_output_folder(path: str) -> bool:
@@ -94,17 +106,6 @@ def _file(folder: str, name: str) -> File:
         return File(os.path.join(folder, name), name)
     inner, chained, outer = folder.partition("::")
     return File(f"{inner}/{name}{chained}{outer}", name)
-
-
-def _part_count(marker: bytes, path: str) -> int:
-    try:
-        header = json.loads(marker)
-    except ValueError:
-        header = None
-    check_format(header, FORMAT, VERSION, os.path.join(path, SUCCESS))
-    if not isinstance(header.get("parts"), int) or not 0 <= header["parts"] <= 10**6:
-        raise InputError(f"{SUCCESS} in {path} is damaged. Run the job that wrote it again.")
-    return header["parts"]
 
 
 def _unfinished(path: str) -> InputError:

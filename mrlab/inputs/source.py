@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
+from mrlab.contract import Pair
 from mrlab.display import Table, short
 from mrlab.errors import InputError, whole_number
 
 if TYPE_CHECKING:
     import pandas
-
-Pair = tuple[Any, Any]
 
 # A reader calls this with (key, text, error) for a record that it cannot parse, and then
 # goes on to the next record. That is how skip_bad_records reaches malformed lines.
@@ -62,7 +61,7 @@ class Source(ABC):
     def split(self, count: int | None = None) -> list[Split]:
         """Cut the input, in order, into `count` splits, or fewer if records are too few.
 
-        An empty input gives one empty split. With no count, `default_splits` decides.
+        An empty input gives one empty split. With no count, its size decides.
         """
 
     @abstractmethod
@@ -115,14 +114,10 @@ def _preview(title: str, pairs: list[Pair]) -> Table:
     return Table(title, ["key", *map(str, columns)], rows, note)
 
 
-def default_splits(size: int) -> int:
-    return max(FEWEST_SPLITS, math.ceil(size / SPLIT_BYTES))
-
-
 def split_count(count: int | None, size: int) -> int:
     """How many splits to make of `size` bytes, when the user asked for `count`."""
     if count is None:
-        return default_splits(size)
+        return max(FEWEST_SPLITS, math.ceil(size / SPLIT_BYTES))
     return whole_number("splits", count, least=1, error=InputError)
 
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from itertools import count, repeat
 from typing import Any, ClassVar
 
+from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import InputError
 from mrlab.inputs.files import File
 from mrlab.inputs.formats import MAX_RECORD_BYTES, Text, count_lines, may_have_blank_line
 from mrlab.inputs.header import DELIMITERS, Record, Top, parse_records, parse_rows
 from mrlab.inputs.rows import Converter, Row, convert, no_such_column
-from mrlab.inputs.source import OnUnreadable, Pair
+from mrlab.inputs.source import OnUnreadable
 
 _UNFINISHED = "unexpected end of data"  # the csv module's words for a quote that is still open
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?(?:\r\n|\r|\n)', re.IGNORECASE)

@@ -13,9 +13,10 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
+from mrlab.contract import Pair
 from mrlab.display import short
+from mrlab.encoding import check_format
 from mrlab.errors import InputError
 from mrlab.outputs.lines import decode_pair, encode_pair
 
@@ -27,6 +28,18 @@ TEMPORARY = "_temporary"
 
 def part_name(index: int) -> str:
     return f"part-{index:05d}"
+
+
+def part_names(marker: bytes, folder: str) -> list[str]:
+    """The files that `folder` must have, going by the contents of its `_SUCCESS`."""
+    try:
+        header = json.loads(marker)
+    except ValueError:
+        header = None
+    check_format(header, FORMAT, VERSION, f"{folder}/{SUCCESS}")
+    if not isinstance(header.get("parts"), int) or not 0 <= header["parts"] <= 10**6:
+        raise InputError(f"{SUCCESS} in {folder} is damaged. Run the job that wrote it again.")
+    return [part_name(index) for index in range(header["parts"])]
 
 
 class PartFolder:
@@ -60,7 +73,7 @@ class PartFolder:
             self._temporary.mkdir(exist_ok=True)
             (folder / SUCCESS).unlink(missing_ok=True)
 
-    def write(self, attempt_name: str, pairs: Iterable[tuple[Any, Any]]) -> None:
+    def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None:
         """Stream an attempt's pairs into its own temporary file."""
         with self._writing():
             file = (self._temporary / attempt_name).open("w", 2**18, "utf-8", newline="\n")
@@ -93,7 +106,7 @@ class PartFolder:
     def has(self, index: int) -> bool:
         return self._part(index).is_file()
 
-    def read(self, index: int) -> Iterator[tuple[Any, Any]]:
+    def read(self, index: int) -> Iterator[Pair]:
         """Stream the pairs that task `index` committed."""
         path = self._part(index)
         try:

@@ -12,6 +12,7 @@ import json
 import re
 from typing import Any
 
+from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.encoding import from_json, to_json
 from mrlab.errors import InputError
@@ -28,7 +29,7 @@ def encode_pair(key: Any, value: Any) -> str:
     return f"{_encode(key)}\t{_encode(value)}\n"
 
 
-def decode_pair(line: str) -> tuple[Any, Any]:
+def decode_pair(line: str) -> Pair:
     """The pair on a line, with or without its line break."""
     key, tab, value = line.rstrip("\r\n").partition("\t")
     if not tab:

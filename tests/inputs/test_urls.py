@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from mrlab.errors import InputError
-from mrlab.inputs import as_source, files, read_text
+from mrlab.inputs import as_source, files, read_parts, read_text
 from tests.inputs.helpers import read, save, values
 
 LINES = [f"line {n} of a file that is longer than one block" for n in range(8000)]
@@ -88,3 +88,9 @@ def test_other_fsspec_urls(tmp_path):
     assert pairs == [(("a.txt", 1), "one"), (("a.txt", 2), "two"), (("b.txt", 1), "three")]
     with pytest.raises(InputError, match="cannot be opened"):
         read_text("nonsense://a.txt")
+
+
+def test_an_output_folder_on_the_web(web):
+    web.pages["/out/_SUCCESS"] = b'{"format": "mrlab-parts", "version": 1, "parts": 1}\n'
+    web.pages["/out/part-00000"] = b"the\t3\n"
+    assert read(read_parts(f"{web.url}/out")) == [("the", 3)]

@@ -19,6 +19,8 @@ from mrlab.outputs import PartFolder
 from mrlab.outputs.lines import decode_pair, encode_pair
 from tests.inputs.helpers import read, save
 
+LATER = {"format": "mrlab-parts", "version": 99}
+
 scalars = st.one_of(
     st.none(),
     st.booleans(),
@@ -187,16 +189,27 @@ def test_hadoops_output_is_text(tmp_path):
     assert read(as_source(tmp_path)) == [("the", "3"), ('"a', "b\tc"), ("alone", "")]
 
 
+@pytest.mark.parametrize("name", ["part-r-00000.deflate", "part-00000-3f2a-c000.csv"])
+def test_parts_of_another_kind_are_not_taken_for_no_pairs(tmp_path, name):
+    save(tmp_path / "_SUCCESS", "")
+    save(tmp_path / name, "the,3\n")
+    with pytest.raises(InputError, match=f"{name} .*read_text"):
+        read_parts(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
         ("_SUCCESS", None, "did not finish"),
-        ("_SUCCESS", json.dumps({"format": "mrlab-parts", "version": 99}), "Upgrade mrlab"),
+        ("_SUCCESS", json.dumps(LATER), "Upgrade mrlab"),
+        ("_SUCCESS", json.dumps(LATER | {"sums": [0] * 5000}), "Upgrade mrlab"),
+        ("_SUCCESS", json.dumps({"format": "mrlab-parts", "parts": 2}), "is damaged"),
         ("_SUCCESS", "hello", "not in the mrlab-parts format"),
         ("part-00001", None, "part-00001 is missing"),
         ("part-00001", "b\t2\nno tab\n", "part-00001, line 2: .*no tab"),
         ("part-00001", 'b\t{"$date":"soon"}\n', "part-00001, line 1: .*not a pair"),
     ],
+    ids=lambda value: str(value)[-20:],
 )
 def test_a_damaged_folder(tmp_path, name, content, words):
     path = Path(finished(tmp_path / "out", [("a", 1)], [("b", 2)]).path)
