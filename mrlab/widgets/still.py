@@ -1,12 +1,31 @@
 """A small SVG drawing, for the still picture that stands in for a widget in static viewers."""
 
+import re
 import unicodedata
 from html import escape
+
+from mrlab.widgets import bundle
 
 # Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999")
 INK, MUTED, LINE, PANEL, PAPER = "#1b2230", "#566072", "#c5ccd8", "#f3f5f9", "#ffffff"
 GOOD, BAD = "#00775a", "#b84300"
+
+# The variables of mrlab.css, as they are in the light theme.
+_VARIABLES = {
+    "paper": PAPER,
+    "panel": PANEL,
+    "raised": PAPER,
+    "line": LINE,
+    "ink": INK,
+    "muted": MUTED,
+    "accent": COLOURS[0],
+    "good": GOOD,
+    "warn": "#8a5f00",
+    "bad": BAD,
+    "mono": "Menlo,Consolas,monospace",
+    **{f"p{n}": colour for n, colour in enumerate(COLOURS)},
+}
 
 _CHARACTER_WIDTH = 0.61  # of the font size, in a monospaced font; others are narrower on average
 
@@ -32,6 +51,13 @@ def fit(text: str, width: float, size: float) -> str:
     while text and text_width(text + "…", size) > width:
         text = text[:-1]
     return text + "…"
+
+
+def styles(view: str) -> str:
+    """The rules after the last comment in a view's stylesheet, made to stand alone, and small."""
+    rules = bundle.stylesheet(view).rpartition("*/")[2]
+    rules = re.sub(r"var\(--mr-(\w+)\)", lambda found: _VARIABLES[found[1]], rules)
+    return re.sub(r"\s*([{};,])\s*", r"\1", rules.replace(": ", ":"))
 
 
 class Still:

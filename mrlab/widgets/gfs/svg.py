@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from html import escape
 
-from mrlab.widgets import bundle, still
+from mrlab.widgets import still
 
 WIDTH = 860
 LETTER = 6.9  # the mean width of a letter of ordinary text, erring on the wide side
@@ -50,17 +50,11 @@ def first_to_fit(width: float, *wordings: str, letter: float = LETTER) -> str:
 
 def document(height: float, *content: str) -> str:
     """A picture that stands alone, in the light theme, without the tooltips that it cannot show."""
-    colours = {"paper": still.PAPER, "panel": still.PANEL, "line": still.LINE, "ink": still.INK}
-    colours |= {"muted": still.MUTED, "good": still.GOOD, "bad": still.BAD}
-    colours |= {"accent": still.COLOURS[0], "warn": "#8a5f00"}
-    rules = bundle.stylesheet("gfs").rpartition("*/")[2]
-    rules = re.sub(r"var\(--mr-(\w+)\)", lambda found: colours[found[1]], rules)
-    rules = re.sub(r"\s*([{};,])\s*", r"\1", rules.replace(": ", ":"))
     drawing = re.sub(r'<title>[^<]*</title>| data-\w+="[^"]*"', "", "".join(content))
     return tag(
         "svg",
         "gfs",
-        Svg(f"<style>{rules}</style>{drawing}"),
+        Svg(f"<style>{still.styles('gfs')}</style>{drawing}"),
         xmlns="http://www.w3.org/2000/svg",
         width=WIDTH + 20,
         viewBox=f"-10 -10 {WIDTH + 20} {height + 10}",

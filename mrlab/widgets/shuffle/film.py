@@ -33,6 +33,7 @@ class Film:
         self._copies: dict[Pair, Sprite] = {}  # at the reducers
         self._rows: dict[Group, list[Sprite]] = {}  # a group's key, and then its values
         self._counts: list[Sprite] = []  # the mappers', which the combiner changes
+        self._wall: list[Sprite] = []  # the barrier, which the shuffle opens
         self._input()
         self._map()
         if self._cast.reducers:
@@ -256,14 +257,14 @@ class Film:
             for reducer, call in closing:
                 self._rows[call.group][0].enter(t + 0.02, t + 0.1)
                 self._reduce_call(reducer, call, (t + 0.1, t + 0.9))
+        self._count_output(t + 0.95)
+
+    def _count_output(self, t: float) -> None:
+        column, noun = self._layout.output, self._terms.result
         for reducer in self._cast.reducers:
-            n = reducer.counts["reduce_output_records"]
-            self._set.count("written", layout.output, reducer, n, self._terms.result).enter(
-                t + 0.95
-            )
-        self._set.total(layout.output, plural(self._cast.written, self._terms.result)).enter(
-            t + 0.95
-        )
+            written = reducer.counts["reduce_output_records"]
+            self._set.count("written", column, reducer, written, noun).enter(t)
+        self._set.total(column, plural(self._cast.written, noun)).enter(t)
 
     def _reduce_call(self, reducer: Reducer, call: Call, turn: Turn) -> None:
         """The key and its values go into the reducer, and its output comes out."""

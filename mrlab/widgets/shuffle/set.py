@@ -111,7 +111,7 @@ class Set:
         flows, says, bands = self._flows(), self._says, []
         for flow in flows:
             shape = draw.band(flow.start, flow.end, flow.thickness, flow.partition)
-            tip = f"{says.name(1, flow.mapper)} → {says.name(2, flow.reducer)}: "
+            tip = f"{says.name('mapper', flow.mapper)} → {says.name('reducer', flow.reducer)}: "
             bands.append(self.add("flow", [shape], tip=tip + plural(flow.pairs, says.terms.pair)))
         self._scatter_dots(flows, start, end)
         return bands
@@ -151,8 +151,8 @@ class Set:
         self._heading(layout.map, terms.columns[1] + and_output)
         self.total(layout.split, says.counted("map_input_records", terms.record))
         for mapper in self._cast.mappers:
-            self._panel(layout.split, mapper, says.name(0, mapper)).tip = mapper.label
-            self._panel(layout.map, mapper, says.name(1, mapper))
+            self._panel(layout.split, mapper, says.name("split", mapper)).tip = mapper.label
+            self._panel(layout.map, mapper, says.name("mapper", mapper))
             self.count(
                 "read", layout.split, mapper, mapper.counts["map_input_records"], terms.record
             )
@@ -167,8 +167,8 @@ class Set:
             self._heading(column, heading)
         for reducer in self._cast.reducers:
             alone = len(reducer.tasks) == 1
-            self._panel(layout.reduce, reducer, says.name(2, reducer), tinted=alone)
-            self._panel(layout.output, reducer, says.name(3, reducer))
+            self._panel(layout.reduce, reducer, says.name("reducer", reducer), tinted=alone)
+            self._panel(layout.output, reducer, says.name("output", reducer))
             if not alone:
                 self.remark(layout.reduce, reducer, f"{says.terms.reducer}s, not drawn")
 

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from mrlab.widgets import bundle, still
+from mrlab.widgets import still
 from mrlab.widgets.still import Still, fit, text_width
 
 Shape = tuple[str, dict[str, Any], str]  # an SVG element's tag, attributes and text
@@ -198,7 +198,7 @@ def last_frame(sprites: list[Sprite], width: float, height: float) -> str:
     """An SVG document of how the film ends, in the styles of shuffle.css."""
     border = 8
     picture = Still(width + 2 * border, height + 2 * border)
-    picture.add("style", _styles())
+    picture.add("style", still.styles("shuffle").replace(".shuffle ", "").strip())
     for sprite in sprites:
         x, y = (round(part) + border for part in sprite.place)
         for tag, attributes, words in sprite.shapes if sprite.track[-1].opacity else []:
@@ -208,17 +208,3 @@ def last_frame(sprites: list[Sprite], width: float, height: float) -> str:
                 moved = {"x": attributes["x"] + x, "y": attributes["y"] + y}
                 picture.add(tag, words, **attributes | moved)
     return str(picture)
-
-
-def _styles() -> str:
-    rules = bundle.stylesheet("shuffle").rpartition("*/")[2].replace(".shuffle ", "")
-    colours = {f"p{n}": colour for n, colour in enumerate(still.COLOURS)}
-    for name in ["ink", "muted", "line", "panel", "paper", "good"]:
-        colours[name] = getattr(still, name.upper())
-    colours |= {
-        "raised": still.PAPER,
-        "accent": still.COLOURS[0],
-        "mono": "Menlo,Consolas,monospace",
-    }
-    rules = re.sub(r"var\(--mr-(\w+)\)", lambda found: colours[found[1]], rules)
-    return re.sub(r"\s*([{};:,])\s*", r"\1", rules).strip()

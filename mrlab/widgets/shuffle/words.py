@@ -22,7 +22,7 @@ class Terms:
     result: str
     emits: str
     barrier: str
-    task_names: tuple[str, str, str, str]  # of a split, a mapper, a reducer and an output
+    names: dict[str, str]  # each has a place for a number
     columns: tuple[str, str, str, str, str]
     chapters: tuple[str, ...]
 
@@ -30,16 +30,42 @@ class Terms:
 STAGES = ("Input", "Map", "Partition", "Combine", "Barrier", "Shuffle", "Sort", "Group", "Reduce")
 TERMS = {
     "mapreduce": Terms(
-        "MapReduce",
-        *("record", "split", "mapper", "pair", "key", "reducer", "pair", "emits", "barrier"),
-        task_names=("split {}", "map-{}", "reduce-{}", "part {}"),
+        name="MapReduce",
+        record="record",
+        split="split",
+        mapper="mapper",
+        pair="pair",
+        key="key",
+        reducer="reducer",
+        result="pair",
+        emits="emits",
+        barrier="barrier",
+        names={
+            "split": "split {}",
+            "mapper": "map-{}",
+            "reducer": "reduce-{}",
+            "output": "part {}",
+        },
         columns=("Input", "Map", "Shuffle", "Reduce", "Output"),
         chapters=STAGES,
     ),
     "census": Terms(
-        "Census",
-        *("form", "stack", "clerk", "slip", "heading", "desk", "result", "writes", "wait here"),
-        task_names=("stack {}", "clerk {}", "desk {}", "report {}"),
+        name="Census",
+        record="form",
+        split="stack",
+        mapper="clerk",
+        pair="slip",
+        key="heading",
+        reducer="desk",
+        result="result",
+        emits="writes",
+        barrier="wait here",
+        names={
+            "split": "stack {}",
+            "mapper": "clerk {}",
+            "reducer": "desk {}",
+            "output": "report {}",
+        },
         columns=("Forms", "Clerks", "Delivery", "Desks", "Reports"),
         chapters=("Forms", "Read", "Address", "Bundle", "Wait", "Deliver", "Sort", "Pile", "Tally"),
     ),
@@ -49,14 +75,12 @@ TERMS = {
 class Narrator:
     def __init__(self, cast: Cast, labels: str) -> None:
         self._cast, self.terms, self.census = cast, TERMS[labels], labels == "census"
-        self._mappers = plural(cast.about["maps"], self.terms.mapper)
-        self._reducers = plural(cast.about["reduces"], self.terms.reducer)
 
-    def name(self, column: int, lane: Lane) -> str:
-        """Of a lane's split (0), mapper (1), reducer (2) or output (3)."""
+    def name(self, noun: str, lane: Lane) -> str:
+        """The name of a lane's "split", "mapper", "reducer" or "output"."""
         if len(lane.tasks) > 1:
             return f"{len(lane.tasks):,} more"
-        return self.terms.task_names[column].format(lane.tasks[0])
+        return self.terms.names[noun].format(lane.tasks[0])
 
     def counted(self, counter: str, noun: str) -> str:
         return plural(self._cast.count(counter), noun)
@@ -72,7 +96,7 @@ class Narrator:
         return f"The input is {records}, cut into {splits}. Each split gets a mapper. Press play."
 
     def map_call(self, mapper: Mapper, record: Record, *, first: bool) -> str:
-        t, who = self.terms, self.name(1, mapper)
+        t, who = self.terms, self.name("mapper", mapper)
         pairs = _pairs(record.emitted, record.cut_short)
         pairs += " yet" * (not record.emitted and any(r.key is None for r in mapper.records))
         said = f"{who} reads {clip(record.value, 44)} and {t.emits} {pairs}."
@@ -90,7 +114,7 @@ class Narrator:
         )
 
     def map_close(self, mapper: Mapper, record: Record) -> str:
-        t, who = self.terms, self.name(1, mapper)
+        t, who = self.terms, self.name("mapper", mapper)
         pairs = _pairs(record.emitted, record.cut_short)
         return f"After its last {t.record}, {who} {t.emits} what it has held back: {pairs}."
 
@@ -100,7 +124,7 @@ class Narrator:
         said = f"{rule} picks each {t.pair}'s {t.reducer} from its {t.key} alone."
         if group := self._example():
             reason = "" if self.census else f": {clip(group.reason, 60)}"
-            where = t.task_names[2].format(group.partition)
+            where = t.names["reducer"].format(group.partition)
             said += f" {_key(group)} goes to {where}{reason}."
         return said
 
@@ -120,7 +144,8 @@ class Narrator:
         if merges := [merge for merge in merges if merge[0].merged > 1]:
             pair, mapper = max(merges, key=lambda merge: merge[0].merged)
             became = [(p.key, p.value) for p in mapper.sent if p.rank == pair.rank]
-            said += f" {self.name(1, mapper)} turns {pair.merged:,} of them into {_pairs(became)}."
+            who = self.name("mapper", mapper)
+            said += f" {who} turns {pair.merged:,} of them into {_pairs(became)}."
         return said
 
     def barrier(self) -> str:
@@ -137,7 +162,7 @@ class Narrator:
         said += f"{cast.shuffled:,} in all."
         loads = [sum(column) for column in zip(*cast.about["matrix"], strict=True)]
         if len(loads) > 1 and cast.shuffled:
-            busiest = t.task_names[2].format(loads.index(max(loads)))
+            busiest = t.names["reducer"].format(loads.index(max(loads)))
             even = max(loads) == min(loads)
             said += "" if even else f" The most that one gets is {max(loads):,}, at {busiest}."
             said += f" {plural(loads.count(0), t.reducer)} will have nothing to do." * (0 in loads)
@@ -161,7 +186,7 @@ class Narrator:
         return said + (f" {_key(group)} has {_values(group)}." if group and group.received else "")
 
     def reduce_call(self, lane: Reducer, group: Group) -> str:
-        t, who = self.terms, self.name(2, lane)
+        t, who = self.terms, self.name("reducer", lane)
         yet = " yet" * (not group.emitted and any(g.key is None for g in lane.groups))
         took = f"{who} takes {_key(group)} with {_values(group)}"
         return f"{took}, and {t.emits} {_outputs(group)}{yet}."
@@ -173,12 +198,12 @@ class Narrator:
         return f"And so on, one {t.key} at a time and in order, at every {t.reducer} at once.{bad}"
 
     def reduce_close(self, lane: Lane, group: Group) -> str:
-        t, who = self.terms, self.name(2, lane)
+        t, who = self.terms, self.name("reducer", lane)
         return f"After its last {t.key}, {who} {t.emits} what it has held back: {_outputs(group)}."
 
     def end(self) -> str:
         t, cast = self.terms, self._cast
-        results, part = plural(cast.written, t.result), t.task_names[3].split()[0]
+        results, part = plural(cast.written, t.result), t.names["output"].split()[0]
         said = f"Done: {results}, in one {part} for each {t.reducer}."
         if not cast.reducers:
             said = f"No {t.reducer}s, so nothing moves on: these {self._emitted()} are the output."
@@ -200,7 +225,7 @@ class Narrator:
         """One key's story, from the mappers to the output."""
         t = self.terms
         holders = [m for m in self._cast.mappers if any(p.group is group for p in m.pairs + m.sent)]
-        names = ", ".join(self.name(1, mapper) for mapper in holders)
+        names = ", ".join(self.name("mapper", mapper) for mapper in holders)
         said = f"{_key(group)} comes from {names}."
         if self.sample():
             said = f"The sample has {_key(group)} at {names}."
@@ -208,7 +233,7 @@ class Narrator:
             return said
         if not group.received:
             return f"{said} Nothing is left of it after combining, so no {t.reducer} sees it."
-        where = t.task_names[2].format(group.partition)
+        where = t.names["reducer"].format(group.partition)
         said += f" It goes to {where}" + ("" if self.census else f" ({clip(group.reason, 60)})")
         said += f", which gets {_values(group, room=90)}"
         if not group.emitted and any(g.key is None for r in self._cast.reducers for g in r.groups):
