@@ -51,12 +51,12 @@ class RecordWriter(_RecordFile):
 
     def checkpoint(self) -> int:
         """Wait for this writer's appends, then publish and return the length that holds them."""
-        appends, self._appends = self._appends, []
-        ends = [op.result() + size for op, size in appends if not op._call.refusal]
+        ends = [op.result() + size for op, size in self._appends if not op._call.refusal]
         length = max([_checkpoint(self._client, self._path), *ends])
         if self._path + CHECKPOINTS not in self._client.list(self._path + CHECKPOINTS):
             self._client.create(self._path + CHECKPOINTS)
         self._client.append(self._path + CHECKPOINTS, self._frame(b"%d" % length))
+        self._appends.clear()
         return length
 
     def _frame(self, data: bytes) -> bytes:

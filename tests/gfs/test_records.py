@@ -47,3 +47,15 @@ def test_a_record_too_large_mentions_the_header():
     _, client = cluster(chunk_size=128)
     with pytest.raises(MrlabError, match="17 bytes and 16 more"):
         gfs.RecordWriter(client, PATH).append(bytes(17))
+
+
+def test_a_checkpoint_that_failed_can_be_made_again():
+    fs, client = cluster(chunk_size=128)
+    writer = gfs.RecordWriter(client, PATH)
+    writer.append(b"one")
+    fs.crash("master")
+    with pytest.raises(MrlabError, match="master does not answer"):
+        writer.checkpoint()
+    fs.restart("master")
+    assert writer.checkpoint() == len(client.read(PATH))
+    assert gfs.RecordReader(client, PATH).read(checkpointed=True) == [b"one"]
