@@ -41,10 +41,11 @@ class Operation:
         cure = "restart(node) and heal() mend what was broken"
         if call.refusal.error == "corrupt":
             cure = "without replica=, a read goes on to a good copy"
-        raise MrlabError(
+        call.gave_up = MrlabError(
             f"{call.client} could not {call.summary}{waited}: {reason}.{doubt} "
             f"fs.trace tells what happened; {cure}."
         )
+        raise call.gave_up
 
     def __repr__(self) -> str:
         state = "failed" if self._call.refusal else "done" if self.done else "under way"

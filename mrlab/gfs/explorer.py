@@ -287,9 +287,8 @@ def _write(fs: FileSystem, writer: Writer, records: list[bytes]) -> bool:
     """Whether the writer got through. That GFS gives up on it is no mistake of the writer's."""
     try:
         writer(fs.client("client-0"), LOG, list(records))
-    except MrlabError:
-        refusal = fs._world.calls[-1].refusal
-        if not refusal or refusal.error == "bad_call":
+    except MrlabError as error:
+        if not any(error is call.gave_up for call in fs._world.calls):
             raise
         return False
     return True

@@ -39,6 +39,7 @@ class Call:
     ended: float | None = None
     value: Any = None
     refusal: Refused | None = None
+    gave_up: MrlabError | None = None  # what the caller was told, if faults were to blame
 
 
 class World:

@@ -60,3 +60,23 @@ def test_right_readers_pass():
 def test_a_writers_bad_call_is_not_taken_for_a_fault():
     with pytest.raises(MrlabError, match="stores bytes"):
         gfs.explore(writer=lambda client, path, records: client.append(path, "text"))
+
+
+def test_giving_up_on_one_of_several_appends_is_no_mistake_of_the_writers():
+    def all_at_once(client, path, records):
+        for append in [client.append(path, record, wait=False) for record in records]:
+            append.result()
+
+    fs = gfs.play([gfs.Fault("crash", "master")], writer=all_at_once)
+    assert fs.client().read("/log") == b""
+
+
+def test_a_writers_bad_call_is_raised_even_just_after_a_fault():
+    def slips_when_retrying(client, path, records):
+        try:
+            client.append(path, records[0])
+        except MrlabError:
+            client.append(path, "text")
+
+    with pytest.raises(MrlabError, match="stores bytes"):
+        gfs.play([gfs.Fault("crash", "master")], writer=slips_when_retrying)
