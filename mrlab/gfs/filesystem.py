@@ -14,7 +14,7 @@ from mrlab.gfs.faults import ROLES, Fault
 from mrlab.gfs.node import Refused
 from mrlab.gfs.picture import Picture
 from mrlab.gfs.rows import Rows
-from mrlab.gfs.settings import CHUNK_SIZE, DAY, LEASE, Settings
+from mrlab.gfs.settings import CHUNK_SIZE, DAY, LEASE, RETRIES, Settings
 from mrlab.gfs.world import World
 from mrlab.trace import Event, Trace
 
@@ -111,7 +111,7 @@ class FileSystem:
         name: str | None = None,
         *,
         rack: str | None = None,
-        retries: int = 8,
+        retries: int = RETRIES,
         chain: bool = True,
     ) -> Client:
         """A new client; or, given a name such as "client-0", the one that has it.
@@ -125,6 +125,10 @@ class FileSystem:
         if name == following:
             rack = "office" if rack is None else one_of("a rack", rack, self.racks)
             world.do("add_client", name, rack, whole_number("retries", retries, least=0), chain)
+        elif (rack, retries, chain) != (None, RETRIES, True):
+            raise MrlabError(
+                f"{name} already exists, and keeps its options. For a new one, give no name."
+            )
         return Client(world, name)
 
     def file(self, path: str) -> File:

@@ -44,6 +44,9 @@ class Namespace:
             self.change(request, says, change="create", path=path, goal=goal)
 
     def on_rename(self, request: Message) -> Work[None]:
+        if self.repeated(request):
+            return
+        self.new_names(request)  # a bad call should cost nobody a lease
         yield from self.recall_leases(request["path"])
         if not self.repeated(request):
             says = f"renames {request['path']} to {request['to']}, all at once"

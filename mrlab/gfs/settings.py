@@ -19,6 +19,7 @@ CLONING_SHARE = 0.4  # §6.2.5: clones at once, as a share of the chunkservers
 HOP = 0.0002  # the latency of one link
 TIMEOUT = 1.0  # for an answer that needs no further messages
 PATIENCE = 3 * LEASE  # then a client gives up
+RETRIES = 8  # of one mutation
 CACHE_LIFE = 60.0
 LARGEST_PIECE = 4 * 2**20  # a client splits longer reads and writes
 BUFFERED_PUSHES = 1024

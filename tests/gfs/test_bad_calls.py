@@ -25,6 +25,7 @@ BAD_CALLS = [
     ("client.snapshot('/nope', '/copy')", "no file"),
     ("client.undelete(PATH)", "no deleted file"),
     ("client.list(shadow=True)", "shadows=1"),
+    ("fs.client(client.name, retries=0)", "client-0 already exists"),
     ("fs.chunks('/nope')", "no file"),
     ("fs.crash('mastr')", "Did you mean 'master'"),
     ("fs.crash('primary')", "give the server's name"),
@@ -84,3 +85,12 @@ def test_users_text_stays_text_in_tables():
     for result in [*shown, gfs.RecordReader(client, path).scan()]:
         assert "&lt;script&gt;" in result._repr_html_()
         assert "<script>" not in result._repr_html_()
+
+
+@pytest.mark.parametrize("call", ["rename", "snapshot"])
+def test_a_name_that_is_taken_costs_nobody_a_lease(call):
+    fs, client = cluster(b"data")
+    client.create("/taken")
+    with pytest.raises(MrlabError, match="already exists"):
+        getattr(client, call)(PATH, "/taken")
+    assert fs.chunks(PATH)[0].primary
