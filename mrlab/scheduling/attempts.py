@@ -70,7 +70,8 @@ def finish(attempt: Assignment, skipped: int) -> Iterator[Command]:
         _end(rival, "outrun", f"The attempt at {task.name} on {rival.worker.name} lost the race.")
         yield Stop(rival)
     if task.holder and job.left[MAP] == 0:
-        job.barrier_at = job.now if job.barrier_at is None else job.barrier_at
+        if job.barrier_at is None:
+            job.barrier_at = job.now
         job.log("barrier", "Every map task is complete, so reducing may begin.")
     if skipped:
         _check_skips(attempt)
@@ -94,7 +95,7 @@ def fail(attempt: Assignment, error: Any, *, hopeless: bool) -> None:
     repeated = sum(earlier.error == error for earlier in attempt.task.failures) > 1
     slow = attempt.job.now - attempt.record.start > SLOW_FAILURE
     injected = any(isinstance(fault, Fail) for fault in attempt.faults)
-    _count_failure(attempt, hopeless or (repeated and slow and not injected))
+    _count_failure(attempt, give_up=hopeless or (repeated and slow and not injected))
 
 
 def lose(attempt: Assignment, crash: str | None) -> None:
@@ -102,7 +103,7 @@ def lose(attempt: Assignment, crash: str | None) -> None:
     _end(attempt, "worker_lost", f"{attempt.task.name} was running there, so its work is lost.")
     if crash:
         attempt.error = crash
-        _count_failure(attempt, False)
+        _count_failure(attempt, give_up=False)
 
 
 def note_gasp(attempt: Assignment, record: int) -> None:
@@ -160,7 +161,7 @@ def end_job(job: JobState, status: str, failure: Failure | None = None) -> Itera
     yield Notify(job)
 
 
-def _count_failure(attempt: Assignment, give_up: bool) -> None:
+def _count_failure(attempt: Assignment, *, give_up: bool) -> None:
     failures = len(attempt.task.failures)
     if give_up or failures >= MOST_FAILURES:
         _doom(Failure("task", f"{attempt.task.name} failed {plural(failures, 'time')}.", attempt))

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import traceback
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mrlab.display import short
 from mrlab.policies import Phase, Running
 from mrlab.scheduling.placement import Placement
-from mrlab.scheduling.state import MAP, REDUCE, Assignment, Worker
+from mrlab.scheduling.state import MAP, REDUCE, Assignment, Failure, Worker
 
 if TYPE_CHECKING:
     from mrlab.scheduling.job_state import JobState
+
+_MRLAB = str(Path(__file__).parents[1])
 
 
 def backups(job: JobState, kind: str, free: Mapping[str, Worker]) -> Iterator[Placement]:
@@ -23,7 +27,8 @@ def backups(job: JobState, kind: str, free: Mapping[str, Worker]) -> Iterator[Pl
     chosen += _names(job.policy.choose(phase), phase)
     avoided = set(job.policy.avoid(phase) or []) if chosen else set()
     spare = {name: worker for name, worker in free.items() if name not in avoided}
-    for task in map(job.by_name.__getitem__, chosen):
+    for name in chosen:
+        task = job.by_name[name]
         first, *others = task.running
         if others or first.copy_only or not (worker := _host(first, spare, avoided)):
             continue
@@ -34,6 +39,15 @@ def backups(job: JobState, kind: str, free: Mapping[str, Worker]) -> Iterator[Pl
         yield task, worker
         if not worker.has_room(kind):
             del spare[worker.name]
+
+
+def policy_failure(error: Exception) -> Failure:
+    """What a policy raised, with the line of its author's code that raised it."""
+    text = f"The backup policy raised {type(error).__name__}: {error}"
+    frames = traceback.extract_tb(error.__traceback__)
+    if own := [frame for frame in frames if frame.line and not frame.filename.startswith(_MRLAB)]:
+        text += f" (line {own[-1].lineno}, in {own[-1].name}: {own[-1].line})"
+    return Failure("policy", text)
 
 
 def _host(first: Assignment, spare: Mapping[str, Worker], avoided: set[str]) -> Worker | None:

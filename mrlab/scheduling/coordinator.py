@@ -8,20 +8,16 @@ A back end sets the time with `at(now)`, reports what has happened, and then car
         ...
 """
 
-import traceback
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any, Self
 
 from mrlab.display import plural
 from mrlab.scheduling import attempts
-from mrlab.scheduling.backups import backups
+from mrlab.scheduling.backups import backups, policy_failure
 from mrlab.scheduling.commands import Command, Notify
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import MAP, REDUCE, Assignment, Failure, Task, Worker
-
-_HOME = str(Path(__file__).parents[1])
 
 
 class Coordinator:
@@ -79,8 +75,9 @@ class Coordinator:
         self._alive += 1
         self._update_free(worker)
         self._tell_jobs("worker_joined", f"{worker.name} joins, with an empty disk.", worker)
-        for job in self.jobs if by_hand else []:
-            job.benched.pop(worker.name, None)
+        if by_hand:
+            for job in self.jobs:
+                job.benched.pop(worker.name, None)
 
     def worker_lost(
         self, name: str, why: str, *, crashed: bool = False, returning: bool = False
@@ -144,9 +141,11 @@ class Coordinator:
             self._settle(job)
         self.jobs = [job for job in self.jobs if not job.over]
         # Where reduces have slots of their own, each kind of slot is shared out by itself.
-        apart = any(job.overlap for job in self.jobs)
-        for kinds in [[MAP], [REDUCE]] if apart else [[MAP, REDUCE]]:
-            self._fill_slots(kinds)
+        if any(job.overlap for job in self.jobs):
+            self._fill_slots([MAP])
+            self._fill_slots([REDUCE])
+        else:
+            self._fill_slots([MAP, REDUCE])
         outbox, self._outbox = self._outbox, []
         return outbox
 
@@ -157,11 +156,7 @@ class Coordinator:
                 try:
                     self._back_up(job)
                 except Exception as error:  # the policy may be a student's
-                    text = f"The backup policy raised {type(error).__name__}: {error}"
-                    frames = traceback.extract_tb(error.__traceback__)
-                    if own := [f for f in frames if f.line and not f.filename.startswith(_HOME)]:
-                        text += f" (line {own[-1].lineno}, in {own[-1].name}: {own[-1].line})"
-                    self.abort(job, Failure("policy", text))
+                    self.abort(job, policy_failure(error))
 
     def _back_up(self, job: JobState) -> None:
         kind = MAP if job.left[MAP] and job.needs_maps else REDUCE
@@ -218,13 +213,15 @@ class Coordinator:
         return attempt.running
 
     def _forget_disk(self, job: JobState, worker: Worker) -> None:
-        job.benched.pop(worker.name, None)
+        job.benched.pop(worker.name, None)  # so that a second death moves it to the end
         job.benched[worker.name] = None
         if job.script.victim and job.script.victim.worker is worker:
             job.script.victim = None
         held = {task for task in job.on_disk.pop(worker.name, []) if task.holder == worker.name}
+        if job.over:
+            return
         # Reduces first: whether a lost map is still needed depends on what they have lost.
-        for task in sorted(held, key=lambda t: (t.kind == MAP, t.index)) if not job.over else []:
+        for task in sorted(held, key=lambda t: (t.kind == MAP, t.index)):
             attempts.lose_output(job, task)
 
     def _update_free(self, worker: Worker) -> None:

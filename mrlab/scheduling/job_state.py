@@ -140,7 +140,9 @@ class JobState:
         self, free: Mapping[str, Mapping[str, Worker]], kinds: Sequence[str]
     ) -> Iterator[Placement]:
         """Idle tasks that may start now, each with a free worker."""
-        for kind in () if self._pause_is_due else kinds:
+        if self._pause_is_due:
+            return
+        for kind in kinds:
             if not self.idle[kind] or not free[kind] or (kind == MAP and not self.needs_maps):
                 continue
             if self.repeatable or self.failure:

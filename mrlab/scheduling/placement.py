@@ -59,8 +59,10 @@ class Queue:
             lambda worker: self._first_idle(self._in_rack.get(worker.rack)),
             lambda worker: next(iter(self._tasks), None),
         ]
-        for search in searches if self._on_node else searches[-1:]:
-            for worker in list(free.values()) if self._tasks else []:
+        if not self._on_node:  # no task has known replicas
+            searches = searches[-1:]
+        for search in searches:
+            for worker in list(free.values()):
                 while (task := search(worker)) and worker.has_room(kind):
                     yield task, worker
                 if not self._tasks:
