@@ -9,7 +9,7 @@ import numbers
 import random
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from mrlab.display import short
@@ -115,17 +115,32 @@ class _Chaos(list[Fault]):
 
 
 def task_of(fault: Fault) -> str:
-    return next(filter(None, (getattr(fault, at, None) for at in ("task", "after", "during"))), "")
+    return getattr(fault, _task_field(fault))
+
+
+def _task_field(fault: Fault) -> str:
+    match fault:
+        case Slow() | Fail():
+            return "task"
+        case Freeze() | Kill(after=None):
+            return "during"
+    return "after"
+
+
+def as_list(faults: Any) -> list[Any]:
+    """`faults=` may be nothing, one fault or many. A list from `chaos` keeps its type."""
+    if isinstance(faults, list):
+        return faults
+    if isinstance(faults, Iterable) and not isinstance(faults, str):
+        return list(faults)
+    return [faults] if faults else []
 
 
 def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list[Fault]:
     """`faults` as a list, each checked against the tasks that the job really has."""
-    listed: list[object] = [faults] if faults else []
-    if isinstance(faults, Iterable) and not isinstance(faults, str):
-        listed = list(faults)
     sizes = {"map": maps, "reduce": reduces}
     fitted: list[Fault] = []
-    for fault in listed:
+    for fault in as_list(faults):
         if not isinstance(fault, Fault):
             raise JobError(
                 f"{short(fault)} is not a fault. Use those in mrlab.faults, as in "
@@ -136,7 +151,8 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
             fitted.append(fault)
         elif isinstance(faults, _Chaos):
             kind = kind if sizes[kind] else "map"
-            fitted += [_moved(fault, f"{kind}-{int(index) % sizes[kind]}")] if sizes[kind] else []
+            if sizes[kind]:
+                fitted.append(_moved(fault, f"{kind}-{int(index) % sizes[kind]}"))
         else:
             have = f"{kind}-0 to {kind}-{sizes[kind] - 1}" if sizes[kind] else f"no {kind} tasks"
             more = "splits=" if kind == "map" else "partitions="
@@ -145,10 +161,8 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
 
 
 def _moved(fault: Fault, task: str) -> Fault:
-    fields: dict[str, Any] = {
-        at: task if isinstance(v, str) else v for at, v in vars(fault).items()
-    }
-    return type(fault)(**fields)
+    change: dict[str, Any] = {_task_field(fault): task}
+    return replace(fault, **change)
 
 
 def _check_name(task: object) -> None:

@@ -18,7 +18,7 @@ RACK_SIZE = 40
 
 @dataclass(frozen=True)
 class Machines:
-    """`count` machines, named "worker-0" and so on, dealt into `racks` (by default of 40).
+    """`count` machines, named "worker-0" and so on, dealt into `racks` (by default, 40 to each).
 
     Speeds scatter around 1 by `spread` (0.1 is about 10%), and the share `stragglers` of the
     machines is `slowdown` times slower still. Or give every machine's speed in `speeds`.
@@ -123,9 +123,10 @@ class Room:
                 f"An Outage of {outage.machines:,} machines cannot strike {len(self.all):,}. "
                 "Make it smaller, or add machines."
             )
-        for name in outage.machines if isinstance(outage.machines, tuple) else []:
-            if str(name) not in self.named:
-                raise _unknown(name, "worker", len(self.all))
+        if isinstance(outage.machines, tuple):
+            for name in outage.machines:
+                if str(name) not in self.named:
+                    raise _unknown(name, "worker", len(self.all))
 
     def victims(self, outage: Outage) -> list[Machine]:
         if outage.rack is not None:

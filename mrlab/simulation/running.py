@@ -5,7 +5,7 @@ from typing import Any
 
 from mrlab.display import short
 from mrlab.errors import JobError, whole_number
-from mrlab.faults import Fault, fit
+from mrlab.faults import Fault, as_list, fit
 from mrlab.policies import as_policy
 from mrlab.scheduling.job_state import JobState
 from mrlab.simulation.machines import Machines, Outage, Room
@@ -29,26 +29,26 @@ def simulate(
     hold outages, and faults from `mrlab.faults`, which strike the first workload. A job that
     they bring down raises no error: `trace.about["jobs"]` gives each job's status.
     """
-    workloads = _as_list(workload)
+    workloads = _checked(workload)
     plan = machines if isinstance(machines, Machines) else Machines(machines)
     if sharing not in ("fifo", "fair"):
         raise JobError(f'sharing must be "fifo" or "fair", but it is {short(sharing)}.')
     seed = whole_number("seed", seed, least=0, error=JobError)
     room, policy, trace = Room(plan, seed), as_policy(backups), Trace("simulation")
     outages, scripted = _sort_faults(faults, workloads[0], room)
-    jobs = {
-        JobState(
+    jobs: dict[JobState, Workload] = {}
+    for name, load in zip(_names(workloads), workloads, strict=True):
+        job = JobState(
             name,
             [room.replicas() if load.input_bytes else () for _ in range(load.maps)],
             load.reduces,
             trace,
             policy=policy,
-            faults=() if n else scripted,
+            faults=() if jobs else scripted,
             overlap=plan.reduce_slots > 0,
             user=load.user or name,
-        ): load
-        for n, (name, load) in enumerate(zip(_names(workloads), workloads, strict=True))
-    }
+        )
+        jobs[job] = load
     world = World(plan, room, sharing, trace)
     world.run(jobs, outages)
     for job in jobs:
@@ -65,7 +65,7 @@ def simulate(
     return trace
 
 
-def _as_list(workload: Any) -> list[Workload]:
+def _checked(workload: Any) -> list[Workload]:
     listed = list(workload) if isinstance(workload, Iterable) else [workload]
     if not listed or not all(isinstance(item, Workload) for item in listed):
         raise JobError(
@@ -76,9 +76,7 @@ def _as_list(workload: Any) -> list[Workload]:
 
 
 def _sort_faults(faults: Any, first: Workload, room: Room) -> tuple[list[Outage], list[Fault]]:
-    if not isinstance(faults, list):
-        many = isinstance(faults, Iterable) and not isinstance(faults, str)
-        faults = list(faults) if many else [faults] if faults else []
+    faults = as_list(faults)
     outages = [fault for fault in faults if isinstance(fault, Outage)]
     for outage in outages:
         room.check(outage)

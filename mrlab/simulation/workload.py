@@ -45,9 +45,9 @@ class Workload:
         clean["maps"] = how_many("maps", self.maps, least=1, most=MOST_TASKS)
         clean["reduces"] = how_many("reduces", self.reduces, least=0, most=MOST_TASKS)
         how_many("output_replicas", self.output_replicas, least=1, most=100)
-        for name in clean:
-            if name.endswith(("_seconds", "_bytes", "startup", "arrival")):
-                clean[name] = amount(name, clean[name])
+        times = ("map_seconds", "reduce_seconds", "startup", "arrival")
+        for name in (*times, "input_bytes", "shuffle_bytes", "output_bytes"):
+            clean[name] = amount(name, clean[name])
         for name, count in (("map_sizes", self.maps), ("reduce_sizes", self.reduces)):
             clean[name] = amounts(name, clean[name], count)
             if clean[name] and not any(clean[name]):

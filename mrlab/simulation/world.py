@@ -129,9 +129,9 @@ class World:
             self._work[machine.name].clear()
             for shuffle in self.shuffles.values():
                 shuffle.wipe(machine.name)
-            self.env.process(self._miss(machine, back_after))
+            self.env.process(self._notice_death(machine, back_after))
 
-    def _miss(self, machine: Machine, back_after: float | None) -> Steps:
+    def _notice_death(self, machine: Machine, back_after: float | None) -> Steps:
         unnoticed = min(self.plan.timeout, math.inf if back_after is None else back_after)
         yield self.env.timeout(unnoticed)
         self.coordinator.at(self.env.now).worker_lost(
