@@ -4,8 +4,8 @@ It leaves a list of blocks. A block starts and ends between records, and knows i
 number and its checksum, so a worker can start reading at any block and can tell if it has changed.
 """
 
-import codecs
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
@@ -52,24 +52,22 @@ def scan(file: File, format: Text) -> Iterator[tuple[Block, bytes]]:
     """Each block of a file that has any records, with its bytes."""
     size = file.size()
     origin = None  # until the header, if the format has one, is read
-    start, line, waiting = 0, 1, b""
+    start, line, waiting = 0, 1, b""  # `waiting` is read but in no block; it begins at `start`
     with file.open(format.encoding) as stream:
         while True:
-            # Reads double while a record is unfinished, so that a long one costs linear time.
-            room = format.max_record_bytes + 3 - len(waiting)
+            room = format.max_record_bytes + 3 - len(waiting)  # with slack for its line break
             if room <= 0:
                 raise format.too_long(file.name, line)
+            # Reads double while a record is unfinished, so that a long one costs linear time.
             wanted = int(min(max(BLOCK_BYTES, len(waiting)), room))
             fresh = read_exactly(stream, wanted)
             waiting, last = waiting + fresh, len(fresh) < wanted
-            if start == 0 and waiting.startswith(codecs.BOM_UTF8):
-                start, waiting = 3, waiting[3:]
+            if start == 0 and waiting.startswith(BOM_UTF8):
+                start, waiting = len(BOM_UTF8), waiting.removeprefix(BOM_UTF8)
             data = waiting if last else _whole_lines(waiting)
 
             if origin is None:
-                used = sum(map(len, _first_lines(data, format.skip_lines + 1 - line)))
-                ready, header = format.begin(file, line + count_lines(data[:used]), data[used:])
-                used += header
+                ready, used = _read_top(file, format, line, data)
                 start, line = start + used, line + count_lines(data[:used])
                 data, waiting = data[used:], waiting[used:]
                 if ready and line > format.skip_lines:
@@ -94,5 +92,10 @@ def _whole_lines(data: bytes) -> bytes:
     return data[: max(end, data.rfind(b"\r", end, -1) + 1)]
 
 
-def _first_lines(data: bytes, count: int) -> list[bytes]:
-    return data.splitlines(keepends=True)[:count] if count > 0 else []
+def _read_top(file: File, format: Text, line: int, data: bytes) -> tuple[Text | None, int]:
+    """As `format.begin`, but past any of its `skip_lines` that are still to come."""
+    to_skip = max(0, format.skip_lines + 1 - line)
+    skipped = data.splitlines(keepends=True)[:to_skip] if to_skip else []
+    size = sum(map(len, skipped))
+    ready, header_size = format.begin(file, line + len(skipped), data[size:])
+    return ready, size + header_size
