@@ -54,7 +54,7 @@ class Attempt:
 
 @dataclass(repr=False)
 class Trace:
-    """The events of a "job", a "simulation" or a "gfs" history, with a sample of its records."""
+    """The events of a "job", "simulation", "gfs" or "register" run, and a sample of its records."""
 
     kind: str
     about: dict[str, Any] = field(default_factory=dict)
