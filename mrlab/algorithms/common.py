@@ -26,11 +26,6 @@ def add_up(key: Any, numbers: Iterable[Any]) -> Pairs:
     yield key, sum(numbers)
 
 
-def each_value(key: Any, values: Iterable[Any]) -> Pairs:
-    for value in values:
-        yield key, value
-
-
 def first_part(key: tuple[Any, ...]) -> Any:
     return key[0]
 

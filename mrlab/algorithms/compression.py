@@ -30,16 +30,14 @@ def golomb(n: int, b: int) -> str:
     return unary(quotient + 1) + (f"{remainder:0{width}b}" if width else "")
 
 
-def varint(n: int) -> str:
-    """Seven bits to a byte, high bits first. The top bit marks the last byte."""
-    digits = f"{n:b}".zfill(-(-max(n.bit_length(), 1) // 7) * 7)
-    groups = [digits[i : i + 7] for i in range(0, len(digits), 7)]
-    return "".join("0" + group for group in groups[:-1]) + "1" + groups[-1]
-
-
 def golomb_parameter(documents: int, df: int) -> int:
     """About 0.69 times the mean gap. The book prints this fraction upside down."""
     return max(1, round(0.69 * documents / df))
+
+
+def as_bytes(bits: str) -> bytes:
+    """Eight bits to a byte. The last byte is filled up with zeros."""
+    return bytes(int(bits[i : i + 8].ljust(8, "0"), 2) for i in range(0, len(bits), 8))
 
 
 def read_unary(bits: Bits) -> int:
@@ -80,7 +78,8 @@ def compress(postings: Iterable[tuple[int, int]], *, df: int, documents: int) ->
     (6, [(5, 2), (7, 3), (12, 1), (49, 1), (51, 2)])
     """
     b = golomb_parameter(documents, max(df, 1))
-    packed, bits, previous, seen = bytearray(), gamma(df + 1) + gamma(b), 0, 0
+    packed, previous, seen = bytearray(), 0, 0
+    bits = gamma(df + 1) + gamma(b)  # those that are not yet in `packed`
     for document, count in postings:
         if document <= previous or count < 1:
             raise InputError(
@@ -90,12 +89,11 @@ def compress(postings: Iterable[tuple[int, int]], *, df: int, documents: int) ->
         bits += golomb(document - previous, b) + gamma(count)
         previous, seen = document, seen + 1
         whole = len(bits) // 8 * 8
-        packed += read_binary(iter(bits), whole).to_bytes(whole // 8)
+        packed += as_bytes(bits[:whole])
         bits = bits[whole:]
     if seen != df:
         raise InputError(f"df must be the number of postings, which is {seen}, but it is {df}.")
-    size = -(-len(bits) // 8)
-    return bytes(packed) + int("0" + bits.ljust(8 * size, "0"), 2).to_bytes(size)
+    return bytes(packed) + as_bytes(bits)
 
 
 def decompress(packed: bytes) -> list[tuple[int, int]]:

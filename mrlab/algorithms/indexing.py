@@ -6,7 +6,8 @@ key. So one document may be spread over several records, and over several splits
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -54,11 +55,14 @@ def inverted_index(
     >>> dict(reference.run(inverted_index(), fish))["fish"]
     [(1, 2), (2, 2)]
     """
-    make = choose(method, {"baseline": _baseline, "scalable": _scalable})
-    return make(documents, getter(document), words, partitions)
+    methods: dict[str, Callable[..., Job]] = {
+        "baseline": _baseline,
+        "scalable": partial(_scalable, documents),
+    }
+    return choose(method, methods)(getter(document), words, partitions)
 
 
-def _baseline(documents: Any, document_of: Any, words: Tokenizer, partitions: int) -> Job:
+def _baseline(document_of: Any, words: Tokenizer, partitions: int) -> Job:
     def mapper(key: Any, line: str) -> Pairs:
         for term, n in Counter(words(line)).items():
             yield term, (document_of(key, line), n)

@@ -46,7 +46,7 @@ def mean(*, of: Field = its_value, by: Field = its_key, partitions: int = 4) -> 
 
 
 def top_k(k: int, *, by: Field = its_value) -> Job:
-    """The `k` records with the largest `by` (by default, the value), largest first.
+    """The `k` records with the largest number in `by` (by default, the value), largest first.
 
     A tie goes to the smaller key. None and NaN are left out, and counted in "missing".
 

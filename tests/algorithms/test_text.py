@@ -105,7 +105,6 @@ def test_tf_idf():
 
 
 def test_the_books_codes():
-    assert [int(compression.varint(n), 2) for n in (127, 128)] == [0xFF, 0x0180]
     assert compression.unary(4) == "1110"
     assert [compression.gamma(n) for n in (1, 2, 5, 10)] == ["0", "100", "11001", "1110010"]
     assert [compression.golomb(n, 5) for n in (1, 4, 6, 10)] == ["000", "0110", "1000", "10111"]
