@@ -45,10 +45,10 @@ def job(
     The options are those of `streaming.run`. Keys are partitioned and sorted as on Hadoop, but
     reading the input and writing the output are left to whatever runs the job.
     """
-    for name in set(names.FOR_FILES) & names.given_names(properties):
+    if name := names.first_given(names.FOR_FILES, properties):
         raise JobError(f"{name} is about files, which a job does not see. Use streaming.run.")
-    plan = _Plan(_settings(properties, partitions), files, env)
-    return plan.job(mapper, reducer, combiner, partitioner)
+    builder = _JobBuilder(_settings(properties, partitions), files, env)
+    return builder.job(mapper, reducer, combiner, partitioner)
 
 
 def run(
@@ -86,31 +86,22 @@ def run(
     """
     settings = _settings(properties, partitions)
     source = _text_input(data, settings, input_format, splits)
-    if source is None:
-        for name in set(names.FOR_INPUT) & names.given_names(properties):
-            raise JobError(f"{name} is about input files, but the data is no path. Use splits=.")
-    else:
+    if source:
         settings[names.MAPS] = str(len(source.ranges))  # the hint gives way to the fact
+    elif name := names.first_given(names.FOR_INPUT, properties):
+        raise JobError(f"{name} is about input files, but the data is no path. Use splits=.")
     if output is not None:
         output = os.path.abspath(local_path(output))
-        settings["mapreduce.output.fileoutputformat.outputdir"] = output
-    plan = _Plan(settings, files, env, source, check=cluster is None or cluster._is_local)
-    made = plan.job(mapper, reducer, combiner, partitioner)
-    folder = None
-    if output is not None:
-        fields = settings.output_fields("reduce" if made.reducer else "map")
-        if made.reducer is built_in.identity_reducer:
-            fields = settings.output_fields("map")
-        separator = settings[names.OUTPUT_SEPARATOR]
-        in_key = fields.in_key if fields.separator == separator else 1
-        folder = TextOutput(output, Fields(separator, in_key), lazy=lazy_output)
-        folder.refuse_existing()
+        settings[names.OUTPUT_FOLDER] = output
+    runs_here = cluster is None or cluster._is_local
+    builder = _JobBuilder(settings, files, env, source, runs_here=runs_here)
+    made = builder.job(mapper, reducer, combiner, partitioner)
     return engine.run(
         made,
         source or data,
         cluster=cluster,
         splits=splits,
-        output=folder,
+        output=None if output is None else _text_output(output, made, settings, lazy_output),
         faults=faults,
         backups=backups,
     )
@@ -140,16 +131,27 @@ def _text_input(
     return TextInput(data, settings, settings[names.INPUT_SEPARATOR] if keyed else None)
 
 
+def _text_output(path: Any, made: Job, settings: Properties, lazy: bool) -> TextOutput:
+    """The part files, which are read back with keys as long as those of the last program."""
+    passed_on = made.reducer in (None, built_in.identity_reducer)
+    fields = settings.output_fields("map" if passed_on else "reduce")
+    separator = settings[names.OUTPUT_SEPARATOR]
+    in_key = fields.in_key if fields.separator == separator else 1
+    folder = TextOutput(path, Fields(separator, in_key), lazy=lazy)
+    folder.refuse_existing()
+    return folder
+
+
 def _is_path(item: Any) -> bool:
     return isinstance(item, os.PathLike)
 
 
 def _is_identity(command: Command | None, role: str) -> bool:
-    return command in (None, f"org.apache.hadoop.mapred.lib.Identity{role}")
+    return command in (None, f"{_LIBRARY}.Identity{role}")
 
 
-class _Plan:
-    """What the parts of one job have in common."""
+class _JobBuilder:
+    """Makes a job's functions from the settings, files and environment that they share."""
 
     def __init__(
         self,
@@ -158,9 +160,9 @@ class _Plan:
         env: Mapping[str, object] | None,
         source: TextInput | None = None,
         *,
-        check: bool = True,
+        runs_here: bool = True,
     ) -> None:
-        self._settings, self._source, self._check = settings, source, check
+        self._settings, self._source, self._runs_here = settings, source, runs_here
         self._shipped = read_shipped([files] if isinstance(files, str | os.PathLike) else files)
         self._env = text_table("env", env)
 
@@ -228,7 +230,7 @@ class _Plan:
             patience=settings.number(names.TIMEOUT, least=0) / 1000,
             exit_matters=settings.flag(names.EXIT_MATTERS),
         )
-        if self._check:
+        if self._runs_here:  # another machine may have programs that this one lacks
             program.check()
         return program
 

@@ -18,7 +18,7 @@ from mrlab.outputs.folder import TEMPORARY
 from mrlab.streaming.commands import arguments, unpack_shipped
 from mrlab.streaming.lines import whole_lines
 from mrlab.streaming.process import Process, Silent
-from mrlab.streaming.properties import TIMEOUT, as_environment
+from mrlab.streaming.properties import OUTPUT_FOLDER, TIMEOUT, as_environment
 from mrlab.tasks.orders import Order
 from mrlab.tasks.site import Site, current_attempt
 
@@ -131,7 +131,7 @@ class Program:
             kind, _, index = order.task.partition("-")
             earlier = max(0, order.number - 1)  # Hadoop counts attempts from 0
             task |= task_properties(kind, int(index), earlier, order.run)
-        if output := self.properties.get("mapreduce.output.fileoutputformat.outputdir"):
+        if output := self.properties.get(OUTPUT_FOLDER):
             task["mapreduce.task.output.dir"] = os.path.join(output, TEMPORARY)
         # A notebook's own Python need not be on the PATH, yet `python` should find something.
         path = os.environ.get("PATH", os.defpath) + os.pathsep + os.path.dirname(sys.executable)

@@ -17,6 +17,7 @@ SMALLEST_SPLIT = "mapreduce.input.fileinputformat.split.minsize"
 LARGEST_SPLIT = "mapreduce.input.fileinputformat.split.maxsize"
 RECURSIVE = "mapreduce.input.fileinputformat.input.dir.recursive"
 INPUT_SEPARATOR = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
+OUTPUT_FOLDER = "mapreduce.output.fileoutputformat.outputdir"
 OUTPUT_SEPARATOR = "mapreduce.output.textoutputformat.separator"
 KEY_SEPARATOR = "mapreduce.map.output.key.field.separator"
 PARTITION_OPTIONS = "mapreduce.partition.keypartitioner.options"
@@ -112,8 +113,10 @@ class Properties(dict[str, str]):
         return Fields(self[f"stream.{phase}.output.field.separator"], in_key)
 
 
-def given_names(given: Mapping[str, object] | None) -> set[str]:
-    return {_OLD_NAMES.get(name, name) for name in text_table("properties", given)}
+def first_given(names: Collection[str], given: Mapping[str, object] | None) -> str | None:
+    """The first of `names` that was given, under its current name or its old one."""
+    current = {_OLD_NAMES.get(name, name) for name in text_table("properties", given)}
+    return next((name for name in names if name in current), None)
 
 
 def _is_slip(name: str) -> bool:

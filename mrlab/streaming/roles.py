@@ -146,6 +146,7 @@ class Combiner:
         return self._pairs([(key, list(values))])
 
     def _combine_run(self, entries: list[Entry]) -> list[Entry]:
+        """A map task looks for this method, so that it need not start a process for each key."""
         combined = defaultdict(list)
         for key, value in self._pairs(entries):
             combined[key].append(value)
