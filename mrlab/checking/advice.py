@@ -124,17 +124,17 @@ def describe(job: Job, case: Case) -> Finding:
     kind, example = _kind(job, case), [pickle.loads(record) for record in case.records]
     title, cure = KINDS[kind]
     listed = ", ".join(short(pair, 220) for pair in example[:4]) + ", ..." * (len(example) > 4)
-    on = f"On the input [{listed}]" + ", cut down from longer lines," * case.trimmed
+    on = f"the input [{listed}]" + (", cut down from longer lines," if case.trimmed else "")
     if kind == "error":
         failure = case.second.failure
         assert failure is not None
         sides, happened = [], _failure_sentence(failure)
         cure = "" if failure.ours else cure
-        message = f"{title[:-1]} o{on[1:].rstrip(',')}. {happened} {cure}".strip()
+        message = f"The job fails on {on.rstrip(',')}. {happened} {cure}".strip()
     else:
         sides = _sides(job, case)
         happened = _contrast(case, sides)
-        message = f"{title} {on} {happened[0].lower()}{happened[1:]} {cure}"
+        message = f"{title} On {on} {happened[0].lower()}{happened[1:]} {cure}"
     return Finding(
         kind,
         message,
@@ -245,8 +245,9 @@ def _label(job: Job, plan: Plan, other: Plan) -> str:
 def _story(case: Case, run: Execution, other: Execution) -> dict[str, list[str]]:
     """A few lines for each stage. Where there are many, those that the other side lacks."""
     stages = ["map", "combine", "reduce"]
-    if case.first.story.get("partition") != case.second.story.get("partition"):
-        stages[1:1] = ["partition"] * (case.probe.kind.endswith(("partitioner", "dependent")))
+    moved = case.first.story.get("partition") != case.second.story.get("partition")
+    if moved and case.probe.kind in ("hash-partitioner", "partition-dependent", "split-dependent"):
+        stages.insert(1, "partition")
     story = {s: _few(run.story.get(s, []), other.story.get(s, [])) for s in stages}
     if run.failure:
         story["output"] = [f"none: {run.failure.error} in the {run.failure.role}"]

@@ -1,24 +1,20 @@
 """Run a job under one plan. This is `mrlab.reference` with the framework's choices made visible."""
 
-import os
 import pickle
 import random
 import sys
 import time
 import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
-from functools import cache
-from importlib import import_module
+from collections.abc import Iterable
+from contextlib import nullcontext
 from itertools import groupby, pairwise
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
 from mrlab import keys
 from mrlab.checking.answers import ATOMS, coarsen, freeze, show
+from mrlab.checking.isolation import forget_users_modules, is_users_file, later_clock
 from mrlab.checking.plans import Execution, Failure, Plan, Record
 from mrlab.contract import (
     Pair,
@@ -33,42 +29,23 @@ from mrlab.contract import (
 from mrlab.display import clip
 from mrlab.errors import JobError, MrlabError
 from mrlab.job import Job, group_of, sort_order
-from mrlab.tasks.shipping import is_installed, unpack
+from mrlab.tasks.shipping import unpack
 
 Region = dict[Any, list[Any]]  # one task's values for one reducer, by key
 
 MOST_PAIRS = 2_000_000
-_LATER = 400 * 86_400 + 5 * 3_600 + 7 * 60 + 11  # changes every field of the date and the time
-_MRLAB = str(Path(__file__).parent.parent) + os.sep
-_kept_modules = set(sys.modules)
 
 
 def execute(packed: list[bytes], records: list[Record], plan: Plan) -> Execution:
     """What the job gives for these records. Whatever it raises comes back as data."""
     runner, start = _Runner(packed, plan), time.perf_counter()
     try:
-        with _later_clock(plan.attempt) if plan.attempt else nullcontext():
+        with later_clock(plan.attempt) if plan.attempt else nullcontext():
             runner.run(records)
     except BaseException as error:  # sys.exit() in a mapper, too
         runner.result.failure = runner.failure(error)
     runner.result.seconds = time.perf_counter() - start
     return runner.result
-
-
-@contextmanager
-def _later_clock(attempt: int) -> Iterator[None]:
-    with _time_machine().travel(time.time() + attempt * _LATER):
-        yield
-
-
-@cache
-def _time_machine() -> ModuleType:
-    # It imports pytest if it can, to offer a fixture, which takes longer than a small check does.
-    if "pytest" not in sys.modules:
-        sys.modules["pytest"] = None  # type: ignore[assignment]
-        import_module("time_machine")
-        del sys.modules["pytest"]
-    return import_module("time_machine")
 
 
 class _Runner:
@@ -81,9 +58,10 @@ class _Runner:
     def run(self, records: list[Record]) -> None:
         plan = self.plan
         splits = [records[a:b] for a, b in pairwise([0, *plan.cuts, len(records)])]
+        numbers = [plan.attempt, plan.attempt + 1] if plan.refetching else [plan.attempt]
         attempts = [
             [self.map_task(m, split, attempt) for m, split in enumerate(splits)]
-            for attempt in range(plan.attempt, plan.attempt + 1 + plan.refetching)
+            for attempt in numbers
         ]
         assert self.job is not None
         if (reducer := self.job.reducer) is None:
@@ -99,7 +77,7 @@ class _Runner:
         """Give a task what it would find on a worker: its own copy of the job, and of chance."""
         self.doing = ("job",)
         if self.job is None or not self.plan.shared:
-            _forget_users_modules()
+            forget_users_modules()
             self.job = unpack(self.packed[attempt % len(self.packed)])
         # Seeded, so that the report on a job that draws random numbers is repeatable too.
         random.seed(f"{self.plan.seed} {task} {attempt}")
@@ -180,7 +158,7 @@ class _Runner:
 
     def map_side_passes(self, m: int) -> int:
         if self.plan.combining in ("some tasks", "late merge"):
-            return 1 - m % 2
+            return 1 if m % 2 == 0 else 0
         return {"never": 0, "twice": 2}.get(self.plan.combining, 1)
 
     def combine(self, job: Job, task: str, region: Region) -> None:
@@ -236,7 +214,8 @@ class _Runner:
         calls = []
         for group, members in groupby(in_order, lambda key: group_of(job, key)):
             group, own = freeze(group), list(members)
-            if group not in self.plan.left_out and group in (self.plan.only or [group]):
+            wanted = self.plan.only is None or group in self.plan.only
+            if wanted and group not in self.plan.left_out:
                 # The sort decides the order of a group's keys. Only that within a key is free.
                 calls.append((group, own[0], [v for k in own for v in self.in_order(region[k])]))
         return calls
@@ -303,19 +282,5 @@ def _place(error: BaseException) -> tuple[str, int, str] | None:
         (frame.f_code.co_filename, line, frame.f_code.co_name)
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
-    own = [p for p in places if _is_users(p[0])]
+    own = [p for p in places if is_users_file(p[0])]
     return own[-1] if own else None
-
-
-def _is_users(path: str) -> bool:
-    return not path.startswith(_MRLAB) and not is_installed(path)
-
-
-def _forget_users_modules() -> None:
-    """A module that a job imports by name holds state too, so each task imports it anew."""
-    for name in sys.modules.keys() - _kept_modules:
-        about = getattr(sys.modules[name], "__dict__", {})
-        if str(about.get("__file__")).endswith(".py") and _is_users(about["__file__"]):
-            del sys.modules[name]
-        else:
-            _kept_modules.add(name)

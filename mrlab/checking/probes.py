@@ -8,18 +8,18 @@ from mrlab.checking.plans import Combining, Order, Plan
 from mrlab.contract import class_of
 from mrlab.job import Job
 
-Pairs = Iterator[tuple[Plan, Plan]]
+Comparisons = Iterator[tuple[Plan, Plan]]
 _FEW = 6  # with no more records than this, executions are cheap enough to try every cut
 
 
 @dataclass(frozen=True)
 class Probe:
     kind: str  # of the finding, if two of its plans disagree
-    plans: Callable[[Job, Plan, int], Pairs]  # given the plain plan and the number of records
+    plans: Callable[[Job, Plan, int], Comparisons]  # given the plain plan and the number of records
     applies: Callable[[Job], Any] = lambda job: True
-    hides: tuple[str, ...] = ()  # the kinds that would only show this same fault again
-    looks_at: str = "output"  # or "homes", "calls": see Execution
-    exact: bool = False
+    hides: tuple[str, ...] = ()  # the kinds that would show this same fault again; "*" is all
+    looks_at: str = "output"  # or "homes", "calls" or "failure": see Execution
+    exact: bool = False  # no difference is forgiven: not a float's last digit, nor a list's order
 
 
 def _cuts(n: int) -> list[tuple[int, ...]]:
@@ -34,29 +34,30 @@ def finest_cut(n: int) -> tuple[int, ...]:
     return _cuts(n)[-1] if n > 1 else ()
 
 
-def _attempts(job: Job, plain: Plan, n: int) -> Pairs:
+def _attempts(job: Job, plain: Plan, n: int) -> Comparisons:
     # A coin may fall the same way twice, so a few records are given many tosses.
     for attempt in range(1, 13 if n <= _FEW else 5 if n <= 200 else 2):
         yield plain, replace(plain, attempt=attempt)
     if job.combiner:
         yield replace(plain, combining="once"), replace(plain, combining="once", attempt=1)
     # Random keys can leave the output alone until reducers read different attempts of one map.
-    for attempt in range(6 if n <= _FEW else 1) if job.reducer and job.partitions > 1 else ():
-        yield plain, replace(plain, attempt=attempt, refetching=True)
+    if job.reducer and job.partitions > 1:
+        for attempt in range(6 if n <= _FEW else 1):
+            yield plain, replace(plain, attempt=attempt, refetching=True)
 
 
-def _copying(job: Job, plain: Plan, n: int) -> Pairs:
+def _copying(job: Job, plain: Plan, n: int) -> Comparisons:
     yield replace(plain, copying=True), plain
     if job.combiner:
         yield replace(plain, copying=True, combining="once"), replace(plain, combining="once")
 
 
-def _sharing(job: Job, plain: Plan, n: int) -> Pairs:
+def _sharing(job: Job, plain: Plan, n: int) -> Comparisons:
     for cuts in [*_cuts(n)[-2:], ()]:
         yield replace(plain, cuts=cuts, shared=True), replace(plain, cuts=cuts)
 
 
-def _partitioning_elsewhere(job: Job, plain: Plan, n: int) -> Pairs:
+def _partitioning_elsewhere(job: Job, plain: Plan, n: int) -> Comparisons:
     # Two hashes agree modulo 4 one time in four. Modulo a large number they seldom do.
     for partitions in (None, job.partitions + 1, 101) if n <= 24 else (None,):
         yield (
@@ -65,23 +66,23 @@ def _partitioning_elsewhere(job: Job, plain: Plan, n: int) -> Pairs:
         )
 
 
-def _elsewhere(job: Job, plain: Plan, n: int) -> Pairs:
+def _elsewhere(job: Job, plain: Plan, n: int) -> Comparisons:
     yield plain, replace(plain, process=1)
 
 
-def _one_partition(job: Job, plain: Plan, n: int) -> Pairs:
+def _one_partition(job: Job, plain: Plan, n: int) -> Comparisons:
     yield plain, plain
     yield replace(plain, partitions=1), replace(plain, partitions=1)
 
 
-def _partition_counts(job: Job, plain: Plan, n: int) -> Pairs:
+def _partition_counts(job: Job, plain: Plan, n: int) -> Comparisons:
     one = replace(plain, partitions=1)
     for partitions in (None, 2, 3, 7) if n <= 200 else (None, 7):
         if (partitions or job.partitions) > 1:
             yield one, replace(plain, partitions=partitions)
 
 
-def _orders(job: Job, plain: Plan, n: int) -> Pairs:
+def _orders(job: Job, plain: Plan, n: int) -> Comparisons:
     orders: list[Order] = ["reversed", "shuffled", "ascending", "descending"]
     for order in orders:
         yield plain, replace(plain, order=order)
@@ -94,32 +95,32 @@ def _orders(job: Job, plain: Plan, n: int) -> Pairs:
         )
 
 
-def _splits(job: Job, plain: Plan, n: int) -> Pairs:
+def _splits(job: Job, plain: Plan, n: int) -> Comparisons:
     for cuts in _cuts(n):
         yield plain, replace(plain, cuts=cuts)
 
 
-def _combining_once(job: Job, plain: Plan, n: int) -> Pairs:
+def _combining_once(job: Job, plain: Plan, n: int) -> Comparisons:
     yield plain, replace(plain, combining="once")
 
 
-def _combining_parts(job: Job, plain: Plan, n: int) -> Pairs:
+def _combining_parts(job: Job, plain: Plan, n: int) -> Comparisons:
     yield from _combining(plain, n, "once", "some tasks")
     yield plain, replace(plain, combining="spills")
 
 
-def _combining_again(job: Job, plain: Plan, n: int) -> Pairs:
+def _combining_again(job: Job, plain: Plan, n: int) -> Comparisons:
     yield replace(plain, combining="once"), replace(plain, combining="twice")
     yield from _combining(plain, n, "merge", "late merge")
 
 
-def _combining(plain: Plan, n: int, *ways: Combining) -> Pairs:
+def _combining(plain: Plan, n: int, *ways: Combining) -> Comparisons:
     for way in ways:
         for cuts in _cuts(n):
             yield replace(plain, cuts=cuts), replace(plain, cuts=cuts, combining=way)
 
 
-def _combining_in_any_order(job: Job, plain: Plan, n: int) -> Pairs:
+def _combining_in_any_order(job: Job, plain: Plan, n: int) -> Comparisons:
     once = replace(plain, combining="once")
     yield once, replace(once, order="reversed")
 

@@ -1,5 +1,6 @@
 """Which records to try the job on, when there are too many to run it dozens of times."""
 
+import math
 import random
 from dataclasses import dataclass
 from itertools import islice
@@ -29,7 +30,7 @@ class Pool:
         chance, shares, left = random.Random(seed), {}, size
         by_length = sorted(range(len(self.splits)), key=lambda i: len(self.splits[i]))
         for done, i in enumerate(by_length):
-            shares[i] = min(len(self.splits[i]), -(-left // (len(by_length) - done)))
+            shares[i] = min(len(self.splits[i]), math.ceil(left / (len(by_length) - done)))
             left -= shares[i]
         return [r for i, split in enumerate(self.splits) for r in _draw(split, shares[i], chance)]
 

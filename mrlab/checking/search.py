@@ -20,6 +20,9 @@ from mrlab.job import Job
 # gives every machine the same sample. Only a job that is slow for its size is cut by the clock.
 _WORK, _SECONDS = 10_000, 0.5
 _WIDE = 12  # the plain run is made once, so it may cost this many times more
+_FIRST_SIZE = 8  # records in the first sample tried
+_MOST_GROWTH = 8  # from one sample to the next
+_FEWEST_IF_SLOW = 40  # the clock never cuts a sample to fewer records
 
 
 def check(job: Job, data: Any, *, seed: int = 0) -> Report:
@@ -65,12 +68,12 @@ class _Search:
         self.caveats: list[str] = []
 
     def report(self) -> Report:
-        records, run = self.sample(8, _WORK, _SECONDS)
+        records, run = self.sample(_FIRST_SIZE, _WORK, _SECONDS)
         wide, wide_run = records, run
         if not run.failure and len(records) < len(self.pool):
             wide, wide_run = self.sample(len(records) * 2, _WORK * _WIDE, _SECONDS * _WIDE)
-        # The wide run comes first, since a rare bad record is the commonest fault of all.
         sound = len(wide) == self.pool.total and not wide_run.failed_groups
+        # The wide run comes first, since a rare bad record is the commonest fault of all.
         if self.passes(wide, wide_run, sound) and self.passes(records, run, sound):
             self.probe(records)
             self.doubt(records)
@@ -83,21 +86,22 @@ class _Search:
 
     def sample(self, size: int, work: int, seconds: float) -> tuple[list[Record], Execution]:
         """As many records as fit the budget, found by trying more and more; and their plain run."""
-        plan, turns = replace(self.plain, forgiving=True), 0
+        plan, overshoots = replace(self.plain, forgiving=True), 0
         while True:
             records = self.pool.sample(size, plan.seed)
             run = self.trials.execute(records, plan)
-            room, took = work / max(run.work, 1), run.seconds
+            room = work / max(run.work, 1)  # how many times this sample would fit the budget
             if run.failure or (len(records) == len(self.pool) and room > 0.4):
+                return records, run  # the whole input is worth going over budget for
+            size, took = len(records), run.seconds
+            if size == _FIRST_SIZE and took * min(room, _MOST_GROWTH) > seconds:
+                took = self.trials.execute(records, self.plain).seconds  # without the imports
+            room = min(room, max(seconds / max(took, 1e-9), _FEWEST_IF_SLOW / size))
+            fits = 0.7 < room < 1.5
+            if fits or (room < 1 and size <= _FIRST_SIZE) or (room > 1 and overshoots > 1):
                 return records, run
-            size = len(records)
-            if took * min(room, 8) > seconds and size == 8:  # it also paid for imports
-                took = self.trials.execute(records, self.plain).seconds
-            room = min(room, max(seconds / max(took, 1e-9), 40 / size))
-            if 0.7 < room < 1.5 or (room < 1 and size <= 8) or (room > 1 and turns > 1):
-                return records, run
-            turns += room < 1  # the new records were heavier than those before
-            size = max(4, int(size * min(room, 2 if turns else 8)))
+            overshoots += room < 1  # the new records were heavier than those before
+            size = max(4, int(size * min(room, 2 if overshoots else _MOST_GROWTH)))
 
     def passes(self, records: list[Record], forgiven: Execution, sound: bool) -> bool:
         """Whether the plain run gets through. `sound` says that it did on the whole input."""
@@ -144,15 +148,16 @@ class _Search:
 
     def probe(self, records: list[Record]) -> None:
         hidden: set[str] = set()
-        cases = []
+        different, reordered = [], []
         for probe in PROBES:
             if probe.applies(self.job) and not hidden & {probe.kind, "*"}:
                 case = self.trials.find(probe, self.plain, records)
-                cases += [case] if case else []
                 if case and case.verdict is Verdict.DIFFERENT:
+                    different.append(case)
                     hidden.update(probe.hides)
-        reordered = [case for case in cases if case.verdict is Verdict.REORDERED]
-        for case in [case for case in cases if case.verdict is Verdict.DIFFERENT] + reordered[:1]:
+                elif case:
+                    reordered.append(case)
+        for case in different + reordered[:1]:
             self.add(case, self.plain)
 
     def add(self, case: Case, plain: Plan) -> None:

@@ -34,8 +34,9 @@ def shrink(
         alone = ([record] for record in sorted(records, key=len))
         few = next((one for one in alone if one == few or still(one)), few)
     trimmed = few
-    for i in range(len(few) if trim and any(map(_is_long_line, records)) else 0):
-        trimmed = _fewest_words(trimmed, i, still)
+    if trim and any(map(_is_long_line, records)):
+        for i in range(len(few)):
+            trimmed = _fewest_words(trimmed, i, still)
     if trimmed != few:
         return _fewest(trimmed, still), True
     return few, False
@@ -49,7 +50,7 @@ def _fewest(items: list[T], still: Callable[[list[T]], bool]) -> list[T]:
             rest = items[: max(0, stop - size)] + items[stop:]
             if rest and still(rest):
                 items = rest
-        size = min(size // 2 or int(size > 1), len(items) // 2)
+        size = min(size // 2, len(items) // 2)
     if len(items) <= 6:  # few enough to try every smaller choice
         smaller = (list(c) for n in range(1, len(items)) for c in combinations(items, n))
         return next(filter(still, smaller), items)
