@@ -3,24 +3,26 @@ import pytest
 from mrlab import Job, reference
 from mrlab.checking import check
 from tests.checking import jobs
+from tests.checking.correct_jobs import CORRECT
+from tests.checking.faulty_jobs import FAULTY, mean_of_means, one_reducer_by_design
 
 
-@pytest.mark.parametrize("name", jobs.FAULTY)
+@pytest.mark.parametrize("name", FAULTY)
 def test_a_mistake_is_named_once_and_shrunk(name):
-    make, kind, records = jobs.FAULTY[name]
+    make, kind, records = FAULTY[name]
     report = check(*make())
     assert [(f.kind, len(f.example)) for f in report.findings] == [(kind, records)], report
     assert not report.ok
 
 
-@pytest.mark.parametrize("name", jobs.CORRECT)
+@pytest.mark.parametrize("name", CORRECT)
 def test_a_correct_job_gets_no_finding_and_no_note(name):
-    report = check(*jobs.CORRECT[name]())
+    report = check(*CORRECT[name]())
     assert report.ok and not report.notes, report
 
 
 def test_the_reference_shows_the_fault_on_the_example():
-    job, data = jobs.mean_of_means()
+    job, data = mean_of_means()
     [finding] = check(job, data).findings
     assert all(pair in data for pair in finding.example)
     assert reference.run(job, finding.example) != reference.run(job, finding.example, splits=2)
@@ -35,7 +37,7 @@ def test_the_same_items_in_another_order_are_a_note(collect):
 
 
 def test_a_job_that_asks_for_its_one_reducer_gets_a_note():
-    report = check(*jobs.one_reducer_by_design())
+    report = check(*one_reducer_by_design())
     assert report.ok
     assert [note.kind for note in report.notes] == ["one-reducer"]
 

@@ -8,6 +8,7 @@ from mrlab.checking import advice, check
 from mrlab.checking.answers import freeze, show
 from mrlab.cli import main
 from tests.checking import jobs
+from tests.checking.faulty_jobs import random_key_that_the_reducer_drops
 
 DOCS = (Path(__file__).parents[2] / "docs" / "checking.md").read_text(encoding="utf-8")
 
@@ -31,7 +32,7 @@ def test_large_data_is_sampled_and_long_lines_are_cut_down():
 
 
 def test_even_a_random_job_gets_the_same_report_for_the_same_seed():
-    job, data = jobs.random_key_that_the_reducer_drops()
+    job, data = random_key_that_the_reducer_drops()
     assert repr(check(job, data, seed=3)) == repr(check(job, data, seed=3))
 
 
