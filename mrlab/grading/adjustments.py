@@ -11,6 +11,7 @@ from mrlab.grading.roster import Student, fold
 from mrlab.grading.sheets import number, read_sheet
 
 _AMOUNTS = ("points", "percent", "points or percent")
+_COLUMNS = {"student", "question", "reason", *_AMOUNTS}
 _AMOUNT = re.compile(r"(?P<value>[+-]?(?:\d+(?:\.\d*|,\d\d?)?|\.\d+)(?:e[+-]\d+)?)(?P<percent>%?)")
 
 
@@ -22,11 +23,15 @@ class Adjustment:
     is_percent: bool
     reason: str
 
+    @property
+    def is_mark(self) -> bool:
+        """Whether it sets a question's points, where the others add to what is there."""
+        return bool(self.question) and self.amount >= 0
+
     def applied(self, points: float, worth: float) -> float:
         """A question's points, or the total, after this. `worth` is what a percentage is of."""
         amount = worth * self.amount / 100 if self.is_percent else self.amount
-        is_mark = self.question and self.amount >= 0
-        return max(0.0, amount if is_mark else points + amount)
+        return max(0.0, amount if self.is_mark else points + amount)
 
 
 def read_adjustments(
@@ -41,10 +46,9 @@ def read_adjustments(
                 f"{path} should begin with the line student,question,points,percent,reason. "
                 f"Its columns are {', '.join(row)}."
             )
-        if unknown := row.keys() - {"student", "question", "reason", *_AMOUNTS}:
-            for column in unknown:  # a misspelt heading would turn marks into bonuses
-                if hint := did_you_mean(column, {"question", "reason", *_AMOUNTS} - row.keys()):
-                    raise InputError(f"{path} has a column called {column!r}.{hint}")
+        for column in row.keys() - _COLUMNS:  # a misspelt heading would turn marks into bonuses
+            if hint := did_you_mean(column, _COLUMNS - row.keys()):
+                raise InputError(f"{path} has a column called {column!r}.{hint}")
         if not any(row.get(column) for column in _AMOUNTS):
             continue  # an answer that has not been marked yet
         question = _question(row.get("question", ""), assignment, where)

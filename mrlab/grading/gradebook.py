@@ -18,6 +18,7 @@ class Change:
     before: float | None
     after: float
     reason: str
+    is_mark: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Grade:
     def unmarked(self) -> list[str]:
         return [question for question, points in self.points.items() if points is None]
 
+    def given_mark(self, question: str) -> Change | None:
+        """The instructor's last mark for `question`, without the deductions that follow it."""
+        marks = [c for c in self.changes if c.question == question and c.is_mark]
+        return marks[-1] if marks else None
+
 
 def grade_of(
     assignment: Assignment, student: Student, result: Result, adjustments: list[Adjustment]
@@ -71,7 +77,7 @@ def grade_of(
             # A deduction from an answer that has no mark yet is taken from full marks.
             after = adjustment.applied(worths[name] if before is None else before, worths[name])
             points[name] = after = round(after, 2)
-            changes.append(Change(name, before, after, adjustment.reason))
+            changes.append(Change(name, before, after, adjustment.reason, adjustment.is_mark))
     score = earned = total(points.values())
     for adjustment in theirs:
         if not adjustment.question:

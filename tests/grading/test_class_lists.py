@@ -1,6 +1,7 @@
 """Whose file is whose, the roster, and adjustments."""
 
 import os
+import re
 import zipfile
 
 import pytest
@@ -96,6 +97,22 @@ def test_the_canvas_file(homework, adjusted, tmp_path):
         ["Núñez, José", "12", "A2", "jn@example.edu", "Tue", "40"],
         ["Turing, Alan", "13", "A3", "alan@example.edu", "Tue", "0"],
     ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "shown"),
+    [("ada,why,30,,Good\nada,why,-5,,Long", ["30", "Good"]), ("ada,why,-5,,Long", ["", ""])],
+)
+def test_marks_downloaded_again_hold_no_deduction(homework, adjusted, tmp_path, rows, shown):
+    write_reports(tmp_path, homework.assignment, adjusted(rows), {}, [])
+    page = (tmp_path / "written.html").read_text(encoding="utf-8")
+    assert re.findall(r'value="(.*?)"', page)[:2] == shown
+
+
+def test_feedback_speaks_of_a_waiver_only_where_it_changed_the_mark(homework, adjusted, tmp_path):
+    write_reports(tmp_path, homework.assignment, adjusted("all,q1,,100,A\nall,q2,,100,B"), {}, [])
+    page = (tmp_path / "feedback/lovelaceada.html").read_text(encoding="utf-8")
+    assert re.findall(r"Adjusted from \d+", page) == ["Adjusted from 0"]
 
 
 @pytest.mark.parametrize(
