@@ -66,7 +66,7 @@ def expect(
     _keep_to_budgets(job, run, **budgets)
     if check and (findings := checking.check(job, source).findings):
         right = "The output is right this time, but" if equals is not None else "On a cluster,"
-        raise _found(f"{right} the job cannot be relied on.", findings)
+        raise _found(f"{right} the job cannot be relied on.", findings[0])
     if fitted := fit(faults, run.maps, len(run.received)):
         _survive(job, run, source, fitted)
 
@@ -86,17 +86,16 @@ def _rehearse(job: Job, source: Source) -> Rehearsal:
     if isinstance(raised, JobError):
         name = "the job broke a rule of MapReduce"
     if findings := checking.check(job, source).findings:
-        raise _found("The job failed.", findings, name if findings[0].kind == "error" else None)
+        if findings[0].kind == "error":  # which says by itself that the job fails
+            raise failure(repr(findings[0]).removeprefix("[error] "), mistakes=[name])
+        raise _found("The job failed.", findings[0])
     # The bad record was not in check's sample. Real workers will say which it is.
     _on_workers(job, source, [], "The job failed.", name)
     raise failure(f"The job failed: {raised!r}", mistakes=[name])
 
 
-def _found(
-    headline: str, findings: list[checking.Finding], name: str | None = None
-) -> AssertionError:
-    shown = f"mrlab.check found: {findings[0]!r}"
-    return failure(headline, shown, mistakes=[name or findings[0].kind])
+def _found(headline: str, finding: checking.Finding) -> AssertionError:
+    return failure(headline, f"mrlab.check found: {finding!r}", mistakes=[finding.kind])
 
 
 def _compare(
@@ -115,7 +114,7 @@ def _compare(
         if expected.same(got, expected.answer_for(wrong, source))
     ]
     if not names and (findings := checking.check(job, source).findings):
-        raise _found(text, findings)
+        raise _found(text, findings[0])
     case = ""
     if callable(equals) and not few:
         case = expected.smallest_case(job, list(source), equals)

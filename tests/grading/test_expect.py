@@ -125,6 +125,7 @@ def test_a_mapper_that_raises_or_exits_is_shown_with_its_record():
     message, names = refused(Job(exits, add), LINES)
     assert names == ["the job raised SystemExit"]
     assert "(2, 'a a c')" in message
+    assert message.count("The job fail") == 1
 
 
 def test_a_bad_record_that_check_does_not_sample_is_still_found(monkeypatch):
