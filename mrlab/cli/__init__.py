@@ -1,6 +1,7 @@
 """The `mrlab` command. Each subcommand is a module with `configure(parser)` and `main(args)`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -31,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             command.configure(subparser)
             subparser.set_defaults(main=command.main)
     args = parser.parse_args(words or ["--help"])
+    if isinstance(sys.stdout, io.TextIOWrapper):  # reports quote text that a terminal may lack
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return args.main(args) or 0
     except MrlabError as error:

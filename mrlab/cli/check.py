@@ -1,7 +1,6 @@
 """`mrlab check`: look for bugs that only a cluster would show."""
 
 import argparse
-import sys
 
 from mrlab.checking import check
 from mrlab.cli.job_file import input_from, load_job
@@ -16,6 +15,5 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     report = check(load_job(args.job), input_from(args.inputs), seed=args.seed)
-    encoding = sys.stdout.encoding or "utf-8"  # the report quotes data that a terminal may lack
-    print(repr(report).encode(encoding, errors="backslashreplace").decode(encoding))
+    print(repr(report))
     return 0 if report.ok else 1

@@ -8,13 +8,14 @@ from pathlib import Path
 
 import psutil
 
+from mrlab.cli.options import add_limit_options, limit_options
 from mrlab.display import Table, plural
 from mrlab.errors import InputError, whole_number
 from mrlab.grading.adjustments import read_adjustments
-from mrlab.grading.assignment import from_source
+from mrlab.grading.assignment import Assignment, from_source
 from mrlab.grading.batch import Batch
 from mrlab.grading.gradebook import Grade, grade_of
-from mrlab.grading.limits import Limits, add_limit_options, limit_options
+from mrlab.grading.limits import Limits
 from mrlab.grading.notebook import read_notebook
 from mrlab.grading.reports import changed_scores, read_record, write_reports
 from mrlab.grading.results import GRADER_ERROR, Result
@@ -48,10 +49,8 @@ def main(args: argparse.Namespace) -> int:
     source = read_notebook(args.source)
     assignment = from_source(source, args.source, **limit_options(args))
     _check_output(args)
-    ours = [args.source, args.output, *filter(None, [args.roster]), *args.adjust]
-    ours += [assignment.folder / name for name in assignment.subfolders]
     submissions, ignored = find_submissions(
-        args.submissions, leave_out=ours, assignment_file=args.source.stem
+        args.submissions, leave_out=_own_paths(args, assignment), assignment_file=args.source.stem
     )
     students = enrol(submissions, read_roster(args.roster) if args.roster else None)
     adjustments = [a for path in args.adjust for a in read_adjustments(path, assignment, students)]
@@ -89,6 +88,15 @@ def _check_output(args: argparse.Namespace) -> None:
     for path in filter(None, [args.roster, *args.adjust]):
         if path.resolve() in (output / "grades.csv", output / "canvas.csv"):
             raise InputError(f"Grading would overwrite {path}. Rename that file.")
+
+
+def _own_paths(args: argparse.Namespace, assignment: Assignment) -> list[Path]:
+    """What is the instructor's, and so no submission even if it lies among them."""
+    paths = [args.source, *filter(None, [args.roster]), *args.adjust]
+    paths += [assignment.folder / name for name in assignment.subfolders]
+    if not args.submissions.resolve().is_relative_to(args.output.resolve()):
+        paths.append(args.output)
+    return paths
 
 
 def _jobs(asked: int | None, limits: Limits) -> int:
@@ -132,8 +140,6 @@ def _loose_ends(grades: list[Grade], ignored: list[str]) -> list[str]:
 
 
 def _say(text: str, *, to_errors: bool = False) -> None:
-    """Print names that came from students, without control codes, in any terminal."""
-    stream = sys.stderr if to_errors else sys.stdout
-    encoding = stream.encoding or "utf-8"
+    """Print names that came from students, without control codes."""
     text = "".join(c if c.isprintable() or c == "\n" else "?" for c in text)
-    print(text.encode(encoding, errors="replace").decode(encoding), file=stream, flush=True)
+    print(text, file=sys.stderr if to_errors else sys.stdout, flush=True)

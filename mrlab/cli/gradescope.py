@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
+from mrlab.cli.options import add_limit_options, limit_options
 from mrlab.grading.assignment import total
 from mrlab.grading.autograder import build
-from mrlab.grading.limits import add_limit_options, limit_options
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,4 @@
-"""`mrlab lab [DIR]`"""
+"""`mrlab lab`: copy the lessons to a folder, and open them in JupyterLab."""
 
 import argparse
 import shutil
@@ -36,11 +36,15 @@ def main(args: argparse.Namespace) -> None:
     first = min(bundled("lessons").glob("*.ipynb")).name
     options = [
         "--ip=127.0.0.1",
+        "--allow-root",  # containers often have no other user
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{first}",
     ]
-    options += ["--allow-root", *["--no-browser"] * args.no_browser]
-    jupyter_lab(options + ([] if args.port is None else [f"--port={args.port}"]))
+    if args.no_browser:
+        options.append("--no-browser")
+    if args.port is not None:
+        options.append(f"--port={args.port}")
+    jupyter_lab(options)
 
 
 def copy_lessons(folder: Path) -> tuple[int, int]:

@@ -4,9 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
+from mrlab.cli.options import add_limit_options, limit_options
 from mrlab.display import plural
 from mrlab.grading.assignment import total
-from mrlab.grading.limits import add_limit_options, limit_options
 from mrlab.grading.releasing import release
 
 

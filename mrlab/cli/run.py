@@ -1,11 +1,11 @@
-"""`mrlab run JOB.py INPUT...`"""
+"""`mrlab run`: run the job that a Python file defines."""
 
 import argparse
 import os
 import sys
 
 from mrlab.cli.job_file import input_from, load_job
-from mrlab.cluster import Cluster
+from mrlab.cli.options import add_cluster_options, cluster_from
 from mrlab.engine import Run, run
 from mrlab.outputs.lines import encode_pair
 
@@ -21,17 +21,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="a new folder for part files (default: print the pairs)",
     )
-    parser.add_argument("--splits", type=int, help="the number of map tasks")
-    parser.add_argument("--trace", metavar="FILE", help="save the run's trace here")
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    where.add_argument("--workers", type=int, help="local workers (default: one for each core)")
+    parser.add_argument("--splits", type=int, metavar="N", help="the number of map tasks")
+    add_cluster_options(parser)
 
 
 def main(args: argparse.Namespace) -> None:
     job, data = load_job(args.job), input_from(args.inputs)
-    cluster = Cluster.connect(args.scheduler) if args.scheduler else Cluster(workers=args.workers)
-    with cluster:
+    with cluster_from(args):
         finished = run(job, data, splits=args.splits, output=args.output)
     if args.trace:
         finished.trace.save(args.trace)

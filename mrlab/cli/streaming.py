@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mrlab import streaming
-from mrlab.cluster import Cluster
-from mrlab.errors import JobError
+from mrlab.cli.options import add_cluster_options, cluster_from
 from mrlab.streaming.properties import java_class
 from mrlab.streaming.text_input import local_path
 
@@ -66,20 +65,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-help", action="help", help=argparse.SUPPRESS)
     for option in _UNSUPPORTED:
         add(option, action=_Refuse, nargs="*", help=argparse.SUPPRESS)
-    add("--trace", metavar="FILE", help="save the run's trace here, for `mrlab replay`")
-    where = parser.add_mutually_exclusive_group()
-    where.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
-    where.add_argument("--workers", type=int, help="local workers (default: one for each core)")
+    add_cluster_options(parser)
 
 
 def main(args: argparse.Namespace) -> None:
     if args.outputformat:
         java_class("-outputformat", args.outputformat, ["TextOutputFormat"])
-    if args.trace and not Path(args.trace).parent.is_dir():
-        raise JobError(f"The folder for --trace {args.trace} does not exist. Make it first.")
     inputs = [Path(local_path(path)) for path in args.input]
-    cluster = Cluster.connect(args.scheduler) if args.scheduler else Cluster(workers=args.workers)
-    with cluster:
+    with cluster_from(args) as cluster:
         finished = streaming.run(
             inputs,
             output=args.output,

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mrlab.grading.limits import add_limit_options, limit_options
+from mrlab.cli.options import add_limit_options, limit_options
 from mrlab.grading.validation import is_being_tested
 from mrlab.grading.visible import visible_score
 

@@ -29,9 +29,10 @@ class Batch:
     def __init__(self, assignment: Assignment, source: Notebook, folder: Path, fresh: bool) -> None:
         self._folder, self._fresh = folder, fresh
         self._digest = _digest(assignment, source)
-        self.solved = self._recall(b"solutions") or score(assignment, source)
+        path = folder / f"{self._digest.hex()[:32]}.json"  # no submission hashes to this
+        self.solved = self._recall(path) or score(assignment, source)
         if not failures(self.solved):
-            self._remember(b"solutions", self.solved)
+            self._remember(path, self.solved)
         self.assignment = learn(assignment, self.solved)
 
     def results(
@@ -57,8 +58,9 @@ class Batch:
             data = submission.file.read()
         except Unreadable as error:
             return Result(notes=[Note(error.status, str(error))]), False
-        with twins[self._path(data).name]:  # identical files get one run, and so one score
-            if known := self._recall(data):
+        path = self._folder / f"{hashlib.sha256(self._digest + data).hexdigest()[:32]}.json"
+        with twins[path.name]:  # of identical files, the second waits for the first one's result
+            if known := self._recall(path):
                 return known, True
             try:
                 result = score_file(self.assignment, data, cancel)
@@ -67,21 +69,18 @@ class Batch:
                     raise
                 why = str(error) if isinstance(error, GraderError) else repr(error)
                 return Result(notes=[Note(GRADER_ERROR, f"Grade again to retry. {why}")]), False
-            self._remember(data, result)
+            self._remember(path, result)
         return result, False
 
-    def _path(self, data: bytes) -> Path:
-        return self._folder / f"{hashlib.sha256(self._digest + data).hexdigest()[:32]}.json"
+    def _remember(self, path: Path, result: Result) -> None:
+        save(path, json.dumps({"format": FORMAT, "version": VERSION, **asdict(result)}))
 
-    def _remember(self, data: bytes, result: Result) -> None:
-        save(self._path(data), json.dumps({"format": FORMAT, "version": VERSION, **asdict(result)}))
-
-    def _recall(self, data: bytes) -> Result | None:
+    def _recall(self, path: Path) -> Result | None:
         if self._fresh:
             return None
         try:
-            saved = json.loads(self._path(data).read_bytes())
-            check_format(saved, FORMAT, VERSION, self._folder)
+            saved = json.loads(path.read_bytes())
+            check_format(saved, FORMAT, VERSION, path)
             return Result.from_json(saved)
         except (OSError, ValueError, KeyError, TypeError, InputError):
             return None  # not there, or of no use: it can be worked out again

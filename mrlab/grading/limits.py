@@ -1,6 +1,5 @@
 """What a notebook may use while it is graded."""
 
-import argparse
 import math
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -29,19 +28,3 @@ class Limits:
                 raise InputError(f"The {name} limit must be a number above 0, not {value!r}.")
             limits[name] = value
         return Limits(**{name: float(value) for name, value in limits.items()})
-
-
-def add_limit_options(parser: argparse.ArgumentParser) -> None:
-    for name, unit, what in [
-        ("timeout", "SECONDS", "time for each cell"),
-        ("memory", "MB", "memory for a notebook and its workers"),
-        ("max-output", "MB", "output for each cell"),
-    ]:
-        default = getattr(Limits, name.replace("-", "_"))
-        parser.add_argument(
-            f"--{name}", type=float, metavar=unit, help=f"{what} (the notebook's own, or {default})"
-        )
-
-
-def limit_options(args: argparse.Namespace) -> dict[str, float | None]:
-    return {"timeout": args.timeout, "memory": args.memory, "max_output": args.max_output}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from mrlab.grading.assignment import total
+from mrlab.grading.verdicts import NOT_ANSWERED
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 TIMED_OUT, KERNEL_DIED = "timed out", "kernel died"
@@ -34,9 +35,13 @@ class Outcome:
     fatal: bool = False  # the kernel is of no further use
 
     @property
+    def unanswered(self) -> bool:
+        return self.error == "NotImplementedError"
+
+    @property
     def explanation(self) -> str:
-        if self.error == "NotImplementedError":
-            return "Not answered yet: the line `raise NotImplementedError()` is still there."
+        if self.unanswered:
+            return NOT_ANSWERED
         if self.error == "AssertionError":
             return self.message or "This assertion is false."
         return ": ".join(filter(None, [self.error, self.message]))
@@ -80,9 +85,12 @@ class Result:
         return total(mark.points for mark in self.marks.values())
 
     @property
+    def outcomes(self) -> list[Outcome]:
+        return [o for _, o in self.errors] + [mark.outcome for mark in self.marks.values()]
+
+    @property
     def statuses(self) -> list[str]:
-        outcomes = [o for _, o in self.errors] + [mark.outcome for mark in self.marks.values()]
-        states = [o.state for o in outcomes if o.state not in (PASSED, FAILED, NOT_RUN)]
+        states = [o.state for o in self.outcomes if o.state not in (PASSED, FAILED, NOT_RUN)]
         return list(dict.fromkeys(states + [note.status for note in self.notes if note.status]))
 
     @classmethod

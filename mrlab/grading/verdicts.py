@@ -4,6 +4,8 @@ from typing import Any
 
 from mrlab.errors import MrlabError
 
+NOT_ANSWERED = "Not answered yet: the line `raise NotImplementedError()` is still there."
+
 
 def failure(*paragraphs: str, mistakes: list[str] | None = None) -> AssertionError:
     """The class summary counts the lines that start with `Mistake:`."""
@@ -14,8 +16,7 @@ def failure(*paragraphs: str, mistakes: list[str] | None = None) -> AssertionErr
 def stop_if_unanswered(error: BaseException | None) -> None:
     """A blank that was never filled in is no wrong answer, though it may be wrapped up as one."""
     if isinstance(error, NotImplementedError) or " raised NotImplementedError" in str(error):
-        message = "Not answered yet: the line `raise NotImplementedError()` is still there."
-        raise _plain(NotImplementedError(message)) from None
+        raise _plain(NotImplementedError(NOT_ANSWERED)) from None
 
 
 def listed(lines: list[str], most: int) -> str:

@@ -8,9 +8,10 @@ from mrlab.errors import InputError
 from mrlab.grading import markers
 from mrlab.grading.assignment import FORMAT, Assignment, Cell, from_source, total
 from mrlab.grading.notebook import Notebook, SavedCell, read_notebook, section
-from mrlab.grading.results import PASSED, Result
+from mrlab.grading.results import PASSED, Outcome, Result
 from mrlab.grading.scoring import failures, score
 from mrlab.grading.validation import Validation
+from mrlab.grading.verdicts import NOT_ANSWERED
 
 
 def visible_score(path: Path, **limits: float | None) -> Validation:
@@ -23,7 +24,7 @@ def visible_score(path: Path, **limits: float | None) -> Validation:
 def summarise(assignment: Assignment, result: Result, name: str) -> Validation:
     worth = total(test.points for test in assignment.tests)
     rows = [
-        (test.id, f"{mark.points:g} / {test.points:g}", mark.outcome.state)
+        (test.id, f"{mark.points:g} / {test.points:g}", _verdict(mark.outcome))
         for test in assignment.tests
         if (mark := result.marks.get(test.id))
     ]
@@ -37,8 +38,24 @@ def summarise(assignment: Assignment, result: Result, name: str) -> Validation:
         "Hidden tests and written answers are graded after you hand it in.",
     )
     ok = all(state == PASSED for _, _, state in rows)
-    details = "\n\n".join(filter(None, [failures(result), "\n".join(remarks)]))
+    details = "\n\n".join(filter(None, [*_what_went_wrong(result), "\n".join(remarks)]))
     return Validation(result.score, worth, ok, table, details)
+
+
+def _verdict(outcome: Outcome) -> str:
+    return "not answered" if outcome.unanswered else outcome.state
+
+
+def _what_went_wrong(result: Result) -> list[str]:
+    """The blanks share one paragraph, so that they do not bury the mistakes in what is done."""
+    blanks = [outcome for outcome in result.outcomes if outcome.unanswered]
+    frames = (frame for outcome in blanks for frame in outcome.where.splitlines())
+    places = [f"  {frame}" for frame in dict.fromkeys(frames) if frame.startswith("In your answer")]
+    attempted = Result(
+        {name: mark for name, mark in result.marks.items() if not mark.outcome.unanswered},
+        [(label, outcome) for label, outcome in result.errors if not outcome.unanswered],
+    )
+    return ["\n".join([NOT_ANSWERED, *places]) if blanks else "", failures(attempted)]
 
 
 def _assignment(notebook: Notebook, path: Path) -> Assignment:

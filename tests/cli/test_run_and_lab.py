@@ -38,6 +38,11 @@ def test_run_writes_part_files_and_a_trace():
     assert mrlab.Trace.load("t.json").about["counters"]["map_output_records"] == 18
 
 
+def test_run_refuses_a_trace_that_it_cannot_save_before_it_starts(tmp_path, capsys):
+    assert main(["run", "job.py", "a.txt", "-o", "out", "--trace", "no/t.json"]) == 1
+    assert "--trace" in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize(
     ("source", "data", "expected"),
     [

@@ -31,6 +31,11 @@ with socket.create_connection(("127.0.0.1", {port})) as line:
 """
 
 
+def heed_interrupts():
+    """A shell's `&` starts pytest with SIGINT ignored, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def test_an_interrupted_run_resumes_and_a_mended_test_regrades(homework, tmp_path):
     source = write_source(tmp_path / "source")
     words = ["grade", source, tmp_path / "in", "-o", tmp_path / "out", "-j1"]
@@ -40,7 +45,9 @@ def test_an_interrupted_run_resumes_and_a_mended_test_regrades(homework, tmp_pat
         server.settimeout(200)
         waits = WAITS.format(port=server.getsockname()[1])
         write(tmp_path / "in/b.ipynb", add_cell(answered(homework.blank), waits, before="q1"))
-        with subprocess.Popen(command(*words), stdout=subprocess.PIPE, text=True) as grader:
+        with subprocess.Popen(
+            command(*words), stdout=subprocess.PIPE, preexec_fn=heed_interrupts
+        ) as grader:
             with server.accept()[0]:
                 running = psutil.Process(grader.pid).children(recursive=True)
                 grader.send_signal(signal.SIGINT)
@@ -61,6 +68,22 @@ def test_an_interrupted_run_resumes_and_a_mended_test_regrades(homework, tmp_pat
     )
     assert [row["score"] for row in read_rows(tmp_path / "out/grades.csv")] == ["60"]
     assert [page.name for page in (tmp_path / "out/feedback").iterdir()] == ["a.html"]
+
+
+def test_no_file_is_taken_for_the_cached_solutions(homework, tmp_path):
+    (tmp_path / "a.ipynb").write_text("solutions")
+    mrlab("grade", homework.source, tmp_path / "a.ipynb", "-o", tmp_path / "out")
+    [row] = read_rows(tmp_path / "out/grades.csv")
+    assert (row["score"], row["status"]) == ("0", "not a notebook")
+
+
+@pytest.mark.parametrize("output", [".", "in/grades"])
+def test_the_grading_folder_may_hold_the_submissions_or_lie_among_them(homework, tmp_path, output):
+    write(tmp_path / "in/ada.ipynb", {})
+    write(tmp_path / output / "summary.html", "from an earlier run")
+    run = mrlab("grade", homework.source, "in", "-o", output, cwd=tmp_path)
+    assert run.returncode == 0, run.stderr
+    assert [row["student"] for row in read_rows(tmp_path / output / "grades.csv")] == ["ada"]
 
 
 def test_cells_that_ignore_an_interrupt_or_kill_their_runner(homework):

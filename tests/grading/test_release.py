@@ -118,6 +118,20 @@ def test_validate_trusts_neither_saved_outputs_nor_edited_tests(homework, desk):
     assert "{'a': 2, 'rose': 1}" in run.stdout
 
 
+def test_validate_says_once_that_blanks_are_left(desk):
+    run = mrlab("validate", desk / "hw1.ipynb")
+    assert run.returncode == 1 and run.stdout.count("Not answered yet") == 1
+    assert "In your answer words, line 4" in run.stdout
+    assert run.stdout.count("  not answered") == 2
+
+
+def test_validate_in_a_terminal_that_lacks_a_character(homework, desk):
+    notebook = answered(homework.blank, words="def words(line): return 'Núñez'")
+    path = write(desk / "hw1.ipynb", notebook)
+    run = mrlab("validate", path, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert r"N\xfa\xf1ez" in run.stdout and "20 / 30" in run.stdout
+
+
 def test_validate_from_a_cell_when_all_metadata_is_lost(homework, desk, monkeypatch):
     notebook = answered(homework.blank) | {"metadata": {}}
     for cell in notebook["cells"]:
