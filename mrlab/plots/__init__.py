@@ -5,12 +5,10 @@
 """
 
 from mrlab.plots.comparing import compare, gfs_throughput, lines
-from mrlab.plots.figure import Figure
 from mrlab.plots.flows import dataflow, reducer_load, shuffle_matrix
 from mrlab.plots.over_time import rates, timeline
 
 __all__ = [
-    "Figure",
     "compare",
     "dataflow",
     "gfs_throughput",

@@ -12,7 +12,7 @@ from mrlab.plots.still import GRID, INK, draw, plain
 
 # Okabe and Ito's palette, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999")
-BLUE, ORANGE, GREEN, PINK, SKY, RED, _, GREY = COLOURS
+BLUE, ORANGE, SKY, GREY = COLOURS[0], COLOURS[1], COLOURS[4], COLOURS[7]
 DASHES = ("solid", "dash", "dot", "dashdot")
 
 _AXIS = {
