@@ -93,6 +93,5 @@ class Replay(View):
             ) from None
 
     def _page(self) -> str:
-        own = self.traits(sync=True).keys() - anywidget.AnyWidget.class_traits().keys()
-        state = self.get_state(sorted(own - {"_esm", "_css", "_anywidget_id"}))
+        state = {"_scene": self._scene}
         return bundle.page(self._script, self._summary(), state, self._still_html())

@@ -72,7 +72,7 @@ class Still:
 
     def add(self, tag: str, content: str = "", **attributes: object) -> None:
         written = "".join(
-            f' {name.rstrip("_").replace("_", "-")}="{_value(value)}"'
+            f' {name.replace("_", "-")}="{_value(value)}"'
             for name, value in attributes.items()
             if value is not None
         )
@@ -97,7 +97,6 @@ class Still:
         width: float | None = None,
         anchor: str | None = None,
         bold: bool = False,
-        mono: bool = False,
         fill: str | None = None,
     ) -> None:
         """Write `text` with its baseline at `y`, cut to `width`. `anchor` is "middle" or "end"."""
@@ -109,7 +108,6 @@ class Still:
             font_size=None if size == 13 else size,
             text_anchor=anchor,
             font_weight="bold" if bold else None,
-            class_="m" if mono else None,
             fill=fill,
         )
 
@@ -118,7 +116,7 @@ class Still:
         return (
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
             f'viewBox="0 0 {width} {height}" font-family="system-ui,sans-serif" font-size="13" '
-            f'fill="{INK}"><style>.m{{font-family:Menlo,Consolas,monospace}}</style>'
+            f'fill="{INK}">'
             f'<rect width="100%" height="100%" rx="8" fill="{PAPER}"/>{"".join(self._shapes)}</svg>'
         )
 

@@ -56,7 +56,7 @@ def test_each_trouble_costs_time_and_backups_win_some_back():
         {"forms": 1, "spoiled": 1},
         {**SMALL, "clerks": 3, "sick": 1, "slow": 1, "uneven": 1, "backups": True},
         {**SMALL, "clerks": 200, "sick": 1, "desks": 1_000},
-        {"forms": 3_000, "stack": 2, "clerks": 12, "sick": 0.5, "labels": "mapreduce"},
+        {"forms": 3_000, "stack": 2, "clerks": 12, "sick": 0.5},
     ],
 )
 def test_an_extreme_census_ends_and_has_a_small_still(settings):
@@ -82,7 +82,6 @@ def test_its_settings_repeat_it():
         ({"stack": 9}, "Use stack=10 or more"),
         ({"sick": 10}, "sick must be a number, from 0 to 1"),
         ({"backups": "yes"}, "backups must be True or False"),
-        ({"labels": "office"}, 'labels must be "census" or "mapreduce"'),
     ],
 )
 def test_a_bad_setting_is_explained(settings, message):

@@ -81,17 +81,19 @@ def test_the_switch_changes_every_word_and_moves_nothing(saved):
 
 
 @pytest.mark.parametrize(
-    "settings",
+    ("settings", "relabelled"),
     [
-        {"clerks": 3, "desks": 8, "stack": 30},
-        {"clerks": 20, "desks": 6, "labels": "mapreduce"},
-        {"clerks": 8, "stack": 10, "desks": 20},
-        {"clerks": 1_000, "desks": 300, "labels": "mapreduce"},
+        ({"clerks": 3, "desks": 8, "stack": 30}, False),
+        ({"clerks": 20, "desks": 6}, True),
+        ({"clerks": 8, "stack": 10, "desks": 20}, False),
+        ({"clerks": 1_000, "desks": 300}, True),
     ],
 )
-def test_no_text_overlaps_or_is_clipped(saved, settings):
+def test_no_text_overlaps_or_is_clipped(saved, settings, relabelled):
     census = Census(**SMALL | TROUBLED | settings)
     widget = saved(census, dark=True, reduced_motion=True)
+    if relabelled:
+        widget.get_by_role("button", name="MapReduce terms").click()
     for n in range(len(census._scene["steps"]) - 1, -1, -3):
         seek(widget, n)
         assert text_faults(widget) == []

@@ -5,43 +5,36 @@ from collections import defaultdict
 from mrlab.trace import Attempt
 from mrlab.widgets import still
 from mrlab.widgets.census.office import Office, clock
-from mrlab.widgets.still import BAD, LINE, MUTED, Still
+from mrlab.widgets.still import BAD, MUTED, Still
 
 WIDTH, TOP, ROW = 880, 66, 21
 LEFT, RIGHT, TOTALS = 96, 620, 650
 MOST_CLERKS, MOST_BARS, MOST_CITIES = 12, 600, 8
 STACK = "#8d99ad"
-
-_WORDS = {
-    "census": ("clerk ", "desk", "a stack", "work lost or wasted", "People, by city"),
-    "mapreduce": ("worker-", "reduce", "a map task", "work lost or wasted", "Output"),
-}
+_WASTED = {"fill": "none", "stroke": BAD, "stroke_dasharray": "3 2"}
 
 
-def draw(office: Office, title: str, labels: str) -> str:
-    clerk, desk, stack, wasted, totals = _WORDS[labels]
+def draw(office: Office, title: str) -> str:
     lanes, bottom = _lanes(office), TOP + MOST_CLERKS * ROW
     picture = Still(WIDTH, bottom + 56)
     picture.text(16, 28, title, size=16, bold=True)
     some = f"{len(lanes)} of {office.settings.clerks:,} " * (len(lanes) < office.settings.clerks)
-    picture.text(16, TOP - 12, f"Who did what: {some}{clerk[:-1]}s", bold=True)
+    picture.text(16, TOP - 12, f"Who did what: {some}clerks", bold=True)
     row = min(2 * ROW, (bottom - TOP) / len(lanes))
     for n, (worker, attempts) in enumerate(lanes.items()):
         y = TOP + n * row
-        picture.text(16, y + row / 2 + 3, worker.replace("worker-", clerk), size=12)
-        _lane(picture, attempts, y, row - 4, office.trace.duration, desk)
+        picture.text(16, y + row / 2 + 3, worker.replace("worker-", "clerk "), size=12)
+        _lane(picture, attempts, y, row - 4, office.trace.duration)
     picture.line(LEFT, bottom, RIGHT, bottom)
     picture.text(LEFT, bottom + 16, "0", size=12, fill=MUTED)
     picture.text(RIGHT, bottom + 16, clock(office.trace.duration), anchor="end", bold=True)
-    for x, words, style in ((LEFT, stack, {"fill": STACK}), (LEFT + 120, wasted, _WASTED)):
+    key = (LEFT, "a stack", {"fill": STACK}), (LEFT + 120, "work lost or wasted", _WASTED)
+    for x, words, style in key:
         picture.box(x, bottom + 30, 22, 12, rx=0, **style)
         picture.text(x + 28, bottom + 40, words, size=12, fill=MUTED)
-    picture.text(TOTALS, TOP - 12, totals, bold=True)
+    picture.text(TOTALS, TOP - 12, "People, by city", bold=True)
     _totals(picture, office)
     return str(picture)
-
-
-_WASTED = {"fill": "none", "stroke": BAD, "stroke_dasharray": "3 2"}
 
 
 def _lanes(office: Office) -> dict[str, list[Attempt]]:
@@ -54,9 +47,7 @@ def _lanes(office: Office) -> dict[str, list[Attempt]]:
     return {name: attempts for name, attempts in lanes.items() if name in shown}
 
 
-def _lane(
-    picture: Still, attempts: list[Attempt], y: float, height: float, total: float, desk: str
-) -> None:
+def _lane(picture: Still, attempts: list[Attempt], y: float, height: float, total: float) -> None:
     spans: dict[bool, list[list[float]]] = defaultdict(list)
     crowded = len(attempts) > MOST_BARS / MOST_CLERKS
     for attempt in attempts:
@@ -65,7 +56,7 @@ def _lane(
         counted = attempt.outcome == "committed"
         if kind == "reduce" and counted:
             picture.box(start, y, end - start, height, rx=2, fill=still.colour(int(index)))
-            if still.text_width(name := f"{desk} {index}", 11) < end - start:
+            if still.text_width(name := f"desk {index}", 11) < end - start:
                 ink = still.ink_on(int(index))
                 picture.text(start + 3, y + height / 2 + 4, name, size=11, fill=ink)
         elif crowded and spans[counted] and start - spans[counted][-1][1] < 1:
@@ -86,7 +77,7 @@ def _totals(picture: Still, office: Office) -> None:
         colour = still.colour(office.desk_for(city))
         picture.box(TOTALS, y + 5, width * people / largest, 6, rx=2, fill=colour)
         y += 31
-    picture.line(TOTALS, y - 8, TOTALS + width, y - 8, stroke=LINE)
+    picture.line(TOTALS, y - 8, TOTALS + width, y - 8)
     picture.text(TOTALS, y + 10, f"All {len(office.totals):,} cities")
     everyone = f"{sum(office.totals.values()):,}"
     picture.text(TOTALS + width, y + 10, everyone, anchor="end", bold=True)

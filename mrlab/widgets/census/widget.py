@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from mrlab.display import plural, short
+from mrlab.display import plural
 from mrlab.errors import MrlabError
 from mrlab.trace import Trace
 from mrlab.widgets.base import Replay
@@ -14,7 +14,6 @@ from mrlab.widgets.control_room.tables import tables
 
 CITIES_SHOWN = 8
 TRIES_SHOWN = 4
-LABELS = ("census", "mapreduce")
 
 
 class Census(Replay):
@@ -36,7 +35,6 @@ class Census(Replay):
     - `backups`: whether a free clerk starts on a copy of work that is taking too long.
     - `forms`: how many, up to 1,000,000.
     - `seed`: chooses the forms, the speeds and who falls ill. The same settings give one result.
-    - `labels`: "census" or "mapreduce", the words that the picture opens with.
 
     A share is from 0 to 1; if `slow` or `sick` is above 0, it is at least one clerk. At the usual
     speed, fetching a stack or taking a desk costs 5 minutes, a form 6.25 s, and a slip at a desk
@@ -67,14 +65,10 @@ class Census(Replay):
         backups: bool = False,
         forms: int = 100_000,
         seed: int = 0,
-        labels: str = "census",
     ) -> None:
-        if labels not in LABELS:
-            raise MrlabError(f'labels must be "census" or "mapreduce", but it is {short(labels)}.')
         settings = Settings(clerks, stack, desks, uneven, slow, sick, spoiled, backups, forms, seed)
         office = Office(settings)
         super().__init__()
-        self._labels = labels
         self._tries: list[dict[str, Any]] = []
         self._show(office)
 
@@ -126,7 +120,6 @@ class Census(Replay):
             "setAside": office.set_aside,
             "smallestStack": office.settings.smallest_stack,
             "tries": self._tries,
-            "labels": self._labels,
             "edition": self._edition(),
         }
 
@@ -138,7 +131,7 @@ class Census(Replay):
         )
 
     def _still(self) -> str:
-        return still.draw(self._office, self._summary(), self._labels)
+        return still.draw(self._office, self._summary())
 
 
 def _steps(office: Office, story: Story, cities: list[str]) -> list[dict[str, Any]]:

@@ -134,7 +134,7 @@ class ControlRoom(Replay):
 
 def _strike(run: "Run", action: str, worker: str) -> None:
     cluster = run.cluster
-    cluster._local(worker)
+    cluster._local(worker)  # refuses a connected cluster, or a name that it does not know
     if action == "kill":
         cluster.kill(worker)
     elif action == "freeze":

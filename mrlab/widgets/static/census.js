@@ -126,7 +126,7 @@ function tries(scene, tongue) {
 
 export function render({ model, root }) {
   let scene = model.get("_scene");
-  let tongue = scene.labels === "census" ? 0 : 1;
+  let tongue = 0; // of every pair of wordings, 0 is the office's and 1 is MapReduce's
   let job, floor, totals;
   let [pending, asked] = [{}, false];
   const draw = (frame) => {

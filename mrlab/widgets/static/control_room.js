@@ -3,7 +3,7 @@
 import { button, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
 import { Floor, MAPREDUCE, ROW, WIDTH, room } from "./floor.js";
 import { rect, refill, write } from "./floor_parts.js";
-import { Job, clock } from "./floor_state.js";
+import { COMMITTED, Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
 
 const COLUMNS = [[0, 112], [122, 592], [732, 128]];
@@ -61,7 +61,7 @@ class Timeline {
         if (!now.past(attempt.began)) return null;
         const over = now.past(attempt.ended);
         const outrun = over && attempt.outcome === "outrun";
-        const wasted = now.past(attempt.lost) || (over && ![1, "paused"].includes(attempt.outcome));
+        const wasted = now.past(attempt.lost) || (over && ![COMMITTED, "paused"].includes(attempt.outcome));
         const { index } = job.tasks[attempt.task];
         const reduce = attempt.task >= job.maps;
         const [left, y] = [x(attempt.start), this.top + lane * LANES.h];

@@ -2,9 +2,7 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 const COLOURS = 8;
-
-export const SANS = 'system-ui, -apple-system, "Segoe UI", Helvetica, Arial, sans-serif';
-export const MONO = 'Menlo, Consolas, "DejaVu Sans Mono", monospace';
+const SANS = 'system-ui, -apple-system, "Segoe UI", Helvetica, Arial, sans-serif';
 
 /** Set attributes. `onclick` and the like add listeners; null, undefined and false remove. */
 export function set(node, attributes) {
@@ -49,8 +47,8 @@ export function select(choices, chosen, onchange) {
 
 const ruler = document.createElement("canvas").getContext("2d");
 
-export function textWidth(text, { size = 13, mono = false, bold = false } = {}) {
-  ruler.font = `${bold ? 600 : 400} ${size}px ${mono ? MONO : SANS}`;
+export function textWidth(text, { size = 13, bold = false } = {}) {
+  ruler.font = `${bold ? 600 : 400} ${size}px ${SANS}`;
   return ruler.measureText(text).width;
 }
 
@@ -69,9 +67,9 @@ export function fit(text, width, font) {
 
 /** SVG text centred on the height `y`. Past `width` it is cut, and a tooltip has the whole. */
 export function label(x, y, text, options = {}) {
-  const { size = 13, mono = false, bold = false, anchor, width, ...attributes } = options;
-  const shown = width === undefined ? text : fit(text, width, { size, mono, bold });
-  const font = { "font-size": size, "font-family": mono && MONO, "font-weight": bold && 600 };
+  const { size = 13, bold = false, anchor, width, ...attributes } = options;
+  const shown = width === undefined ? text : fit(text, width, { size, bold });
+  const font = { "font-size": size, "font-weight": bold && 600 };
   const place = { x, y, dy: "0.35em", "text-anchor": anchor };
   const tooltip = shown !== text && svg("title", {}, text);
   return svg("text", { ...place, ...font, ...attributes }, shown, tooltip);

@@ -1,11 +1,13 @@
-// How a job stands at any moment, worked out from the tables that control_room/story.py writes.
+// How a job stands at any moment, worked out from the tables that control_room/tables.py writes.
 //
 // Tasks are numbered, maps first. Whatever happens is dated by a step and a time.
 //   attempts:   [task, worker, is a backup, pace, started at (2), ended at (2), outcome, lost at (2)]
-//               A row stops short at what has not happened. The outcome 1 means committed.
+//               A row stops short at what has not happened.
 //   conditions: [worker, from (2), condition, the time at which it wears off]
 
 import { clamp, lerp, sum } from "./draw.js";
+
+export const COMMITTED = 1; // the usual outcome, kept short; the others are words
 
 export class Job {
   constructor(scene) {
@@ -34,7 +36,7 @@ export class Job {
     const [from, to] = this.steps[index].span;
     const time = progress < 1 ? lerp(from, to, progress) : to;
     const past = ([step, then]) => step < index || (step === index && then <= time);
-    const tasks = this.tasks.map(() => ({ state: "waiting", holder: -1, hand: null }));
+    const tasks = this.tasks.map(() => ({ state: "waiting", hand: null }));
     const workers = this.workers.map(() => ({ condition: "up", hands: [], disk: [] }));
     for (const attempt of this.attempts) {
       if (!past(attempt.began)) break;
@@ -44,8 +46,8 @@ export class Job {
         workers[attempt.worker].hands.push(hand);
         task.hand ??= hand;
         task.state = "running";
-      } else if (attempt.outcome === 1 && !past(attempt.lost)) {
-        Object.assign(task, { state: "complete", holder: attempt.worker });
+      } else if (attempt.outcome === COMMITTED && !past(attempt.lost)) {
+        task.state = "complete";
         if (attempt.task < this.maps && this.reduces) workers[attempt.worker]?.disk.push(attempt.task);
       } else if (!["outrun", "paused", "cancelled"].includes(attempt.outcome)) {
         task.retried = true;
