@@ -23,7 +23,6 @@ class Limit(NamedTuple):
 def master_limits(
     *,
     file_size: float = 1e9,
-    chunk_size: float = CHUNK_SIZE,
     memory: float = 16e9,
     requests_a_second: float = 10_000,
     masters: int | Iterable[int] = (1, 10, 100),
@@ -31,16 +30,17 @@ def master_limits(
     """The most files and data that masters can track, and the reading that they can direct.
 
     Sizes are in bytes; `memory` and `requests_a_second` are one master's. Metadata is spread
-    evenly over the masters, and a reader asks once for each chunk.
+    evenly over the masters, and a reader asks once for each chunk. Each row has `masters`,
+    `files`, `petabytes` and `reading_gb_a_second`.
 
     >>> master_limits(file_size=1e6, memory=1.28e9, masters=1)[0].files
     10000000
     """
-    given = {"file_size": file_size, "chunk_size": chunk_size, "memory": memory}
-    for name, value in (given | {"requests_a_second": requests_a_second}).items():
+    given = {"file_size": file_size, "memory": memory, "requests_a_second": requests_a_second}
+    for name, value in given.items():
         if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
             raise MrlabError(f"{name} must be a number above 0, but it is {short(value)}.")
-    chunks = math.ceil(file_size / chunk_size)
+    chunks = math.ceil(file_size / CHUNK_SIZE)
     files = int(memory // (METADATA_BYTES * (1 + chunks)))
     reading = requests_a_second * file_size / chunks
     counts = masters if isinstance(masters, Iterable) else [masters]

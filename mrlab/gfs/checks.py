@@ -1,6 +1,5 @@
 """Checks on what users pass in, so that a bad call fails at once and changes nothing."""
 
-import math
 import numbers
 import posixpath
 from collections.abc import Collection, Iterable
@@ -34,11 +33,13 @@ def checked_data(data: object) -> Data:
     )
 
 
-def checked_seconds(seconds: object, *, most: float = math.inf) -> float:
+def checked_seconds(seconds: object, *, most: float) -> float:
     if isinstance(seconds, numbers.Real) and 0 <= float(seconds) < most:
         return float(seconds)
-    limit = f" and less than {most:,.0f}" if most < math.inf else ""
-    raise MrlabError(f"seconds must be a number, 0 or more{limit}, but it is {short(seconds)}.")
+    raise MrlabError(
+        f"seconds must be a number, 0 or more and less than {most:,.0f}, "
+        f"but it is {short(seconds)}."
+    )
 
 
 def checked_safeguards(without: object) -> tuple[str, ...]:

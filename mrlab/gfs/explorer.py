@@ -12,7 +12,7 @@ from mrlab.gfs.anomalies import ANOMALIES
 from mrlab.gfs.calls import Client
 from mrlab.gfs.checks import checked_safeguards, one_of
 from mrlab.gfs.faults import LABELS, Fault
-from mrlab.gfs.filesystem import FileSystem
+from mrlab.gfs.filesystem import FileSystem, SizesOnly
 from mrlab.gfs.invariants import CALM
 from mrlab.gfs.records import RecordReader, RecordWriter
 from mrlab.gfs.settings import LEASE, MB
@@ -26,10 +26,13 @@ PAUSES = (0, 0, 0, 0.002, 0.3, 2, 20, 20, 65)
 
 @dataclass(frozen=True, repr=False)
 class Search:
-    """What `explore` found. `play(faults, seed=seed, ...)` gives the history in `fs` again."""
+    """What `explore` found. `play(faults, seed=seed, ...)` gives the history in `fs` again.
+
+    "hot_chunk" and "append_ceiling" are the exceptions: they take a crowd that `play` lacks.
+    """
 
     found: bool
-    tried: int
+    _tried: int
     text: str
     seed: int | None = None
     faults: tuple[Fault, ...] = ()
@@ -41,7 +44,7 @@ class Search:
     def _table(self) -> Table:
         if not self.found:
             return Table(self.text, [], [])
-        title = f"Found in schedule {self.tried:,} (seed {self.seed}): {self.text}"
+        title = f"Found in schedule {self._tried:,} (seed {self.seed}): {self.text}"
         note = "" if self.faults else "It needs no fault at all."
         return Table(title, ["faults that it takes"], [[repr(f)] for f in self.faults], note)
 
@@ -202,8 +205,8 @@ def _play(
     anomaly: str | None = None,
 ) -> tuple[FileSystem, bool]:
     crowd = anomaly in ("hot_chunk", "append_ceiling") and not writer
-    size = 8 * MB if crowd else CHUNK_SIZE
-    fs = FileSystem(chunk_size=size, seed=seed, without=without, shadows=1, sizes_only=crowd)
+    kind, size = (SizesOnly, 8 * MB) if crowd else (FileSystem, CHUNK_SIZE)
+    fs = kind(chunk_size=size, seed=seed, without=without, shadows=1)
     clients = [fs.client(), fs.client(), fs.client(retries=1)]
     clients[0].create(LOG)
     fs.inject(faults)
@@ -304,12 +307,13 @@ def _misread(fs: FileSystem, reader: Reader, records: list[bytes], all_written: 
     if strays := [thing for thing in read if not isinstance(thing, bytes)]:
         return f"the reader returned {short(strays[0])} as a record, but each must be bytes"
     written = Counter(records)
-    for record in [*(read - written), *(written - read if all_written else ())]:
-        return (
-            f"{short(record)} was written {plural(written[record], 'time')}, "
-            f"and the reader returned it {plural(read[record], 'time')}"
-        )
-    return ""
+    wrong = [*(read - written), *(written - read if all_written else ())]
+    if not wrong:
+        return ""
+    return (
+        f"{short(wrong[0])} was written {plural(written[wrong[0]], 'time')}, "
+        f"and the reader returned it {plural(read[wrong[0]], 'time')}"
+    )
 
 
 def _readable(fs: FileSystem) -> bool:

@@ -22,7 +22,10 @@ MOST_CHUNKSERVERS = 500
 
 
 class Chunk(NamedTuple):
-    """A chunk as it really is. `replicas` maps chunkserver to bytes, for the live, current ones."""
+    """A chunk as it really is. `replicas` maps chunkserver to bytes, for the live, current ones.
+
+    `primary` is None while no lease runs. `stale` names the chunkservers with an old version.
+    """
 
     handle: int
     version: int
@@ -59,8 +62,8 @@ class File:
 class FileSystem:
     """A master and chunkservers on a simulated network, with real bytes. One seed, one history.
 
-    `without` switches off safeguards: "lease_wait", "versions" or "checksums". `sizes_only`
-    keeps the lengths of data and not its bytes, for measuring throughput.
+    `without` switches off safeguards: "lease_wait", "versions" or "checksums". `shadows` is
+    the number of read-only shadow masters.
 
     >>> fs = FileSystem(chunk_size=16)
     >>> client = fs.client()
@@ -82,7 +85,6 @@ class FileSystem:
         seed: int = 0,
         without: str | Iterable[str] = (),
         shadows: int = 0,
-        sizes_only: bool = False,
     ) -> None:
         chunkservers = whole_number("chunkservers", chunkservers, least=1)
         shadows = whole_number("shadows", shadows, least=0)
@@ -96,7 +98,7 @@ class FileSystem:
             whole_number("seed", seed, least=0),
             checked_safeguards(without),
             shadows,
-            bool(sizes_only),
+            isinstance(self, SizesOnly),
         )
         self._adopt(World(settings), {})
 
@@ -135,11 +137,10 @@ class FileSystem:
         """A handle on `path`, for use as a job's input or output."""
         return File(self, checked_path(path))
 
-    def add_chunkserver(self, *, rack: str | None = None) -> str:
-        """Add an empty chunkserver, which rebalancing will fill. Returns its name."""
+    def add_chunkserver(self) -> str:
+        """Add an empty chunkserver to the smallest rack. Returns its name."""
         racks = self.racks
-        rack = min(racks, key=lambda name: len(racks[name])) if rack is None else rack
-        return self._world.do("add_chunkserver", one_of("a rack", rack, racks))
+        return self._world.do("add_chunkserver", min(racks, key=lambda rack: len(racks[rack])))
 
     # Time
 
@@ -326,19 +327,26 @@ class FileSystem:
 
     def _chunk(self, handle: int) -> Chunk:
         world, picture = self._world, self._now()
-        listed = picture.listed.get(handle, ())
+        current, listed = picture.current(handle), picture.listed.get(handle, ())
         replicas: dict[str, Any] = {}
         for name, server in world.servers.items():
-            if name in picture.current(handle) and (name in listed or world.reachable(server)):
+            if name in current and (name in listed or world.reachable(server)):
                 replicas[name] = server.replicas[handle].read(0, self.chunk_size)
-        leases = {n: s.lease_on(handle) for n, s in world.servers.items() if s.up}
-        _, primary = max(((x.version, n) for n, x in leases.items() if x), default=(0, None))
+        leases = [
+            (lease.version, name)
+            for name, server in world.servers.items()
+            if server.up and (lease := server.lease_on(handle))
+        ]
+        _, primary = max(leases, default=(0, None))  # with a safeguard off, there can be two
         copies = picture.copies[handle].items()
         stale = sorted(name for name, copy in copies if not picture.is_current(handle, copy))
         return Chunk(handle, picture.metadata.chunks[handle].version, primary, replicas, (*stale,))
 
     def regions(self, path: str) -> Rows[regions.Region]:
-        """The file from end to end, labelled "defined", "consistent" or "inconsistent"."""
+        """The file from end to end. Each region has a `start`, an `end`, a `label` and a `why`.
+
+        The label is "defined", "consistent" or "inconsistent".
+        """
         path = self._existing(path)
         return Rows(regions.regions(self._now(), path), f"Regions of {path}", f"{path} is empty.")
 
@@ -348,12 +356,18 @@ class FileSystem:
         return {name: sum(r.length for r in server.replicas.values()) for name, server in servers}
 
     def violations(self) -> Rows[invariants.Violation]:
-        """The promises that GFS has broken so far. With every safeguard on, there are none."""
+        """The promises that GFS has broken so far. With every safeguard on, there are none.
+
+        Each has the number of its `invariant`, a `name`, a `time` and a `text`.
+        """
         found = invariants.violations(self._world)
         return Rows(found, "Broken invariants", "No invariant is broken.")
 
     def anomalies(self) -> Rows[anomalies.Anomaly]:
-        """The surprises so far that GFS allows, such as "duplicate" or "stale_read"."""
+        """The surprises so far that GFS allows, such as "duplicate" or "stale_read".
+
+        Each has a `name`, the step `at` which it was first seen, and a `text`.
+        """
         found = anomalies.anomalies(self._world.clock.events, self.chunk_size)
         return Rows(found, "Anomalies", "No anomaly so far.")
 
@@ -389,3 +403,7 @@ class FileSystem:
             rows.append((name, world.network.racks[name], state, chunks, use.get(name)))
         headers = ["node", "rack", "state", "chunks", "bytes"]
         return Table(repr(self)[1:-1], headers, rows, self._story.get("story", "")).html()
+
+
+class SizesOnly(FileSystem):
+    """Keeps the lengths of data and not its bytes, so that gigabytes can move at no cost."""

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs.calls import Client, Operation
 from mrlab.gfs.checks import one_of
-from mrlab.gfs.filesystem import FileSystem
+from mrlab.gfs.filesystem import SizesOnly
 from mrlab.gfs.replica import Blank
 from mrlab.gfs.rows import Rows
 from mrlab.gfs.settings import CHUNK_SIZE, LINK_RATE, MB, SWITCH_RATE
@@ -34,16 +34,12 @@ class Rate(NamedTuple):
 
 
 def throughput(
-    test: str,
-    *,
-    clients: int | Iterable[int] = (1, 2, 4, 8, 16),
-    megabytes: int = 64,
-    seed: int = 0,
+    test: str, *, clients: int | Iterable[int] = (1, 2, 4, 8, 16), megabytes: int = 64
 ) -> Rows[Rate]:
     """The total rate at which clients "read", "write" or "append", `megabytes` each.
 
     They read 4 MB at random places, write 1 MB at a time to files of their own, or append 1 MB
-    records to one file.
+    records to one file. Each row has `clients`, `mb_a_second` and `network_limit`.
     """
     one_of("a test", test, LIMITS)
     whole_number("megabytes", megabytes, least=4)
@@ -51,14 +47,14 @@ def throughput(
     if any(whole_number("clients", count, least=1) > MOST_CLIENTS for count in counts):
         raise MrlabError(f"The test bed takes up to {MOST_CLIENTS} clients. Ask for fewer.")
     rates = (
-        Rate(n, _rate(test, n, megabytes, seed) / MB, min(n * LINK_RATE, LIMITS[test]) / MB)
+        Rate(n, _rate(test, n, megabytes) / MB, min(n * LINK_RATE, LIMITS[test]) / MB)
         for n in counts
     )
     return Rows(rates, f"Throughput of {test}s")
 
 
-def _rate(test: str, clients: int, megabytes: int, seed: int) -> float:
-    fs = FileSystem(chunkservers=CHUNKSERVERS, racks=1, seed=seed, sizes_only=True)
+def _rate(test: str, clients: int, megabytes: int) -> float:
+    fs = SizesOnly(chunkservers=CHUNKSERVERS, racks=1)
     loader = fs.client()
     loader.create("/shared")
     for chunk in range(CHUNKS_TO_READ if test == "read" else 0):
@@ -66,7 +62,7 @@ def _rate(test: str, clients: int, megabytes: int, seed: int) -> float:
     team = [fs.client() for _ in range(clients)]
     for client in team:
         client.create(f"/{client.name}")
-    chance, started = random.Random(seed), fs.now
+    chance, started = random.Random(0), fs.now
     programs = [_program(test, client, megabytes, chance) for client in team]
     running = {program: next(program) for program in programs}
     moved = 0

@@ -62,7 +62,7 @@ class RecordWriter(_RecordFile):
     def _frame(self, data: bytes) -> bytes:
         world, payload = self._client._world, checked_data(data)
         if not isinstance(payload, bytes) or world.settings.sizes_only:
-            raise MrlabError("Records need real bytes. Make the file system without sizes_only.")
+            raise MrlabError("This file system keeps only sizes. For records, use FileSystem().")
         if len(payload) + framing.OVERHEAD > world.settings.largest_record:
             raise MrlabError(
                 f"This record takes {plural(len(payload), 'byte')} and {framing.OVERHEAD} more for "
@@ -87,13 +87,18 @@ class RecordReader(_RecordFile):
         pieces = _pieces(self._client, self._path, length, replica)
         return [piece.data for piece in pieces if piece.kind in kinds]
 
-    def scan(self, *, replica: str | int | None = None) -> Rows[Piece]:
-        """Everything in the file, with what `read` leaves out."""
-        pieces = _pieces(self._client, self._path, None, replica)
+    def scan(self) -> Rows[Piece]:
+        """Everything in the file, in pieces with a `start`, an `end`, a `kind`, an `id` and `data`.
+
+        The kind is "record", "duplicate", "padding" or "fragment".
+        """
+        pieces = _pieces(self._client, self._path)
         return Rows(pieces, f"Pieces of {self._path}", f"{self._path} is empty.")
 
 
-def _pieces(client: Client, path: str, length: int | None, replica: Any = None) -> list[Piece]:
+def _pieces(
+    client: Client, path: str, length: int | None = None, replica: str | int | None = None
+) -> list[Piece]:
     client.reopen(path)  # cached locations might lead to a stale replica
     return list(framing.scan(client.read(path, 0, length, replica=replica)))
 
@@ -101,5 +106,5 @@ def _pieces(client: Client, path: str, length: int | None, replica: Any = None) 
 def _checkpoint(client: Client, path: str) -> int:
     if path + CHECKPOINTS not in client.list(path + CHECKPOINTS):
         return 0
-    pieces = _pieces(client, path + CHECKPOINTS, None)
+    pieces = _pieces(client, path + CHECKPOINTS)
     return max((int(piece.data) for piece in pieces if piece.id), default=0)

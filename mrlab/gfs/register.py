@@ -84,14 +84,14 @@ class Register:
     ['paid']
     """
 
-    def __init__(self, *, backups: int = 2, wait_for: int = 0, seed: int = 0) -> None:
+    def __init__(self, *, backups: int = 2, wait_for: int = 0) -> None:
         backups = whole_number("backups", backups, least=1)
         if whole_number("wait_for", wait_for, least=0) > backups or backups > 20:
             raise MrlabError(
                 f"wait_for is {wait_for} and backups is {backups}. Wait for no more backups than "
                 "there are, and have at most 20."
             )
-        self._network = Network(whole_number("seed", seed, least=0))
+        self._network = Network(seed=0)
         servers = (Server(n, self._network, wait_for) for n in range(backups + 1))
         self._servers = {server.name: server for server in servers}
         self._client = Node("client-0", "office", self._network)
@@ -105,8 +105,8 @@ class Register:
         return self._primary.name
 
     @property
-    def backups(self) -> list[str]:
-        """The primary's backups, nearest first."""
+    def _backups(self) -> list[str]:
+        """Nearest first."""
         return list(self._primary.stored)
 
     @property
@@ -180,17 +180,17 @@ class Choice(NamedTuple):
     lost_if_a_backup_dies_too: int
 
 
-def compare_acknowledgements(*, backups: int = 2, writes: int = 50, seed: int = 0) -> Rows[Choice]:
-    """Measure each `wait_for`: its latency, its availability, and the writes a failover loses."""
-    whole_number("writes", writes, least=1)
+def compare_acknowledgements() -> Rows[Choice]:
+    """Measure each `wait_for` of a `Register`: latency, availability and writes lost."""
+    backups, writes = 2, 50
 
     def after_writes(wait_for: int) -> tuple[Register, float]:
-        register = Register(backups=backups, wait_for=wait_for, seed=seed)
+        register = Register(backups=backups, wait_for=wait_for)
         return register, sum(register.write(n) for n in range(writes)) / writes
 
     def available(wait_for: int) -> bool:
         register, _ = after_writes(wait_for)
-        register.crash(register.backups[0])
+        register.crash(register._backups[0])
         try:
             register.write("more")
         except MrlabError:
@@ -199,12 +199,12 @@ def compare_acknowledgements(*, backups: int = 2, writes: int = 50, seed: int = 
 
     def lost(wait_for: int, deaths: int) -> int:
         register, _ = after_writes(wait_for)
-        for server in [register.primary, *register.backups][:deaths]:
+        for server in [register.primary, *register._backups][:deaths]:
             register.crash(server)
-        return len(register.failover()) if deaths <= backups else writes
+        return len(register.failover())
 
     choices = (
         Choice(n, 1000 * after_writes(n)[1], available(n), lost(n, 1), lost(n, 2))
-        for n in range(whole_number("backups", backups, least=1) + 1)
+        for n in range(backups + 1)
     )
     return Rows(choices, f"When to acknowledge: {writes} writes, {plural(backups, 'backup')}")

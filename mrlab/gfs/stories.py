@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from mrlab.gfs.calls import Client
 from mrlab.gfs.checks import one_of
-from mrlab.gfs.filesystem import FileSystem
+from mrlab.gfs.filesystem import FileSystem, SizesOnly
 from mrlab.gfs.rows import Rows
 from mrlab.gfs.settings import HEARTBEAT, LEASE, MB, SCAN_EVERY
 
 PATH = "/file"
 Script = Callable[[FileSystem, Client], None]
-_SCENARIOS: dict[str, tuple[Script, dict[str, Any]]] = {}
+_SCENARIOS: dict[str, tuple[Script, type[FileSystem], dict[str, Any]]] = {}
 
 
 class Story(NamedTuple):
@@ -27,7 +27,7 @@ def scenarios() -> Rows[Story]:
     """The names that `scenario` takes, each with what happens in it."""
     stories = (
         Story(name, " ".join((inspect.getdoc(script) or "").split()))
-        for name, (script, _) in _SCENARIOS.items()
+        for name, (script, _, _) in _SCENARIOS.items()
     )
     return Rows(stories, "Scenarios")
 
@@ -38,8 +38,8 @@ def scenario(name: str, *, seed: int = 0) -> FileSystem:
     >>> scenario("duplicate").client().read("/file")
     b'AAAAAAAA'
     """
-    script, options = _SCENARIOS[one_of("a scenario", name, _SCENARIOS)]
-    fs = FileSystem(**{"chunk_size": 16, "seed": seed, **options})
+    script, kind, options = _SCENARIOS[one_of("a scenario", name, _SCENARIOS)]
+    fs = kind(**{"chunk_size": 16, "seed": seed, **options})
     fs._story = {"scenario": name, "story": dict(scenarios())[name]}
     client = fs.client()
     client.create(PATH)
@@ -47,9 +47,9 @@ def scenario(name: str, *, seed: int = 0) -> FileSystem:
     return fs
 
 
-def _scenario(**options: Any) -> Callable[[Script], Script]:
+def _scenario(kind: type[FileSystem] = FileSystem, **options: Any) -> Callable[[Script], Script]:
     def register(script: Script) -> Script:
-        _SCENARIOS[script.__name__] = script, options
+        _SCENARIOS[script.__name__] = script, kind, options
         return script
 
     return register
@@ -273,7 +273,7 @@ def copy_on_write(fs: FileSystem, client: Client) -> None:
     client.write(PATH, 6, b"!")
 
 
-@_scenario(chunk_size=4 * MB, sizes_only=True, chunkservers=12)
+@_scenario(SizesOnly, chunk_size=4 * MB, chunkservers=12)
 def hot_chunk(fs: FileSystem, client: Client) -> None:
     """Twelve clients read a one-chunk file. Three chunkservers do the work, and nine stand idle."""
     client.write(PATH, 0, bytes(MB))
@@ -282,7 +282,7 @@ def hot_chunk(fs: FileSystem, client: Client) -> None:
     fs._finish_calls()
 
 
-@_scenario(chunk_size=64 * MB, sizes_only=True, chunkservers=12)
+@_scenario(SizesOnly, chunk_size=64 * MB, chunkservers=12)
 def append_ceiling(fs: FileSystem, client: Client) -> None:
     """Eight clients append to one file. All their bytes go through one chunk's three servers."""
     for appender in [fs.client() for _ in range(8)] * 2:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import pytest
 
-from mrlab import MrlabError, gfs
+from mrlab import MrlabError, Trace, gfs
 
 
 def test_waiting_for_backups_trades_latency_and_availability_for_safety():
@@ -29,6 +29,14 @@ def test_a_failover_loses_the_latest_writes_and_then_goes_on():
     register.advance(1)
     register.crash(register.primary)
     assert (register.failover(), register.read()) == ([], "later")
+
+
+def test_a_registers_trace_can_be_saved(tmp_path):
+    register = gfs.Register(wait_for=1)
+    register.write("paid")
+    register.trace.save(tmp_path / "trace.json")
+    assert Trace.load(tmp_path / "trace.json") == register.trace
+    assert register.trace.events[-1].text == "server-0 acknowledges the write."
 
 
 def test_any_six_of_nine_fragments_will_do_and_five_will_not():
