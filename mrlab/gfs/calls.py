@@ -37,7 +37,8 @@ class Operation:
         if call.refusal.error == "bad_call":
             raise MrlabError(f"Cannot {call.summary}: {reason}")
         doubt = "" if call.summary.startswith(("read", "list")) else " It may have had some effect."
-        waited = f", and gave up after {self.seconds:.0f} simulated seconds" * (self.seconds >= 2)
+        seconds = self.seconds
+        waited = f", and gave up after {seconds:.0f} simulated seconds" if seconds >= 2 else ""
         cure = "restart(node) and heal() mend what was broken"
         if call.refusal.error == "corrupt":
             cure = "without replica=, a read goes on to a good copy"
@@ -154,7 +155,7 @@ class Client:
         if shadow and not self._world.shadows:
             raise MrlabError("There is no shadow master. Make one with FileSystem(shadows=1).")
         about = {"action": "list", "path": path}
-        return self._start(f"list {path}", about, wait, "listing", path, deleted, shadow)
+        return self._start(f"list {path}", about, wait, "list_files", path, deleted, shadow)
 
     def _payload(self, data: object) -> Data:
         payload = checked_data(data)
@@ -163,12 +164,12 @@ class Client:
     def _change(self, action: str, path: str, wait: bool, **fields: Any) -> Any:
         summary = f"{action} {path}" + (f" as {fields['to']}" if "to" in fields else "")
         about = {"action": action, "path": path}
-        return self._start(summary, about, wait, "change", action, path, fields)
+        return self._start(summary, about, wait, "change_namespace", action, path, fields)
 
     def _start(self, summary: str, about: dict[str, Any], wait: bool, *call: Any) -> Any:
-        operation = Operation(
-            self._world, self._world.do("call", self._name, summary, about, *call)
-        )
+        """`call` is the name of a method of `ClientLibrary`, and then its arguments."""
+        started = self._world.do("call", self._name, summary, about, *call)
+        operation = Operation(self._world, started)
         return operation.result() if wait else operation
 
     def __repr__(self) -> str:

@@ -9,7 +9,6 @@ It knows chunks by handle, and has never heard of files. Its part in a write (§
 
 from collections import OrderedDict
 from dataclasses import dataclass
-from typing import Any
 
 import simpy
 
@@ -30,6 +29,7 @@ from mrlab.gfs.settings import (
 )
 
 Report = dict[int, tuple[int, bool]]  # handle -> (version, known to be corrupt)
+ROUNDING = 1e-6  # times are floats, so a sleep can end a hair short of its deadline
 
 
 @dataclass
@@ -61,17 +61,18 @@ class Chunkserver(Node):
 
     def boot(self) -> None:
         self.leases: dict[int, HeldLease] = {}
-        self.pushed: OrderedDict[str, Data] = OrderedDict()
+        self.pushed: OrderedDict[str, Data] = OrderedDict()  # the paper's LRU buffer
         self.disk = Link(DISK_RATE)
         self.progress = self.clock.event()  # happens whenever a serial number is used up
-        self.spawn(self.beat())
+        self.spawn(self.keep_beating())
         self.spawn(self.scan())
 
     def role(self, message: Message) -> str:
+        """What `drop(to=...)` takes this server for. The protocol itself never asks."""
         granted = message.kind == "grant"
         return "primary" if granted or self.lease_on(message.handle) else "secondary"
 
-    def replica(self, handle: Any, version: int, *, newer_too: bool = False) -> Replica:
+    def replica(self, handle: int, version: int, *, newer_too: bool = False) -> Replica:
         """The replica that a request is about, if it has the version that the asker expects."""
         replica = self.replicas.get(handle)
         if replica is None:
@@ -86,19 +87,19 @@ class Chunkserver(Node):
         _, done = self.disk.carry(size, self.now)
         return self.sleep(done - self.now)
 
-    # Reading
+    # Reading (§2.4)
 
     def on_read(self, request: Message) -> Work[None]:
         # No lease is needed, and no other replica is consulted. If the client's idea of the
         # version is as old as this replica, nothing here can tell that both are out of date.
         replica = self.replica(request.handle, request["version"], newer_too=True)
-        data = self.verified(request, replica, request["offset"], request["length"])
+        data = self.read_verified(request, replica, request["offset"], request["length"])
         yield self.use_disk(len(data))
         self.reply(request, f"sends {plural(len(data), 'byte')} to {request.sender}", data=data)
 
-    def verified(self, request: Message, replica: Replica, offset: int, length: int) -> Data:
+    def read_verified(self, request: Message, replica: Replica, offset: int, length: int) -> Data:
         """Bytes for a client or for a copy. None leave before their checksums are checked."""
-        self.insist(replica.intact(offset, length), request.handle)
+        self.require_intact(replica.intact(offset, length), request.handle)
         data = replica.read(offset, length)
         self.note(
             "read",
@@ -112,9 +113,10 @@ class Chunkserver(Node):
         )
         return data
 
-    # Writing
+    # Writing (§3.1) and record append (§3.3)
 
     def on_push(self, request: Message) -> Work[None]:
+        """Step 3. The reply waits for the rest of the chain, so it speaks for all of them."""
         push, data, chain = request["push"], request["data"], request["chain"]
         onward = None
         if chain:  # forwarding starts with the first byte, so all links work at once (§3.2)
@@ -131,15 +133,18 @@ class Chunkserver(Node):
                 complete=request.complete,
                 timeout=len(chain) * (TIMEOUT + allowance(len(data))),
             )
-        yield self.sleep(request.complete - self.now)
+        yield self.sleep(request.complete - self.now)  # until the last byte is here
         self.pushed[push] = data
         if len(self.pushed) > BUFFERED_PUSHES:
             self.pushed.popitem(last=False)
-        if onward and (reply := (yield onward)).error:
-            raise Refused("push_failed", reply["reason"])
+        if onward:
+            reply = yield onward
+            if reply.error:
+                raise Refused("push_failed", reply["reason"])
         self.reply(request, f"tells {request.sender} that the bytes are in memory, not yet applied")
 
     def on_mutate(self, request: Message) -> Work[None]:
+        """Steps 4 to 7, at the primary."""
         handle = request.handle
         lease = self.lease_on(handle)
         if not lease or lease.version != request["version"]:
@@ -171,13 +176,13 @@ class Chunkserver(Node):
             if offset + length > self.settings.chunk_size:
                 action, length = "padding", self.settings.chunk_size - offset
                 why = "and makes it padding, because the record would not fit in the chunk"
-        self.insist(replica.safe_to_write(offset, length), request.handle)
+        self.require_intact(replica.safe_to_write(offset, length), request.handle)
         mutation = Mutation(lease.version, replica.serial + 1, action, offset, length, push)
         says = f"gives {request.sender}'s mutation serial number {mutation.serial}, {why}"
         self.note("order", says, handle=request.handle, **vars(mutation))
         return mutation
 
-    def relay(self, handle: int | None, mutation: Mutation, secondary: str) -> simpy.Event:
+    def relay(self, handle: int, mutation: Mutation, secondary: str) -> simpy.Event:
         says = f"tells {secondary} to apply serial number {mutation.serial} at {mutation.offset:,}"
         timeout = TIMEOUT + allowance(mutation.length)
         return self.ask(
@@ -185,11 +190,12 @@ class Chunkserver(Node):
         )
 
     def on_apply(self, request: Message) -> Work[None]:
+        """Steps 5 and 6, at a secondary."""
         handle, mutation = request.handle, request["mutation"]
         # An earlier mutation may be on its way. But it may be lost, and must not block the rest.
         deadline = self.now + GAP_WAIT
         while self.replica(handle, mutation.version).serial + 1 < mutation.serial:
-            if self.now >= deadline - 1e-6:
+            if self.now >= deadline - ROUNDING:
                 break
             yield self.progress | self.sleep(deadline - self.now)
         replica = self.replica(handle, mutation.version)
@@ -200,18 +206,18 @@ class Chunkserver(Node):
         says = f"tells {request.sender} that it has applied serial number {mutation.serial}"
         self.reply(request, says)
 
-    def apply(self, handle: int | None, replica: Replica, mutation: Mutation) -> None:
+    def apply(self, handle: int, replica: Replica, mutation: Mutation) -> None:
         replica.serial = mutation.serial
         self.progress.succeed()
         self.progress = self.clock.event()
-        data = self.pushed_data(mutation.push) if mutation.action != "padding" else None
-        if data is None:
-            data = Blank(mutation.length) if self.settings.sizes_only else bytes(mutation.length)
-        self.insist(replica.safe_to_write(mutation.offset, mutation.length), handle)
-        what = "padding" if mutation.action == "padding" else "data"
-        says = (
-            f"writes {plural(len(data), 'byte')} of {what} at {mutation.offset:,} in chunk {handle}"
-        )
+        if mutation.action == "padding":
+            zeros = Blank if self.settings.sizes_only else bytes
+            what, data = "padding", zeros(mutation.length)
+        else:
+            what, data = "data", self.pushed_data(mutation.push)
+        self.require_intact(replica.safe_to_write(mutation.offset, mutation.length), handle)
+        size = plural(len(data), "byte")
+        says = f"writes {size} of {what} at {mutation.offset:,} in chunk {handle}"
         if mutation.offset > replica.length:
             says += f", leaving a hole, because its replica ended at {replica.length:,}"
         replica.write(mutation.offset, data)
@@ -223,15 +229,14 @@ class Chunkserver(Node):
             raise Refused("no_data", f"{self.name} no longer has the pushed bytes in memory")
         return self.pushed[push]
 
-    # Leases and versions
+    # Leases (§3.1) and versions (§4.5)
 
-    def lease_on(self, handle: Any) -> HeldLease | None:
+    def lease_on(self, handle: int) -> HeldLease | None:
         lease = self.leases.get(handle)
         return lease if lease and self.now < lease.expires else None
 
     def on_new_version(self, request: Message) -> None:
-        handle: Any = request.handle
-        version = request["version"]
+        handle, version = request.handle, request["version"]
         if request["current"] == 0:  # a new chunk
             self.replicas.setdefault(handle, Replica(0, self.settings.block_size))
         replica = self.replica(handle, request["current"], newer_too=True)
@@ -243,20 +248,18 @@ class Chunkserver(Node):
         self.reply(request, f"tells the master that it has stored version {version}")
 
     def on_grant(self, request: Message) -> None:
-        handle: Any = request.handle
+        handle = request.handle
         lease = HeldLease(request["version"], request["secondaries"], request["expires"])
-        if (
-            self.replica(handle, lease.version).revoked >= lease.version
-            or self.now >= lease.expires
-        ):
+        revoked = self.replica(handle, lease.version).revoked >= lease.version
+        if revoked or self.now >= lease.expires:
             raise Refused("too_late", "that lease is already over")
         self.leases[handle] = lease
         self.note_lease("lease", "is now the primary", handle, lease)
-        self.spawn(self.watch(handle, lease))
+        self.spawn(self.expire(handle, lease))
         self.reply(request, "accepts the lease")
 
-    def watch(self, handle: int, lease: HeldLease) -> Work[None]:
-        while self.now < lease.expires - 1e-6:
+    def expire(self, handle: int, lease: HeldLease) -> Work[None]:
+        while self.now < lease.expires - ROUNDING:  # each renewal moves it on
             yield self.sleep(lease.expires - self.now)
         if self.leases.get(handle) is lease:
             del self.leases[handle]
@@ -269,8 +272,7 @@ class Chunkserver(Node):
         self.note(kind, says, handle=handle, secondaries=lease.secondaries, **terms)
 
     def on_revoke(self, request: Message) -> None:
-        handle: Any = request.handle
-        version = request["version"]
+        handle, version = request.handle, request["version"]
         if replica := self.replicas.get(handle):  # the grant itself may still be on its way
             replica.revoked = max(replica.revoked, version)
         if handle in self.leases and self.leases[handle].version <= version:
@@ -299,7 +301,7 @@ class Chunkserver(Node):
 
     def on_fetch(self, request: Message) -> Work[None]:
         replica = self.replica(request.handle, request["version"])
-        data = self.verified(request, replica, 0, replica.length)
+        data = self.read_verified(request, replica, 0, replica.length)
         throttled = self.now + len(data) / CLONE_RATE  # so that repair leaves room for clients
         yield self.use_disk(len(data))
         says = f"sends {request.sender} the whole replica"
@@ -308,29 +310,29 @@ class Chunkserver(Node):
     def on_copy(self, request: Message) -> Work[None]:
         """Copy a chunk that a snapshot shares, on this disk and not over the network (§3.4)."""
         replica = self.replica(request.handle, request["version"])
-        data = self.verified(request, replica, 0, replica.length)
+        data = self.read_verified(request, replica, 0, replica.length)
         yield self.use_disk(len(data))
         self.install(request, request["copy"], 1, data, self.name)
         self.reply(request, f"tells the master that it has made chunk {request['copy']}")
 
-    def install(self, order: Message, handle: Any, version: int, data: Data, source: str) -> None:
+    def install(self, request: Message, handle: int, version: int, data: Data, source: str) -> None:
         old = self.replicas.get(handle)
         if old and not old.corrupt and old.version >= version:
             return  # a late copy must not replace a replica that is as good
         self.replicas[handle] = Replica(version, self.settings.block_size)
         self.replicas[handle].write(0, data)
-        says = f"stores chunk {handle}, copied from chunk {order.handle} on {source}"
-        original = [source, order.handle, order["version"]]
+        says = f"stores chunk {handle}, copied from chunk {request.handle} on {source}"
+        original = [source, request.handle, request["version"]]
         self.note("copy", says, handle=handle, version=version, original=original)
 
-    # Checksums
+    # Checksums (§5.2)
 
-    def insist(self, intact: bool, handle: Any) -> None:
+    def require_intact(self, intact: bool, handle: int) -> None:
         if not intact and self.settings.has("checksums"):
-            self.condemn(handle)
+            self.report_corrupt(handle)
             raise Refused("corrupt", f"chunk {handle} on {self.name} fails its checksum")
 
-    def condemn(self, handle: int) -> None:
+    def report_corrupt(self, handle: int) -> None:
         if not self.replicas[handle].corrupt:
             self.replicas[handle].corrupt = True
             says = f"finds that a block of chunk {handle} does not match its checksum"
@@ -344,14 +346,14 @@ class Chunkserver(Node):
             yield self.use_disk(0)  # wait until the disk is idle
             for handle, replica in self.replicas.items():
                 if not replica.intact(0, replica.length):
-                    self.condemn(handle)
+                    self.report_corrupt(handle)
 
-    # Heartbeats
+    # Heartbeats, which also extend leases (§3.1) and collect garbage (§4.4)
 
     def report(self) -> Report:
         return {handle: (held.version, held.corrupt) for handle, held in self.replicas.items()}
 
-    def beat(self) -> Work[None]:
+    def keep_beating(self) -> Work[None]:
         news = "tells the master which chunks it has, and at which versions"
         self.send_heartbeat(news if self.replicas else "")
         yield self.sleep(HEARTBEAT * self.network.random.uniform(0.5, 1))  # not all at once

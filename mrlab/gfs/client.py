@@ -3,10 +3,14 @@
 It caches metadata, never data. Its part in a write (§3.1):
 
     1, 2  find_primary  learn who holds the chunk's lease
-    3     push          send the bytes to every replica
+    3     push_data     send the bytes to every replica
     4, 7  try_once      ask the primary to apply them, and hear how that went
+
+`reply = yield self.ask(server, "read", ...)` sends a request and waits for the reply. At the other
+end it runs the method `on_read`. The sentences that go with it are only for the trace.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -27,8 +31,8 @@ from mrlab.gfs.settings import (
     allowance,
 )
 
-TRIES_PER_LEASE = 3
-BYTES_TRACED = 256
+TRIES_PER_LEASE = 3  # of steps 3 to 7, before going back to step 1
+BYTES_TRACED = 256  # of each push
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Primary:
 
 
 class ClientLibrary(Node):
-    """Each public operation takes its number first, which names its requests and its pushes."""
+    """`operation` is always the number of the application's call that is being served."""
 
     def __init__(
         self, name: str, rack: str, network: Network, settings: Settings, retries: int, chain: bool
@@ -63,77 +67,25 @@ class ClientLibrary(Node):
         self.settings = settings
         self.retries = retries
         self.chain = chain
-        self.layouts: dict[str, tuple[float, list[Location]]] = {}  # path -> (expires, chunks)
+        self.layouts: dict[str, tuple[float, list[Location]]] = {}  # path -> (expiry, chunks)
         self.primaries: dict[str, dict[int, Primary]] = {}  # path -> chunk index -> primary
         self.pushes: dict[str, Data] = {}  # all that it ever sent, kept for the checker alone
 
-    def reopen(self, path: str) -> None:
-        """Forget what is cached about a file, or about all the files in a directory."""
-        for cache in (self.layouts, self.primaries):
-            for name in list(cache):
-                if name == path or name.startswith(path.rstrip("/") + "/"):
-                    del cache[name]
-
-    # The master
-
-    def ask_master(
-        self, kind: str, says: str, deadline: float, *, shadow: bool = False, **fields: Any
-    ) -> Work[Message]:
-        """Ask until there is an answer. A question that changes nothing may go to a shadow."""
-        shadows = [f"shadow-{n}" for n in range(self.settings.shadows)]
-        masters = shadows if shadow else ["master", *shadows * (kind in ("list", "locate"))]
-        pause = TIMEOUT / 8
-        while True:
-            for master in masters:
-                asks = f"asks {'the master' if master == 'master' else master} {says}"
-                reply = yield self.ask(master, kind, asks, timeout=8 * TIMEOUT, **fields)
-                if reply.error != "timeout":
-                    break
-            if not reply.error:
-                return reply
-            if reply.error == "bad_call" or self.now >= deadline:
-                raise Refused(reply.error, reply["reason"])
-            yield self.sleep(max(pause, reply["retry_at"] - self.now))
-            pause = min(2 * pause, 2 * HEARTBEAT)
-
-    def change(self, number: int, kind: str, path: str, fields: dict[str, Any]) -> Work[None]:
-        """Create, delete, undelete, rename or snapshot."""
-        says = f"to {kind} {path}" + (f" as {fields['to']}" if "to" in fields else "")
-        yield from self.ask_master(
-            kind, says, self.now + PATIENCE, request=number, path=path, **fields
-        )
-        self.reopen(path)
-        self.reopen(fields.get("to", path))
-
-    def listing(self, number: int, path: str, deleted: bool, shadow: bool) -> Work[list[str]]:
-        says, deadline = f"to list {path}", self.now + PATIENCE
-        reply = yield from self.ask_master(
-            "list", says, deadline, shadow=shadow, path=path, deleted=deleted
-        )
-        return reply["paths"]
-
     # Reading (§2.4)
 
-    def layout(self, path: str, deadline: float, *, fresh: bool = False) -> Work[list[Location]]:
-        expires, layout = self.layouts.get(path, (0.0, []))
-        if fresh or self.now >= expires:
-            reply = yield from self.ask_master("locate", f"where {path} is", deadline, path=path)
-            layout = reply["layout"]
-            self.layouts[path] = self.now + CACHE_LIFE, layout
-        return layout
-
     def read(
-        self, number: int, path: str, offset: int, length: int | None, replica: str | int | None
+        self, operation: int, path: str, offset: int, length: int | None, replica: str | int | None
     ) -> Work[Data]:
+        """Turn each offset into a chunk index, and read from that chunk, until the file ends."""
         size, pieces, position = self.settings.chunk_size, [], offset
-        end = float("inf") if length is None else offset + length
-        layout = yield from self.layout(path, self.now + PATIENCE)
+        end = math.inf if length is None else offset + length
+        layout = yield from self.locate(path, self.now + PATIENCE)
         if isinstance(replica, str):
             yield from self.require_replica(path, replica, offset, length)
         while position < end:
             index, start = divmod(position, size)
             if index >= len(layout):  # the file may have grown since the master was asked
-                layout = yield from self.layout(path, self.now + PATIENCE, fresh=True)
+                layout = yield from self.locate(path, self.now + PATIENCE, fresh=True)
                 if index >= len(layout):
                     break
             wanted = int(min(end - position, size - start, LARGEST_PIECE))
@@ -148,27 +100,13 @@ class ClientLibrary(Node):
             return Blank(sum(map(len, pieces)))
         return b"".join(bytes(len(p)) if isinstance(p, Blank) else p for p in pieces)
 
-    def require_replica(
-        self, path: str, server: str, offset: int, length: int | None
-    ) -> Work[None]:
-        size = self.settings.chunk_size
-        wanted = slice(offset // size, None if length is None else -(-(offset + length) // size))
-        for fresh in (False, True):
-            layout = yield from self.layout(path, self.now + PATIENCE, fresh=fresh)
-            holders = sorted({name for chunk in layout[wanted] for name in chunk.servers})
-            if server in holders or not holders:
-                return
-        reason = (
-            f"{server} has no current replica of those bytes. Choose from {', '.join(holders)}."
-        )
-        raise Refused("bad_call", reason)
-
     def read_piece(
         self, path: str, index: int, offset: int, length: int, replica: str | int | None
     ) -> Work[Data]:
+        """Try one chunk's replicas, nearest first. If all fail, ask the master again."""
         deadline, rounds, reason = self.now + PATIENCE, 0, ""
         while self.now < deadline:
-            layout = yield from self.layout(path, deadline, fresh=rounds > 0)
+            layout = yield from self.locate(path, deadline, fresh=rounds > 0)
             if index >= len(layout) or not layout[index].version:
                 return b""  # nothing has been written to this chunk
             chunk = layout[index]
@@ -193,10 +131,21 @@ class ClientLibrary(Node):
             rounds += 1
         raise Refused("unavailable", f"no good replica of chunk {chunk.handle} is in reach{reason}")
 
-    def chosen(self, chunk: Location, replica: str | int | None) -> str | None:
-        if isinstance(replica, int):
-            return chunk.servers[replica % len(chunk.servers)] if chunk.servers else None
-        return replica if replica in chunk.servers else None
+    def locate(self, path: str, deadline: float, *, fresh: bool = False) -> Work[list[Location]]:
+        """Each chunk's handle, version and replicas. Real GFS fetches only a few at a time."""
+        expires, layout = self.layouts.get(path, (0.0, []))
+        if fresh or self.now >= expires:
+            reply = yield from self.ask_master("locate", f"where {path} is", deadline, path=path)
+            layout = reply["layout"]
+            self.layouts[path] = self.now + CACHE_LIFE, layout
+        return layout
+
+    def reopen(self, path: str) -> None:
+        """Forget what is cached about a file, or about all the files in a directory."""
+        for cache in (self.layouts, self.primaries):
+            for name in list(cache):
+                if name == path or name.startswith(path.rstrip("/") + "/"):
+                    del cache[name]
 
     def nearest_first(self, origin: str, servers: Sequence[str]) -> list[str]:
         shuffled = self.network.random.sample(servers, len(servers))  # ties spread the load
@@ -204,27 +153,27 @@ class ClientLibrary(Node):
 
     # Writing (§3.1) and record append (§3.3)
 
-    def write(self, number: int, path: str, offset: int, data: Data) -> Work[None]:
+    def write(self, operation: int, path: str, offset: int, data: Data) -> Work[None]:
         """Each piece is a mutation of its own, so other clients' writes can fall between them."""
-        if not len(data):
-            yield from self.layout(path, self.now + PATIENCE, fresh=True)
+        if not len(data):  # nothing to write, but a missing file is still an error
+            yield from self.locate(path, self.now + PATIENCE, fresh=True)
         done = 0
         while done < len(data):
             index, start = divmod(offset + done, self.settings.chunk_size)
             piece = data[done : done + min(self.settings.chunk_size - start, LARGEST_PIECE)]
-            yield from self.mutate(number, Target(path, index, start), piece)
+            yield from self.mutate(operation, Target(path, index, start), piece)
             done += len(piece)
 
-    def append(self, number: int, path: str, data: Data) -> Work[int]:
+    def append(self, operation: int, path: str, data: Data) -> Work[int]:
         """The client gives no offset. The last chunk's primary picks one, or pads the chunk."""
         full = None
         while True:
-            primary, mutation = yield from self.mutate(number, Target(path, full=full), data)
+            primary, mutation = yield from self.mutate(operation, Target(path, full=full), data)
             if mutation.action != "padding":
                 return primary.index * self.settings.chunk_size + mutation.offset
             full = primary.handle
 
-    def mutate(self, number: int, target: Target, data: Data) -> Work[tuple[Primary, Mutation]]:
+    def mutate(self, operation: int, target: Target, data: Data) -> Work[tuple[Primary, Mutation]]:
         """Repeat steps 3 to 7 a few times, then start again from step 1."""
         deadline, failures = self.now + PATIENCE, 0
         failed: dict[int, int] = {}  # handle -> the version under which this client had no luck
@@ -232,19 +181,20 @@ class ClientLibrary(Node):
             primary = self.cached_primary(target)
             if not primary or failed.get(primary.handle) == primary.version:
                 primary = yield from self.find_primary(target, failed, deadline)
-            reply = yield from self.try_once(number, primary, target.offset, data)
+            reply = yield from self.try_once(operation, primary, target.offset, data)
             if not reply.error:
                 return primary, reply["mutation"]
-            moved = reply.error in ("not_primary", "wrong_version")  # and so nothing was written
-            failures += not moved
+            lease_over = reply.error in ("not_primary", "wrong_version")
+            if not lease_over:  # an outdated cache is no failure: nothing was written
+                failures += 1
             if failures > self.retries or self.now >= deadline:
                 self.reopen(target.path)
                 raise Refused(reply.error, reply["reason"])
             plan = "tries again from step 3"
-            if moved or failures % TRIES_PER_LEASE == 0:
+            if lease_over or failures % TRIES_PER_LEASE == 0:
                 failed[primary.handle] = primary.version
                 plan = "goes back to the master"
-            self.note("retry", f"{plan}, because {reply['reason']}", operation=number)
+            self.note("retry", f"{plan}, because {reply['reason']}", operation=operation)
 
     def cached_primary(self, target: Target) -> Primary | None:
         _, layout = self.layouts.get(target.path, (0.0, []))
@@ -256,6 +206,7 @@ class ClientLibrary(Node):
     def find_primary(
         self, target: Target, failed: dict[int, int], deadline: float
     ) -> Work[Primary]:
+        """Steps 1 and 2. `failed` tells the master which leases have not worked."""
         path, index = target.path, target.index
         which = "the last chunk" if index is None else f"the chunk at index {index}"
         reply = yield from self.ask_master(
@@ -268,7 +219,14 @@ class ClientLibrary(Node):
             full=target.full,
             failed=dict(failed),
         )
-        primary = Primary(**reply["lease"], expires=self.now + CACHE_LIFE)
+        primary = Primary(
+            index=reply["index"],
+            handle=reply.handle,
+            version=reply["version"],
+            name=reply["primary"],
+            secondaries=reply["secondaries"],
+            expires=self.now + CACHE_LIFE,
+        )
         says = f"caches that {primary.name} is the primary of chunk {primary.handle}"
         self.note("cache", says, handle=primary.handle, version=primary.version)
         self.primaries.setdefault(path, {})[primary.index] = primary
@@ -276,10 +234,11 @@ class ClientLibrary(Node):
         return primary
 
     def try_once(
-        self, number: int, primary: Primary, offset: int | None, data: Data
+        self, operation: int, primary: Primary, offset: int | None, data: Data
     ) -> Work[Message]:
-        push = self.name_push(number, primary, data)
-        for reply in (yield from self.push(push, primary, data)):
+        """Steps 3 to 7. Returns the primary's reply, or that of a push that failed."""
+        push = self.name_push(operation, primary, data)
+        for reply in (yield from self.push_data(push, primary, data)):
             if reply.error:
                 return reply
         what = "append the bytes" if offset is None else f"write the bytes at {offset:,}"
@@ -298,16 +257,17 @@ class ClientLibrary(Node):
             self.note("acknowledged", "now knows that every replica has applied it", push=push)
         return reply
 
-    def name_push(self, number: int, primary: Primary, data: Data) -> str:
+    def name_push(self, operation: int, primary: Primary, data: Data) -> str:
         # Every try has a new name. No replica can tell a retry from a new record: hence duplicates.
         push = f"{self.name}/{len(self.pushes)}"
         self.pushes[push] = data
         shown = b"" if isinstance(data, Blank) else data[:BYTES_TRACED]
         says = f"has {plural(len(data), 'byte')} to send to the replicas of chunk {primary.handle}"
-        self.note("push", says, push=push, operation=number, index=primary.index, data=shown)
+        self.note("push", says, push=push, operation=operation, index=primary.index, data=shown)
         return push
 
-    def push(self, push: str, primary: Primary, data: Data) -> Work[list[Message]]:
+    def push_data(self, push: str, primary: Primary, data: Data) -> Work[list[Message]]:
+        """Step 3. Data flows apart from control, so the primary need not be first (§3.2)."""
         servers = [primary.name, *primary.secondaries]
         routes = [self.chain_through(servers)] if self.chain else [[server] for server in servers]
         pushes = [
@@ -333,3 +293,66 @@ class ClientLibrary(Node):
         while waiting := [server for server in servers if server not in chain]:
             chain.append(self.nearest_first(chain[-1], waiting)[0])
         return chain[1:]
+
+    # The namespace (§4.1), and asking the master
+
+    def change_namespace(
+        self, operation: int, kind: str, path: str, fields: dict[str, Any]
+    ) -> Work[None]:
+        """Create, delete, undelete, rename or snapshot."""
+        says = f"to {kind} {path}" + (f" as {fields['to']}" if "to" in fields else "")
+        yield from self.ask_master(
+            kind, says, self.now + PATIENCE, request=operation, path=path, **fields
+        )
+        self.reopen(path)
+        self.reopen(fields.get("to", path))
+
+    def list_files(self, operation: int, path: str, deleted: bool, shadow: bool) -> Work[list[str]]:
+        says, deadline = f"to list {path}", self.now + PATIENCE
+        reply = yield from self.ask_master(
+            "list", says, deadline, shadow=shadow, path=path, deleted=deleted
+        )
+        return reply["paths"]
+
+    def ask_master(
+        self, kind: str, says: str, deadline: float, *, shadow: bool = False, **fields: Any
+    ) -> Work[Message]:
+        """Ask until there is an answer. A question that changes nothing may go to a shadow."""
+        masters = [] if shadow else ["master"]
+        if kind in ("list", "locate"):
+            masters += self.settings.shadow_names
+        pause = TIMEOUT / 8
+        while True:
+            for master in masters:
+                asks = f"asks {'the master' if master == 'master' else master} {says}"
+                reply = yield self.ask(master, kind, asks, timeout=8 * TIMEOUT, **fields)
+                if reply.error != "timeout":
+                    break
+            if not reply.error:
+                return reply
+            if reply.error == "bad_call" or self.now >= deadline:
+                raise Refused(reply.error, reply["reason"])
+            yield self.sleep(max(pause, reply["retry_at"] - self.now))
+            pause = min(2 * pause, 2 * HEARTBEAT)
+
+    # Insisting on one replica. GFS has no such thing: it is here to show that replicas differ.
+
+    def require_replica(
+        self, path: str, server: str, offset: int, length: int | None
+    ) -> Work[None]:
+        size = self.settings.chunk_size
+        wanted = slice(offset // size, None if length is None else -(-(offset + length) // size))
+        for fresh in (False, True):  # the cache may be too old to know of that replica
+            layout = yield from self.locate(path, self.now + PATIENCE, fresh=fresh)
+            holders = sorted({name for chunk in layout[wanted] for name in chunk.servers})
+            if server in holders or not holders:
+                return
+        reason = (
+            f"{server} has no current replica of those bytes. Choose from {', '.join(holders)}."
+        )
+        raise Refused("bad_call", reason)
+
+    def chosen(self, chunk: Location, replica: str | int | None) -> str | None:
+        if isinstance(replica, int):
+            return chunk.servers[replica % len(chunk.servers)] if chunk.servers else None
+        return replica if replica in chunk.servers else None

@@ -67,16 +67,16 @@ class Leases:
     def grant(self, handle: int) -> Work[Lease]:
         master, chunk = self.master, self.master.metadata.chunks[handle]
         known = master.locations
-        if master.booted and master.now < (reported := master.booted + HEARTBEAT):
+        restarted, reported = master.booted > 0, master.booted + HEARTBEAT
+        if restarted and master.now < reported:
             raise Refused("wait", "chunkservers are still reporting in", retry_at=reported)
         holders = known.holders(handle) if chunk.version else known.place_new(chunk.goal)
         holders = yield from self.raise_version(handle, holders)
         primary = master.network.random.choice(holders)
         secondaries = [server for server in holders if server != primary]
         # The lease counts from now, even if no answer comes: the grant may have got through.
-        lease = self.granted[handle] = Lease(
-            chunk.version, primary, secondaries, master.now + LEASE
-        )
+        lease = Lease(chunk.version, primary, secondaries, master.now + LEASE)
+        self.granted[handle] = lease
         self.sealed.discard(handle)
         reply = yield master.ask(
             primary,

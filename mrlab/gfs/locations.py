@@ -5,7 +5,7 @@ None of this is logged. After a restart the master learns it again from heartbea
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, KeysView
 from typing import NamedTuple
 
 
@@ -22,10 +22,15 @@ class Locations:
         self.racks = racks
         self.chance = chance
         self.missed: dict[str, int] = {}  # live chunkserver -> heartbeats missed in a row
-        self.suspects: set[str] = set()  # have left a request unanswered since their last one
+        self.suspects: set[str] = set()  # have left a request unanswered since their last heartbeat
         self.recent: Counter[str] = Counter()  # replicas placed lately
         self._holders: defaultdict[int, set[str]] = defaultdict(set)
         self._held: defaultdict[str, set[int]] = defaultdict(set)
+
+    @property
+    def live(self) -> KeysView[str]:
+        """The chunkservers that the master counts as alive."""
+        return self.missed.keys()
 
     def holders(self, handle: int) -> list[str]:
         """The live chunkservers with a current replica that is not known to be corrupt."""
@@ -50,7 +55,7 @@ class Locations:
         for server in self.holders(handle):
             self.remove(handle, server)
         for server in servers:
-            if server in self.missed:
+            if server in self.live:
                 self.add(handle, server)
 
     def forget(self, server: str) -> None:
@@ -62,7 +67,7 @@ class Locations:
         return len({self.racks[server] for server in servers})
 
     def candidates(self, holders: Collection[str]) -> list[str]:
-        return [s for s in self.missed if s not in holders and s not in self.suspects]
+        return [s for s in self.live if s not in holders and s not in self.suspects]
 
     def place(self, holders: Collection[str], among: list[str]) -> str:
         """The best server for one more replica of a chunk that `holders` have."""

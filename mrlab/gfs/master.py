@@ -33,11 +33,10 @@ from mrlab.gfs.settings import (
 
 
 class Master(Node):
-    def __init__(self, network: Network, settings: Settings, shadows: list[str]) -> None:
+    def __init__(self, network: Network, settings: Settings) -> None:
         super().__init__("master", "office", network)
         self.settings = settings
-        self.shadows = shadows
-        self.log = OperationLog()
+        self.log = OperationLog()  # the disk, which outlives a crash
         self.boot()
 
     def boot(self) -> None:
@@ -60,16 +59,17 @@ class Master(Node):
         self.note("recovery", f"{says}. It knows every file, but not where any replica is")
 
     def handler(self, kind: str) -> Any:
+        """Requests about names go to namespace.py."""
         return getattr(self.namespace, f"on_{kind}", None) or super().handler(kind)
 
-    # The operation log
+    # The operation log (§2.6.3), and shadows (§5.1.3)
 
     def commit(self, says: str, **record: Any) -> None:
         """Log a change, then make it. So whatever anyone is told of will survive a crash."""
         self.log.records.append(record)
         self.metadata.apply(record)
         self.note("log", says, record=record)
-        for shadow in self.shadows:
+        for shadow in self.settings.shadow_names:
             self.ship_log(shadow, len(self.log.records) - 1)
         if len(self.log.records) - self.log.checkpoints[-1].position >= CHECKPOINT_EVERY:
             self.log.checkpoints.append(Checkpoint(len(self.log.records), self.metadata.copy()))
@@ -92,7 +92,7 @@ class Master(Node):
     def on_catch_up(self, request: Message) -> None:
         self.ship_log(request.sender, request["start"])
 
-    # Chunks
+    # Reads (§2.4), writes (§3.1) and writes after a snapshot (§3.4)
 
     def layout(self, path: str) -> list[Location]:
         return [
@@ -116,27 +116,34 @@ class Master(Node):
             needs_another = not handles or handles[-1] == request["full"]
             index = len(handles) if needs_another else len(handles) - 1
         lease = None
-        while not lease:
-            handle = self.handle_at(path, index)
-            lease = yield from self.leases.locked([handle], self.lease(request, index, handle))
+        while not lease:  # after a copy-on-write, go round again with the new handle
+            handle = self.ensure_chunk(path, index)
+            lease = yield from self.leases.locked([handle], self.lease_for(request, index, handle))
         others = ", ".join(lease.secondaries) or "none"
         says = f"tells {request.sender} that {lease.primary} is the primary (secondaries: {others})"
-        chunk = {"index": index, "handle": handle, "version": lease.version}
-        terms = chunk | {"name": lease.primary, "secondaries": lease.secondaries}
-        self.reply(request, says, handle=handle, lease=terms, layout=self.layout(path))
+        self.reply(
+            request,
+            says,
+            index=index,
+            handle=handle,
+            version=lease.version,
+            primary=lease.primary,
+            secondaries=lease.secondaries,
+            layout=self.layout(path),
+        )
 
-    def handle_at(self, path: str, index: int) -> int:
+    def ensure_chunk(self, path: str, index: int) -> int:
+        """The handle at `index` in a file, which is given new chunks until it has one there."""
         while len(self.metadata.file(path).handles) <= index:
             handle = self.metadata.last_handle + 1
-            self.commit(
-                f"adds chunk {handle} to {path}", change="add_chunk", path=path, handle=handle
-            )
+            says = f"adds chunk {handle} to {path}"
+            self.commit(says, change="add_chunk", path=path, handle=handle)
         return self.metadata.files[path].handles[index]
 
-    def lease(self, request: Message, index: int, handle: int) -> Work[Lease | None]:
+    def lease_for(self, request: Message, index: int, handle: int) -> Work[Lease | None]:
         """The lease on a chunk, or None if the file turns out to need a different chunk."""
         path = request["path"]
-        if self.handle_at(path, index) != handle:
+        if self.ensure_chunk(path, index) != handle:  # it changed during the wait for the lock
             return None
         if self.metadata.chunks[handle].references > 1:
             yield from self.copy_on_write(path, handle)
@@ -169,7 +176,7 @@ class Master(Node):
         if old in self.metadata.file(path).handles:
             says = f"puts chunk {new} in the place of chunk {old} in {path}"
             self.commit(says, change="replace_chunk", path=path, old=old, new=new)
-            self.relist(new, holders)
+            self.set_holders(new, holders)
 
     def ask_all(self, servers: list[str], kind: str, what: str, **fields: Any) -> Work[list[str]]:
         """Give several chunkservers one order. Returns those that confirm it."""
@@ -181,9 +188,9 @@ class Master(Node):
     def set_version(self, handle: int, version: int, holders: list[str], why: str) -> None:
         says = f"makes version {version} of chunk {handle} the current one, because {why}"
         self.commit(says, change="set_version", handle=handle, version=version)
-        self.relist(handle, holders)
+        self.set_holders(handle, holders)
 
-    def relist(self, handle: int, holders: list[str]) -> None:
+    def set_holders(self, handle: int, holders: list[str]) -> None:
         self.locations.replace(handle, holders)
         self.relisted[handle] = self.now
         self.note_holders(handle)
@@ -193,13 +200,13 @@ class Master(Node):
         says = f"{why}now lists chunk {handle} on {', '.join(holders) or 'no chunkserver'}"
         self.note("listing", says, handle=handle, servers=holders)
 
-    # Heartbeats
+    # Heartbeats: locations (§2.6.2), stale replicas (§4.5) and garbage (§4.4)
 
     def on_heartbeat(self, beat: Message) -> None:
         server, report = beat.sender, beat["report"]
         if beat.sent < self.heard.get(server, self.booted):
             return  # overtaken by a newer one
-        if server not in self.locations.missed:
+        if server not in self.locations.live:
             self.note("joined", f"hears from {server}, and counts it as alive", server=server)
         self.heard[server] = beat.sent
         self.locations.missed[server] = 0
@@ -207,20 +214,26 @@ class Master(Node):
         for handle in sorted(self.locations.held(server) | report.keys()):
             # A report says nothing about changes that the master has made since, or is making.
             if beat.sent > self.relisted.get(handle, 0.0) and not self.leases.busy(handle):
-                self.weigh(server, handle, *report.get(handle, (0, False)))
+                version, corrupt = report.get(handle, (0, False))  # version 0: it has none
+                self.reconcile(server, handle, version, corrupt)
+        self.answer_heartbeat(beat)
+
+    def answer_heartbeat(self, beat: Message) -> None:
+        """Extend the leases that are in use, and name the replicas to erase."""
+        server = beat.sender
         renewed = {
             handle: (version, lease.expires)
             for handle, version in beat["renew"].items()
             if (lease := self.leases.renew(handle, server, version))
         }
-        garbage = self.garbage(server, report, beat.sent)
+        garbage = self.garbage(server, beat["report"], beat.sent)
         if renewed or garbage:
             parts = [f"extends {plural(len(renewed), 'lease')}"] if renewed else []
             parts += [f"names {plural(len(garbage), 'replica')} to erase"] if garbage else []
             says = f"answers {server}'s heartbeat: it {' and '.join(parts)}"
             self.tell(server, "orders", says, renewed=renewed, garbage=garbage)
 
-    def weigh(self, server: str, handle: int, version: int, corrupt: bool) -> None:
+    def reconcile(self, server: str, handle: int, version: int, corrupt: bool) -> None:
         """Bring the master's list in line with what a chunkserver says it has."""
         chunk = self.metadata.chunks.get(handle)
         if chunk is None:
@@ -228,22 +241,27 @@ class Master(Node):
         if version > chunk.version and not corrupt:
             why = f"{server} has it, so an earlier change of version was cut short"
             self.set_version(handle, version, [server], why)
-        good = self.counts(handle, version, corrupt)
-        if good != (handle in self.locations.held(server)):
-            (self.locations.add if good else self.locations.remove)(handle, server)
-            self.note_holders(handle, f"goes by {server}'s report, and ")
+        good = self.is_good(handle, version, corrupt)
+        if good == (handle in self.locations.held(server)):
+            return
+        if good:
+            self.locations.add(handle, server)
+        else:
+            self.locations.remove(handle, server)
+        self.note_holders(handle, f"goes by {server}'s report, and ")
 
-    def counts(self, handle: int, version: int, corrupt: bool) -> bool:
+    def is_good(self, handle: int, version: int, corrupt: bool) -> bool:
+        """Whether a replica in this state may be given to clients, and counts toward the goal."""
         known = handle in self.metadata.chunks
-        return known and version > 0 and not corrupt and not self.stale(handle, version)
+        return known and version > 0 and not corrupt and not self.is_stale(handle, version)
 
-    def stale(self, handle: int, version: int) -> bool:
+    def is_stale(self, handle: int, version: int) -> bool:
         # With versions switched off, the master still knows which replicas it gave up itself.
         compared = self.settings.has("versions") or version <= self.repairs.trimmed.get(handle, 0)
         return compared and version < self.metadata.chunks[handle].version
 
     def garbage(self, server: str, report: Report, sent: float) -> dict[int, tuple[Any, str]]:
-        """The replicas that a chunkserver may erase, each with the reason."""
+        """The replicas that a chunkserver may erase, each with its reported state and why."""
         found = {}
         for handle in sorted(report.keys() - self.locations.held(server) - self.copying):
             (version, corrupt), chunk = report[handle], self.metadata.chunks.get(handle)
@@ -254,7 +272,7 @@ class Master(Node):
             elif corrupt:  # most of its blocks are still good, so it goes last
                 if len(self.locations.holders(handle)) >= chunk.goal:
                     found[handle] = report[handle], "it is corrupt, and has been replaced"
-            elif self.stale(handle, version) and self.locations.holders(handle):
+            elif self.is_stale(handle, version) and self.locations.holders(handle):
                 found[handle] = report[handle], f"version {version} is stale"
         return found
 
@@ -269,14 +287,12 @@ class Master(Node):
             self.locations.recent.clear()
 
     def notice_silence(self) -> None:
-        for server in list(self.locations.missed):
+        for server in list(self.locations.live):
             self.locations.missed[server] += 1
             if self.locations.missed[server] > MISSED_HEARTBEATS:
                 self.locations.forget(server)
-                says = (
-                    f"has missed {MISSED_HEARTBEATS} heartbeats of {server}, and counts it as dead"
-                )
-                self.note("declared_dead", says, server=server)
+                says = f"has missed {MISSED_HEARTBEATS} heartbeats of {server}"
+                self.note("declared_dead", f"{says}, and counts it as dead", server=server)
 
     def expiries(self) -> dict[str, float]:
         """When each deleted file is due to go."""

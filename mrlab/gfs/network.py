@@ -40,7 +40,7 @@ class Message:
     says: str
     body: dict[str, Any] = field(default_factory=dict)
     step: int | None = None  # 1 to 7, for the steps of a write (§3.1)
-    handle: int | None = None  # the chunk that it is about
+    handle: int = 0  # the chunk that it is about, if any: handles start at 1
     error: str | None = None
     routine: bool = False  # background chatter, which is left out of the trace
     streamed: bool = False  # handed over at its first byte, so that it can be passed on at once
@@ -65,7 +65,7 @@ class Message:
             "label": self.kind,
             "reply": self.is_reply,
             "step": self.step,
-            "handle": self.handle,
+            "handle": self.handle or None,
             "error": self.error,
             "size": self.size,
             "sent": self.sent,

@@ -15,6 +15,7 @@ from mrlab.gfs.settings import TIMEOUT
 
 T = TypeVar("T")
 Work = Generator[simpy.Event, Any, T]
+ANSWERING_STEP = {1: 2, 3: 3, 4: 7, 5: 6}  # a request's step in a write -> its reply's (§3.1)
 
 
 class Refused(Exception):
@@ -115,7 +116,7 @@ class Node:
     # Answering
 
     def reply(self, request: Message, says: str, **fields: Any) -> None:
-        step = {1: 2, 3: 3, 4: 7, 5: 6}.get(request.step or 0)
+        step = ANSWERING_STEP.get(request.step or 0)
         fields = {"handle": request.handle, "routine": request.routine, "step": step} | fields
         self.tell(
             request.sender, request.kind, says, is_reply=True, answer=request.answer, **fields

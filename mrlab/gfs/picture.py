@@ -89,9 +89,8 @@ class Picture:
         self.listed: dict[int, list[str]] = {}  # where the master believes each chunk to be
         self.leases: dict[int, dict[str, tuple[int, float]]] = defaultdict(dict)
         self.copies: dict[int, dict[str, Copy]] = defaultdict(dict)
-        self.mutations: dict[int, list[Try]] = defaultdict(
-            list
-        )  # with those from before a snapshot
+        # A chunk that was copied after a snapshot starts with the mutations of its original.
+        self.mutations: dict[int, list[Try]] = defaultdict(list)
         self.calls: dict[int, Call] = {}
         self.tries: dict[str, Try] = {}
         self._originals: dict[tuple[str, int, int], Copy] = {}

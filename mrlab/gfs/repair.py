@@ -70,7 +70,7 @@ class Repairs:
 
     def start_clone(self, handle: int, targets: list[str], why: str) -> None:
         """Clones are capped, for the cluster and for each server, to leave room for clients."""
-        if len(self.clones) >= most_clones(len(self.known.missed)):
+        if len(self.clones) >= most_clones(len(self.known.live)):
             return
         holders = self.known.holders(handle)
         if self.known.spread(holders) == 1:  # worth waiting for a server in another rack
@@ -118,7 +118,7 @@ class Repairs:
         if reply.error:
             self.known.suspects.add(target if reply.error == "timeout" else source)
             raise Refused("retry", reply["reason"])
-        master.relist(handle, [*self.known.holders(handle), target])
+        master.set_holders(handle, [*self.known.holders(handle), target])
         self.blocking.discard(handle)
 
     def trim(self, handle: int) -> Work[None]:

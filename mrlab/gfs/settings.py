@@ -46,9 +46,9 @@ class Settings:
     chunk_size: int
     replicas: int
     seed: int
-    without: tuple[str, ...] = ()
-    shadows: int = 0
-    sizes_only: bool = False
+    without: tuple[str, ...]
+    shadows: int
+    sizes_only: bool
 
     @property
     def block_size(self) -> int:
@@ -59,6 +59,10 @@ class Settings:
     def largest_record(self) -> int:
         """A quarter of a chunk, which bounds the space lost to padding (§3.3)."""
         return self.chunk_size // 4
+
+    @property
+    def shadow_names(self) -> list[str]:
+        return [f"shadow-{n}" for n in range(self.shadows)]
 
     def has(self, safeguard: str) -> bool:
         return safeguard not in self.without

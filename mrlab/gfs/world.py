@@ -47,19 +47,18 @@ class World:
         self.settings = settings
         self.network = Network(settings.seed)
         self.clock = self.network.clock
-        names = [f"shadow-{n}" for n in range(settings.shadows)]
-        self.master = Master(self.network, settings, names)
-        self.shadows = {name: Shadow(name, self.network) for name in names}
+        self.master = Master(self.network, settings)
+        self.shadows = {name: Shadow(name, self.network) for name in settings.shadow_names}
         self.servers: dict[str, Chunkserver] = {}
         self.clients: dict[str, ClientLibrary] = {}
         self.calls: list[Call] = []
         self.unfinished = 0  # calls, and faults that have yet to wear off
         self.planned: list[tuple[int, Fault]] = []
         self.journal: list[Entry] = []
-        self.moments = 0
+        self.moments = 0  # how often the clock has moved on, which is what dates an entry
         for n in range(settings.chunkservers):
             self.add_chunkserver(f"rack-{n % settings.racks}")
-        while len(self.master.locations.missed) < settings.chunkservers:
+        while len(self.master.locations.live) < settings.chunkservers:
             self.next_moment()
         self.clock.events.clear()  # history starts with the cluster up
 
@@ -159,13 +158,13 @@ class World:
         master, known = self.master, self.master.locations
         if not master.up:
             return True
-        if {name for name, s in self.servers.items() if self.reachable(s)} != known.missed.keys():
+        if {name for name, s in self.servers.items() if self.reachable(s)} != known.live:
             return False
-        if master.repairs.under_way or known.suspects & known.missed.keys():
+        if master.repairs.under_way or known.suspects & known.live:
             return False
-        for name in known.missed:
+        for name in known.live:
             report = self.servers[name].report()
-            good = {handle for handle, state in report.items() if master.counts(handle, *state)}
+            good = {handle for handle, state in report.items() if master.is_good(handle, *state)}
             if good != known.held(name) or master.garbage(name, report, math.inf):
                 return False
         orphans = any(not chunk.references for chunk in master.metadata.chunks.values())
@@ -188,6 +187,7 @@ class World:
         self.clients[client].note("reopen", f"reopens {path}, and forgets where it was", path=path)
 
     def call(self, name: str, summary: str, about: dict[str, Any], method: str, *args: Any) -> Call:
+        """Start a method of a client's library. `summary` and `about` are for the trace."""
         client, call = self.clients[name], Call(len(self.calls), name, summary, self.clock.time)
 
         def work() -> Work[None]:
@@ -226,7 +226,7 @@ class World:
                 node.note("restart", "starts again, with only what is on its disk")
                 node.restart()
 
-    def isolate(self, name: str, only_from: str | None = None) -> Cut:
+    def isolate(self, name: str, only_from: str | None) -> Cut:
         outside = self.members(only_from) if only_from else None
         cut = Cut(frozenset(self.members(name)), frozenset(outside) if outside else None)
         self.network.cuts.append(cut)
@@ -265,7 +265,7 @@ class World:
                 Rule(fault.step, fault.target, fault.label, fault.times, seconds)
             )
             return
-        name = self.playing(fault.target or "")
+        name = self.node_in_role(fault.target or "")
         if name is None:  # there has been no lease yet, so wait for one
             self.planned.append((self.clock.steps + 1, fault))
             self.planned.sort(key=lambda planned: planned[0])
@@ -277,16 +277,14 @@ class World:
         else:
             self.later(fault.seconds, self.reconnect, name, self.isolate(name, fault.only_from))
 
-    def playing(self, role: str) -> str | None:
+    def node_in_role(self, role: str) -> str | None:
         """Who is the primary, or the first secondary, of the newest lease."""
         if role not in ("primary", "secondary"):
             return role
         for event in reversed(self.clock.events):
             if event.kind == "lease":
-                secondaries = event.details["secondaries"]
-                return (
-                    secondaries[0] if role == "secondary" and secondaries else event.details["node"]
-                )
+                primary, secondaries = event.details["node"], event.details["secondaries"]
+                return secondaries[0] if role == "secondary" and secondaries else primary
         return None
 
     def corrupt_something(self, name: str) -> None:

@@ -76,7 +76,7 @@ BUGS = {
     1: (leases.Leases, "end", nothing),
     2: wrap(chunkserver.Chunkserver, "apply", serial_stands_still),
     3: wrap(master.Master, "commit", reserve_twice),
-    4: (master.Master, "stale", lambda *_: False),
+    4: (master.Master, "is_stale", lambda *_: False),
     5: wrap(chunkserver.Chunkserver, "apply", one_server_garbles),
     6: wrap(chunkserver.Chunkserver, "apply", one_server_garbles),
     7: wrap(chunkserver.Chunkserver, "apply", one_server_garbles),
