@@ -9,6 +9,8 @@ Students' kernels import this package, so it loads nothing heavy. The rest, in r
     scoring                 from what each cell did to points, a status and notes
     submissions, batch      a class's files; grading them several at once, with a cache
     gradebook, reports      the roster and adjustments applied; spreadsheets and pages
+    releasing, visible      the students' copy; their own score on it
+    autograder              the same grading, packed for Gradescope
 
 And for test cells:
 

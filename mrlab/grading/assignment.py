@@ -6,6 +6,7 @@ Since an Assignment holds no solution, it is safe to send wherever grading is do
 import math
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -78,6 +79,9 @@ class Assignment:
         """What the students have: no hidden tests, and no hidden files."""
         return replace(self, cells=[_visible(c) for c in self.cells], subfolders=("files",))
 
+    def hides_anything(self) -> bool:
+        return any(test.has_hidden for test in self.tests) or self.files() != self.visible().files()
+
     def files(self) -> list[Path]:
         """The files that the notebook may read, relative to `folder`."""
         found = (
@@ -116,7 +120,7 @@ class Assignment:
             ) from None
 
 
-def total(points: Any) -> float:
+def total(points: Iterable[float | None]) -> float:
     return round(math.fsum(value or 0 for value in points), 6)
 
 

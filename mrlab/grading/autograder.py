@@ -15,7 +15,7 @@ from mrlab.bundled import bundled
 from mrlab.errors import InputError
 from mrlab.grading.assignment import Assignment, Cell
 from mrlab.grading.notebook import Unreadable
-from mrlab.grading.releasing import Proved, proved
+from mrlab.grading.releasing import Proof, prove
 from mrlab.grading.results import PASSED, Result
 from mrlab.grading.saving import save
 from mrlab.grading.scoring import details, score_file
@@ -26,10 +26,10 @@ _PACKAGE = Path(__file__).parents[1]
 _SCRIPTS = Path(__file__).parent / "templates"
 
 
-def build(path: Path, output: Path, **limits: float | None) -> Proved:
+def build(path: Path, output: Path, **limits: float | None) -> Proof:
     if output.suffix != ".zip":
         raise InputError(f"{output} should be a zip's name. End it with .zip.")
-    proof = proved(path, **limits)
+    proof = prove(path, **limits)
     needs = [line for line in requires("mrlab") or [] if "extra ==" not in line]
     if (own := path.with_name("requirements.txt")).is_file():
         needs.append(own.read_text(encoding="utf-8-sig"))
@@ -63,7 +63,7 @@ def autograde(packed: Path, submission: Path) -> dict[str, Any]:
         Assignment.from_json(json.loads(path.read_bytes()), path)
         for path in (packed / "full.json", packed / "visible.json")
     )
-    visible = visible.visible()
+    visible = visible.visible()  # the JSON does not record that it must go without hidden/
     try:
         file = _chosen(notebooks_in(submission), full.name)
         data = file.read()
@@ -73,8 +73,7 @@ def autograde(packed: Path, submission: Path) -> dict[str, Any]:
     if not result.marks:
         return _results(full, result, result, "\n".join(note.message for note in result.notes))
     # What students see at once comes from a run with nothing hidden in it to leak.
-    is_secret = any(test.has_hidden for test in full.tests) or full.files() != visible.files()
-    seen = score_file(visible, data) if is_secret else result
+    seen = score_file(visible, data) if full.hides_anything() else result
     return _results(full, result, seen, repr(summarise(visible, seen, file.path.name)))
 
 

@@ -33,6 +33,7 @@ _PATIENCE = 150  # seconds past a cell's limit, after which the runner itself co
 _STARTS = 3  # a kernel can fail to start by chance, if another takes its port
 _ADDED_CELLS_SHARE = 4  # added cells have, in all, this many times one cell's time limit
 _MOST_LOST_TO_ADDED = 4  # and may cost this many kernels
+_OVER_BUDGET = Outcome(NOT_RUN, message="It was not run: the cells that you added took too long.")
 
 
 class GraderError(MrlabError):
@@ -47,7 +48,7 @@ def execute(
     assignment: Assignment, steps: list[Step], cancel: threading.Event | None = None
 ) -> list[Outcome]:
     outcomes: dict[int, Outcome] = {}
-    dropped: set[int] = set()
+    dropped: set[int] = set()  # steps that a later kernel does not run again
     failed_starts = 0
     while len(outcomes) < len(steps):
         plan = [index for index in range(len(steps)) if index not in dropped]
@@ -56,9 +57,8 @@ def execute(
             with closing(run):
                 for index, outcome in zip(plan, run, strict=False):
                     outcomes.setdefault(index, outcome)
-                    if outcome.fatal or (
-                        outcome.state == TIMED_OUT and steps[index].role == "test"
-                    ):
+                    slow_test = outcome.state == TIMED_OUT and steps[index].role == "test"
+                    if outcome.fatal or slow_test:
                         dropped.add(index)
                     if spared := _added_past_budget(assignment, steps, outcomes):
                         outcomes |= dict.fromkeys(spared, _OVER_BUDGET)
@@ -69,9 +69,6 @@ def execute(
             if failed_starts == _STARTS:
                 raise
     return [outcomes[index] for index in range(len(steps))]
-
-
-_OVER_BUDGET = Outcome(NOT_RUN, message="It was not run: the cells that you added took too long.")
 
 
 def _added_past_budget(
@@ -171,8 +168,8 @@ def _events(
 
 
 def _environment(root: Path) -> dict[str, str]:
-    ours = ("PYTEST_", "JPY_", "PWD", "OLDPWD")
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    withheld = ("PYTEST_", "JPY_", "PWD", "OLDPWD")
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith(withheld)}
     temporary = ["TMPDIR", "TEMP", "TMP", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "PIP_TARGET"]
     return {
         **inherited,

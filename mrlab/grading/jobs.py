@@ -57,7 +57,7 @@ def expect(
     if not isinstance(job, Job):
         raise failure(
             f"The answer should be a job, made by mrlab.Job(mapper, reducer), not {short(job)}.",
-            mistakes=["not a job"],
+            mistake="not a job",
         )
     source = as_source(data)
     run = _rehearse(job, source)
@@ -87,15 +87,15 @@ def _rehearse(job: Job, source: Source) -> Rehearsal:
         name = "the job broke a rule of MapReduce"
     if findings := checking.check(job, source).findings:
         if findings[0].kind == "error":  # which says by itself that the job fails
-            raise failure(repr(findings[0]).removeprefix("[error] "), mistakes=[name])
+            raise failure(repr(findings[0]).removeprefix("[error] "), mistake=name)
         raise _found("The job failed.", findings[0])
     # The bad record was not in check's sample. Real workers will say which it is.
     _on_workers(job, source, [], "The job failed.", name)
-    raise failure(f"The job failed: {raised!r}", mistakes=[name])
+    raise failure(f"The job failed: {raised!r}", mistake=name)
 
 
 def _found(headline: str, finding: checking.Finding) -> AssertionError:
-    return failure(headline, f"mrlab.check found: {finding!r}", mistakes=[finding.kind])
+    return failure(headline, f"mrlab.check found: {finding!r}", mistake=finding.kind)
 
 
 def _compare(
@@ -118,8 +118,7 @@ def _compare(
     case = ""
     if callable(equals) and not few:
         case = expected.smallest_case(job, list(source), equals)
-    usual = expected.usual_mistake(got, wanted)
-    raise failure(text, case, mistakes=names[:1] or ([usual] if usual else []))
+    raise failure(text, case, mistake=names[0] if names else expected.usual_mistake(got, wanted))
 
 
 def _keep_to_budgets(
@@ -136,14 +135,14 @@ def _keep_to_budgets(
             f"{plural(sum(loads), 'pair')} crossed the shuffle, and the budget is "
             f"{max_shuffled:,}. The mapper emitted {run.emitted:,}, in "
             f"{plural(run.maps, 'map task')}. {cure}",
-            mistakes=["too many pairs shuffled"],
+            mistake="too many pairs shuffled",
         )
     if max_load is not None and max(loads) > max_load:
         raise failure(
             f"reduce-{loads.index(max(loads))} received {plural(max(loads), 'pair')}, and the "
             f"budget for one reducer is {max_load:,}. The loads were {short(loads, 200)}. "
             "A job lasts as long as its busiest reducer: spread the keys, or split a hot one.",
-            mistakes=["one reducer overloaded"],
+            mistake="one reducer overloaded",
         )
     if max_items is None:
         return
@@ -153,7 +152,7 @@ def _keep_to_budgets(
             f"The values that crossed the shuffle held {items:,} numbers and strings, and the "
             f"budget is {max_items:,}. Packing values into a list makes fewer pairs, but no less "
             "to send. What is the least that the reducer needs to know about them?",
-            mistakes=["values too large"],
+            mistake="values too large",
         )
 
 
@@ -170,7 +169,7 @@ def _survive(job: Job, calm: Rehearsal, source: Source, faults: list[Fault]) -> 
             f"{under} the output changed:\n{expected.differences(got, wanted)}",
             "A task may run more than once, so each attempt must emit the same pairs. "
             "Look for random numbers, the clock, or anything kept in a file.",
-            mistakes=["another answer under faults"],
+            mistake="another answer under faults",
         )
 
 
@@ -184,4 +183,4 @@ def _on_workers(
     except JobError as error:
         # Only the instructor could pass skip_bad_records, so that advice is left out.
         text = re.sub(r" (Mend the code or, if|Or pass skip_bad_records).*", "", str(error))
-        raise failure(headline, text, mistakes=[mistake]) from None
+        raise failure(headline, text, mistake=mistake) from None

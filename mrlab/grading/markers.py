@@ -9,7 +9,7 @@ SOLUTION, HIDDEN_TESTS, MARK_SCHEME = "SOLUTION", "HIDDEN TESTS", "MARK SCHEME"
 
 # Editors drop a cell's metadata, but they keep its text. So each graded cell names itself.
 MARKER = re.compile(
-    r"^[ \t]*(?:#|<!--) *mrlab (?P<role>answer|test|given): *(?P<id>[\w.-]*\w[\w.-]*)"
+    r"^[ \t]*(?:#|<!--) *mrlab (?P<role>answer|test): *(?P<id>[\w.-]*\w[\w.-]*)"
     r"(?: \((?P<points>\d+(?:\.\d+)?) points?)?.*\n?",
     re.MULTILINE,
 )

@@ -36,7 +36,7 @@ class Family:
         return used / 2**20
 
     def end(self) -> None:
-        # A nanny may start a worker in place of one just killed, so look again until none is left.
+        # One may start another just before it is killed, so look again until none is left.
         for _ in range(100):
             if not (members := self.members()):
                 return

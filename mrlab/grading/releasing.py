@@ -11,33 +11,32 @@ from mrlab.grading.assignment import Assignment, Cell, from_source
 from mrlab.grading.notebook import Notebook, SavedCell, read_notebook, section
 from mrlab.grading.results import Result
 from mrlab.grading.saving import save
-from mrlab.grading.scoring import failures, learn, prove
+from mrlab.grading.scoring import failures, learn, score
 
 # Every Jupyter has a kernel of this name. The instructor's own may be called anything.
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
 @dataclass(frozen=True)
-class Proved:
+class Proof:
     source: Notebook
     full: Assignment
     visible: Assignment
     warnings: list[str]
 
 
-def proved(path: Path, **limits: float | None) -> Proved:
+def prove(path: Path, **limits: float | None) -> Proof:
     """The assignment at `path`, once its solutions have passed with and without what is hidden."""
     source = read_notebook(path)
     assignment = from_source(source, path, **limits)
-    full, result = prove(assignment, source)
+    result = seen = score(assignment, source)
     _insist(result, f"The solutions in {path} do not earn full marks.")
     visible = assignment.visible()
-    if any(test.has_hidden for test in full.tests) or full.files() != visible.files():
-        visible, seen = prove(visible, source)
+    if assignment.hides_anything():
+        seen = score(visible, source)
         _insist(seen, f"The solutions in {path} fail without hidden/ and the hidden tests.")
-    else:
-        visible = learn(visible, result)
-    return Proved(source, full, visible, _warnings(full, result))
+    full = learn(assignment, result)
+    return Proof(source, full, learn(visible, seen), _warnings(full, result))
 
 
 def _insist(result: Result, complaint: str) -> None:
@@ -67,21 +66,21 @@ def _warnings(assignment: Assignment, result: Result) -> list[str]:
     return warnings
 
 
-def release(path: Path, output: Path, **limits: float | None) -> Proved:
+def release(path: Path, output: Path, **limits: float | None) -> Proof:
     if output.suffix != ".ipynb":
         raise InputError(f"{output} should be a notebook's name. End it with .ipynb.")
     if output.is_file() and (
         (path.exists() and output.samefile(path)) or b"BEGIN SOLUTION" in output.read_bytes()
     ):
         raise InputError(f"{output} holds solutions, which would be lost. Choose another name.")
-    proof = proved(path, **limits)
+    proof = prove(path, **limits)
     save(output, json.dumps(_students_copy(proof), indent=1, ensure_ascii=False) + "\n")
     if not output.parent.samefile(path.parent):
         proof.visible.copy_files(output.parent)
     return proof
 
 
-def _students_copy(proof: Proved) -> dict[str, Any]:
+def _students_copy(proof: Proof) -> dict[str, Any]:
     pairs = zip(proof.visible.cells, proof.source.cells, strict=True)
     metadata = {
         "kernelspec": _KERNEL,

@@ -80,7 +80,7 @@ class Grader:
         except Exception as error:
             failure = error
         outcome = replace(self._judge(item, step, failure), seconds=time.monotonic() - began)
-        self._tell({"ended": item.cell_num, "outcome": asdict(outcome)})
+        self._tell({"outcome": asdict(outcome)})
         if outcome.fatal or item.cell_num == len(self.steps) - 1:
             _quit()
 

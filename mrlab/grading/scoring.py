@@ -65,14 +65,12 @@ def _value(outcome: Outcome) -> float | None:
     return None
 
 
-def prove(assignment: Assignment, source: Notebook) -> tuple[Assignment, Result]:
-    """Run the solutions. Gives what they earn, and the assignment with what they showed."""
-    result = score(assignment, source)
-    return learn(assignment, result), result
-
-
 def learn(assignment: Assignment, solved: Result) -> Assignment:
-    """Where the source has no saved output to compare with, the solutions' output serves."""
+    """Fill in what only running the solutions can tell.
+
+    That is the output to compare with, where the source has none saved, and which tests end in
+    their points, and so give partial credit.
+    """
 
     def complete(cell: Cell) -> Cell:
         if cell.role != "test":

@@ -53,7 +53,7 @@ def expect_exactly_once(
     raise failure(
         f"{faults if found.faults else 'With no fault at all, '}{found.text}.",
         replay if writer else "",
-        mistakes=[pair.mistake()],
+        mistake=pair.mistake(),
     )
 
 
@@ -125,12 +125,12 @@ def expect_anomaly(
             raise failure(
                 f"{story} shows no {anomaly!r}. It shows: {', '.join(seen) or 'no anomaly'}.",
                 f"What to aim for: {ANOMALIES[anomaly]}",
-                mistakes=[f"no {anomaly}"],
+                mistake=f"no {anomaly}",
             )
-        for name in filter(seen.__contains__, unwanted):
+        if name := next((name for name in unwanted if name in seen), ""):
             raise failure(
                 f"{story} shows {anomaly!r}, but also {name!r}, which it must not: {seen[name]}.",
-                mistakes=[f"{name} as well"],
+                mistake=f"{name} as well",
             )
 
 
@@ -157,14 +157,14 @@ def expect_violation(
         if broken and invariant and invariant not in broken:
             raise failure(
                 f"{story} breaks {', '.join(map(repr, broken))}, but not {invariant!r}.",
-                mistakes=["another invariant broken"],
+                mistake="another invariant broken",
             )
         if not broken:
             raise failure(
                 f"{story} breaks no invariant, even without {without!r}.",
                 "Ask what that safeguard is there for, and make that happen while records are "
                 "still being written. A fault that is mended too soon may leave no mark.",
-                mistakes=[f"nothing broken without {without}"],
+                mistake=f"nothing broken without {without}",
             )
 
 
@@ -177,17 +177,17 @@ def _histories(
     if not all(isinstance(fault, gfs.Fault) for fault in schedule):
         raise failure(
             f"The answer should be a list of gfs.Fault(...), not {short(faults)}.",
-            mistakes=["not a list of faults"],
+            mistake="not a list of faults",
         )
     if most is not None and len(schedule) > most:
         raise failure(
             f"The schedule has {plural(len(schedule), 'fault')}, and may have {most}. "
             "Find those that matter.",
-            mistakes=["too many faults"],
+            mistake="too many faults",
         )
     for seed in seeds_from(seeds):
         try:
             fs = gfs.play(schedule, seed=seed, without=without, writer=writer)
         except MrlabError as error:
-            raise failure(str(error), mistakes=["the schedule could not be played"]) from None
+            raise failure(str(error), mistake="the schedule could not be played") from None
         yield f"With seed={seed}, the schedule {schedule}", fs

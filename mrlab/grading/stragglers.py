@@ -36,12 +36,12 @@ def expect_backups(
 
     unaided = fmean(trace.duration for trace in traces(NoBackups()))
     if policy is None or isinstance(policy, bool):  # which `simulate` would take for a ready one
-        raise failure(f"The answer should be a policy, not {policy}.", mistakes=["not a policy"])
+        raise failure(f"The answer should be a policy, not {policy}.", mistake="not a policy")
     try:
         aided = traces(policy)
     except JobError as error:
         stop_if_unanswered(error)
-        raise failure(str(error), mistakes=["the policy failed"]) from None
+        raise failure(str(error), mistake="the policy failed") from None
     seconds = fmean(trace.duration for trace in aided)
     backups = fmean(sum(attempt.backup for attempt in trace.attempts) for trace in aided)
     account = (
@@ -53,11 +53,11 @@ def expect_backups(
             f"{account} The budget is {max_seconds:g} s.",
             "A backup helps only if it is of the right task, starts early, and runs on a good "
             "machine.",
-            mistakes=["stragglers hold the job up"],
+            mistake="stragglers hold the job up",
         )
     if max_backups is not None and backups > max_backups:
         raise failure(
             f"{account} The budget is {max_backups:g} backups.",
             "A backup is wasted if the first attempt would have finished sooner anyway.",
-            mistakes=["too many backups"],
+            mistake="too many backups",
         )

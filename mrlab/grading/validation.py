@@ -34,8 +34,9 @@ class Validation:
 def validate(notebook: str | os.PathLike[str] | None = None) -> Validation | None:
     """Score a homework notebook, as last saved, on its visible tests, in a fresh kernel.
 
-    In a cell, `validate()` scores the notebook that it is in. While that notebook is itself
-    being graded or tested, it does nothing and returns None.
+    The result shows as a table, and has `score`, `max_score` and `ok`. In a cell, `validate()`
+    scores the notebook that it is in. While that notebook is itself being graded or tested, it
+    does nothing and returns None.
     """
     if is_being_tested():
         return None

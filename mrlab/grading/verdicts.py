@@ -7,10 +7,10 @@ from mrlab.errors import MrlabError
 NOT_ANSWERED = "Not answered yet: the line `raise NotImplementedError()` is still there."
 
 
-def failure(*paragraphs: str, mistakes: list[str] | None = None) -> AssertionError:
+def failure(*paragraphs: str, mistake: str | None) -> AssertionError:
     """The class summary counts the lines that start with `Mistake:`."""
-    names = "\n".join(f"Mistake: {name}" for name in mistakes or [])
-    return _plain(AssertionError("\n\n".join(filter(None, [*paragraphs, names]))))
+    name = f"Mistake: {mistake}" if mistake else ""
+    return _plain(AssertionError("\n\n".join(filter(None, [*paragraphs, name]))))
 
 
 def stop_if_unanswered(error: BaseException | None) -> None:
