@@ -6,10 +6,11 @@ only by messages (node.py, network.py). "§" refers to Ghemawat, Gobioff and Leu
 
 from mrlab.gfs.calls import Client, Operation
 from mrlab.gfs.capacity import master_limits
+from mrlab.gfs.chunks import Chunk
 from mrlab.gfs.erasure import Stripe, compare_storage
 from mrlab.gfs.explorer import Search, explore, play
 from mrlab.gfs.faults import Fault
-from mrlab.gfs.filesystem import Chunk, File, FileSystem
+from mrlab.gfs.filesystem import File, FileSystem
 from mrlab.gfs.microbenchmarks import throughput
 from mrlab.gfs.records import RecordReader, RecordWriter
 from mrlab.gfs.register import Register, compare_acknowledgements

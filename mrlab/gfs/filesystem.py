@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
 
 from mrlab.display import Table, plural, short
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs import anomalies, invariants, regions
 from mrlab.gfs.calls import Client, Operation, checked_replicas
 from mrlab.gfs.checks import checked_path, checked_safeguards, checked_seconds, one_of
+from mrlab.gfs.chunks import Chunk, look_at
 from mrlab.gfs.faults import ROLES, Fault
 from mrlab.gfs.node import Refused
 from mrlab.gfs.picture import Picture
@@ -19,33 +19,6 @@ from mrlab.gfs.world import World
 from mrlab.trace import Event, Trace
 
 MOST_CHUNKSERVERS = 500
-
-
-class Chunk(NamedTuple):
-    """A chunk as it really is. `replicas` maps chunkserver to bytes, for the live, current ones.
-
-    `primary` is None while no lease runs. `stale` names the chunkservers with an old version.
-    """
-
-    handle: int
-    version: int
-    primary: str | None
-    replicas: dict[str, bytes]
-    stale: tuple[str, ...]
-
-    def _repr_html_(self) -> str:
-        rows = [
-            (name, "primary" if name == self.primary else "", len(data), short(data, 90))
-            for name, data in self.replicas.items()
-        ]
-        title = f"Chunk {self.handle}, version {self.version}"
-        note = f"Stale on {', '.join(self.stale)}" if self.stale else ""
-        return Table(title, ["chunkserver", "", "length", "bytes"], rows, note).html()
-
-    def __repr__(self) -> str:
-        lines = [f"Chunk {self.handle}, version {self.version}, primary {self.primary}"]
-        lines += [f"{name}: {short(data, 80)}" for name, data in self.replicas.items()]
-        return "\n  ".join(lines + [f"{name}: stale" for name in self.stale])
 
 
 @dataclass(frozen=True)
@@ -322,25 +295,9 @@ class FileSystem:
     def chunks(self, path: str) -> Rows[Chunk]:
         """The chunks of a file, in order."""
         path = self._existing(path)
-        chunks = map(self._chunk, self._world.master.metadata.files[path].handles)
+        handles = self._world.master.metadata.files[path].handles
+        chunks = (look_at(self._world, self._now(), handle) for handle in handles)
         return Rows(chunks, f"Chunks of {path}", f"{path} has no chunks yet.")
-
-    def _chunk(self, handle: int) -> Chunk:
-        world, picture = self._world, self._now()
-        current, listed = picture.current(handle), picture.listed.get(handle, ())
-        replicas: dict[str, Any] = {}
-        for name, server in world.servers.items():
-            if name in current and (name in listed or world.reachable(server)):
-                replicas[name] = server.replicas[handle].read(0, self.chunk_size)
-        leases = [
-            (lease.version, name)
-            for name, server in world.servers.items()
-            if server.up and (lease := server.lease_on(handle))
-        ]
-        _, primary = max(leases, default=(0, None))  # with a safeguard off, there can be two
-        copies = picture.copies[handle].items()
-        stale = sorted(name for name, copy in copies if not picture.is_current(handle, copy))
-        return Chunk(handle, picture.metadata.chunks[handle].version, primary, replicas, (*stale,))
 
     def regions(self, path: str) -> Rows[regions.Region]:
         """The file from end to end. Each region has a `start`, an `end`, a `label` and a `why`.

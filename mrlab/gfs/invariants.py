@@ -271,10 +271,8 @@ class State:
             pieces = framing.scan(bytes(replica.data))
             read = [(piece.id, piece.data) for piece in pieces if piece.kind == "record"]
             if len(read) > len(set(read)) or not promised <= set(read) <= set(sent.values()):
-                yield (
-                    8,
-                    f"a reader of chunk {handle} on {name} misses a record, or gets a false one",
-                )
+                reader = f"a reader of chunk {handle} on {name}"
+                yield 8, f"{reader} misses a record, or gets a false one"
 
     def log(self) -> Findings:
         master = self.world.master
@@ -295,10 +293,8 @@ class State:
         slots = Counter(handle for file in metadata.files.values() for handle in file.handles)
         for handle, chunk in metadata.chunks.items():
             if chunk.references != slots[handle]:
-                yield (
-                    11,
-                    f"chunk {handle} counts {chunk.references} references, not {slots[handle]}",
-                )
+                wrong = f"counts {chunk.references} references, not {slots[handle]}"
+                yield 11, f"chunk {handle} {wrong}"
             own = set(self.picture.mutations[handle])
             if any(not own.issuperset(c.applied) for c in self.picture.current(handle).values()):
                 yield 11, f"chunk {handle} shows a write to the other side of a snapshot"
