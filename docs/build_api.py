@@ -41,7 +41,6 @@ NOT_MADE_BY_USERS = {
     "Chunk",
     "File",
     "Search",
-    "Figure",
 }
 FOR_THE_ENGINE = {"Source.split", "Source.fingerprint", "Counters.get"}
 

@@ -34,9 +34,12 @@ def adjacency_lists(
     weight_of = getter(weight) if weight is not None else lambda key, row: 1
 
     def mapper(key: Any, row: Any) -> Pairs:
-        yield from node_and_neighbours(
-            source_of(key, row), {target_of(key, row): weight_of(key, row)}
-        )
+        if not isinstance(length := weight_of(key, row), Real):
+            raise JobError(
+                f"The weight {short(length)} is not a number. Convert it as you read it, as in "
+                "read_csv(path, types={'miles': float})."
+            )
+        yield from node_and_neighbours(source_of(key, row), {target_of(key, row): length})
 
     return Job(
         mapper, merge_edges, combiner=merge_edges, partitions=partitions, name="adjacency lists"

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any
 
 from mrlab import keys
@@ -25,8 +26,8 @@ def mean(*, of: Field = its_value, by: Field = its_key, partitions: int = 4) -> 
     # A mean of means is not the mean, but sums and counts add up. The mapper makes the
     # (sum, count) pair itself, because the combiner may never run.
     def mapper(key: Any, value: Any) -> Pairs:
-        number = number_of(key, value)
-        if is_missing(number):
+        number = _number(number_of(key, value))
+        if number is None:
             count("missing")
         else:
             yield group_of(key, value), (number, 1)
@@ -66,8 +67,8 @@ def top_k(k: int, *, by: Field = its_value) -> Job:
         return heapq.nsmallest(k, candidates, key=rank)  # holds only k at a time
 
     def mapper(key: Any, value: Any) -> Pairs:
-        score = score_of(key, value)
-        if is_missing(score):
+        score = _number(score_of(key, value))
+        if score is None:
             count("missing")
         else:
             yield "top", (score, key, value)  # one key, so that all meet in one reducer
@@ -84,10 +85,13 @@ def top_k(k: int, *, by: Field = its_value) -> Job:
     return Job(mapper, reducer, combiner=combiner, partitions=1, name=f"top {k}")
 
 
-def is_missing(number: Any) -> bool:
+def _number(number: Any) -> Any:
+    """None if it is missing."""
     if isinstance(number, str):
         raise JobError(
             f"{number!r} is text, not a number. Convert it as you read it, as in "
             "read_csv(path, types={'price': float})."
         )
-    return number is None or number != number
+    if isinstance(number, Integral):
+        return int(number)  # NumPy's integers wrap round when they are added up or negated
+    return None if number != number else number

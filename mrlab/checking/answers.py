@@ -10,6 +10,7 @@ import math
 import re
 from collections import Counter, deque
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -145,7 +146,8 @@ def _close(a: Any, b: Any, slack: float = 0) -> bool:
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(_close, a, b, repeat(slack)))
     if {type(a), type(b)} in ({float}, {float, int}, {Decimal}):
-        return math.isclose(a, b, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE + slack)
+        with suppress(OverflowError):  # an integer that no float is near
+            return math.isclose(a, b, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE + slack)
     return False
 
 

@@ -1,6 +1,5 @@
 """MapReduce on GFS: output that commits into it, and workers that share its servers' fate."""
 
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from mrlab.engine.destinations import InScratch
 from mrlab.errors import InputError, MrlabError
 from mrlab.gfs import File, FileSystem
 from mrlab.inputs.gfs_files import host_of
-from mrlab.outputs.folder import FORMAT, SUCCESS, TEMPORARY, VERSION, part_name
+from mrlab.outputs.folder import SUCCESS, TEMPORARY, part_name, success_marker
 from mrlab.outputs.lines import encode_pair
 
 
@@ -37,8 +36,7 @@ class InGfs(InScratch):
         parts = len(list(Path(self.folder.path).glob("part-*")))
         for index in set(range(parts)) - self._parts:  # restored from a checkpoint
             self._publish_part(index)
-        header = {"format": FORMAT, "version": VERSION, "parts": parts}
-        self._publish(SUCCESS, json.dumps(header).encode() + b"\n")
+        self._publish(SUCCESS, success_marker(parts))
 
     def abandon(self) -> None:
         with suppress(MrlabError):  # nothing was written, or GFS itself is down

@@ -1,5 +1,1 @@
 """A job's output: pairs become lines, and lines become a folder of part files."""
-
-from mrlab.outputs.folder import PartFolder
-
-__all__ = ["PartFolder"]

@@ -30,6 +30,11 @@ def part_name(index: int) -> str:
     return f"part-{index:05d}"
 
 
+def success_marker(parts: int) -> bytes:
+    """The contents of `_SUCCESS`."""
+    return json.dumps({"format": FORMAT, "version": VERSION, "parts": parts}).encode() + b"\n"
+
+
 def part_names(marker: bytes, folder: str) -> list[str]:
     """The files that `folder` must have, going by the contents of its `_SUCCESS`."""
     try:
@@ -125,8 +130,7 @@ class PartFolder:
         try:
             with self._writing():
                 parts = sum(bool(re.fullmatch(r"part-\d+", name)) for name in os.listdir(self.path))
-                header = {"format": FORMAT, "version": VERSION, "parts": parts}
-                draft.write_bytes(json.dumps(header).encode() + b"\n")
+                draft.write_bytes(success_marker(parts))
                 os.replace(draft, Path(self.path, SUCCESS))
         finally:
             draft.unlink(missing_ok=True)

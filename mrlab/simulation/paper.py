@@ -1,5 +1,8 @@
 """The experiments in section 5 of the MapReduce paper: `simulate(SORT, machines=CLUSTER)`.
 
+`SORT` and `GREP` are workloads, `CLUSTER` is their 1,800 machines, and `KILL_200` is the outage
+of section 5.5.
+
 Two numbers are fitted, by benchmarks/paper.py, to the sort's times with and without backups.
 The rest are the paper's own, or assumptions: docs/simulation.md says which.
 """

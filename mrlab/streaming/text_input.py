@@ -18,9 +18,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.errors import InputError
-from mrlab.inputs.source import OnUnreadable, Pair, Source, Split, refuse
+from mrlab.inputs.source import OnUnreadable, Source, Split, refuse
 from mrlab.streaming import properties as names
 from mrlab.streaming.lines import chunks_of, to_text, whole_lines
 from mrlab.streaming.properties import Properties

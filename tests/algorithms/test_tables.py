@@ -1,5 +1,6 @@
 from collections import Counter
 
+import numpy
 import pytest
 
 import mrlab
@@ -19,6 +20,18 @@ def test_top_k_sends_k_from_each_split():
     expected = datasets.cities().to_frame().nlargest(10, "population")
     assert [city["name"] for _, city in run] == list(expected.name)
     assert run.counters["reduce_input_records"] == 30
+
+
+def test_numpys_small_integers_do_not_wrap_round():
+    scores = [("a", numpy.uint8(n)) for n in (0, 200, 250)]
+    assert mrlab.reference.run(algorithms.mean(), scores) == [("a", 150)]
+    assert mrlab.reference.run(algorithms.top_k(1), scores) == [("a", 250)]
+
+
+def test_a_weight_that_is_text_is_refused():
+    job = algorithms.adjacency_lists(source=0, target=1, weight=2)
+    with pytest.raises(mrlab.JobError, match=r"The weight '740' is not a number.*types="):
+        mrlab.reference.run(job, [(1, ("JFK", "ORD", "740"))])
 
 
 def test_sort_is_total_and_balanced():

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from mrlab.errors import InputError
 from mrlab.inputs import as_source, read_parts
-from mrlab.outputs import PartFolder
+from mrlab.outputs.folder import PartFolder
 from mrlab.outputs.lines import decode_pair, encode_pair
 from tests.inputs.helpers import read, save
 

@@ -21,7 +21,7 @@ def draw(story: Story, title: str) -> str:
     for n, worker in enumerate(workers):
         _row(picture, TOP - 6 + n * ROW, worker, [a for a in attempts if a.worker == worker])
     more = len(story.workers) - len(workers)
-    note = "Each worker's attempts, in order. ✓ committed   ✗ lost, failed or outrun   … running"
+    note = "Each worker's attempts, in order. ✓ committed   ✗ lost, failed or outrun   … unfinished"
     picture.text(16, picture.height - 14, note, size=12, fill=MUTED)
     if more:
         others = f"and {plural(more, 'more worker')}"
