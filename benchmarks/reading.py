@@ -16,7 +16,7 @@ import psutil
 
 from mrlab import datasets
 from mrlab.display import Table
-from mrlab.inputs import as_source
+from mrlab.inputs.convert import as_source
 
 
 def write_inputs(folder: Path, size: int) -> dict:

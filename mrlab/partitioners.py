@@ -14,7 +14,7 @@ from typing import Any
 from mrlab import keys, reference
 from mrlab.display import short
 from mrlab.errors import JobError, whole_number
-from mrlab.inputs import as_source
+from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 from mrlab.keys import hash_partition
 from mrlab.tasks.printing import catching_prints

@@ -3,6 +3,7 @@ import runpy
 import subprocess
 import sys
 import zipfile
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,14 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_api_page_is_the_public_surface():
     built = runpy.run_path(str(ROOT / "docs" / "build_api.py"))["page"]()
     assert built == (ROOT / "docs" / "api.md").read_text("utf-8"), "run python docs/build_api.py"
+
+
+def test_no_module_exports_a_name_that_is_not_on_the_api_page():
+    documented = set(re.findall(r"\w+", (ROOT / "docs" / "api.md").read_text("utf-8")))
+    for path in (ROOT / "mrlab").rglob("*.py"):
+        if "__all__" in path.read_text("utf-8"):
+            name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+            assert set(import_module(name).__all__) <= documented, name
 
 
 def test_importing_mrlab_loads_nothing_heavy():

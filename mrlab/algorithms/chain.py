@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from mrlab.counters import BUILT_IN
 from mrlab.display import Table, plural
 from mrlab.errors import InputError, MrlabError
-from mrlab.inputs import Source, as_source
+from mrlab.inputs import Source
+from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 
 if TYPE_CHECKING:

@@ -13,7 +13,8 @@ from mrlab.algorithms.common import Field, Pairs, first_part, getter, on_first_p
 from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.errors import JobError
-from mrlab.inputs import Split, as_source
+from mrlab.inputs.convert import as_source
+from mrlab.inputs.source import Split
 from mrlab.job import Job
 
 LEFT, RIGHT = 0, 1

@@ -14,7 +14,7 @@ from mrlab.algorithms.common import (
     its_value,
     on_first_part,
 )
-from mrlab.inputs import as_source
+from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 
 

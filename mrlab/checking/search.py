@@ -13,7 +13,7 @@ from mrlab.checking.sampling import Pool, read_pool
 from mrlab.checking.trials import Case, Trials
 from mrlab.display import plural, short
 from mrlab.errors import JobError, whole_number
-from mrlab.inputs import as_source
+from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 
 # What one execution may cost, as `Execution.work` counts it. Counting work, and not time,

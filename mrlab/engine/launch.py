@@ -14,7 +14,7 @@ from mrlab.engine.execution import Execution
 from mrlab.engine.runs import Run, checked_pause
 from mrlab.errors import InputError, JobError, whole_number
 from mrlab.faults import Fault, Freeze, Kill
-from mrlab.inputs import as_source
+from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 from mrlab.policies import as_policy
 from mrlab.scheduling.job_state import JobState

@@ -13,7 +13,8 @@ from mrlab.faults import Fault, fit
 from mrlab.grading import expected
 from mrlab.grading.rehearsal import Rehearsal, rehearse
 from mrlab.grading.verdicts import failure, stop_if_unanswered
-from mrlab.inputs import Source, as_source
+from mrlab.inputs import Source
+from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 from mrlab.tasks.printing import catching_prints
 

@@ -33,9 +33,11 @@ def test_run_prints_the_pairs(capsys):
 
 
 def test_run_writes_part_files_and_a_trace():
-    assert main(["run", "job.py", "*.txt", "-o", "out", "--trace", "t.json", "--workers", "1"]) == 0
+    options = ["-o", "out", "--trace", "t.json", "--workers", "1", "--splits", "3"]
+    assert main(["run", "job.py", "*.txt", *options]) == 0
     assert dict(mrlab.read_parts("out")) == COUNTS
-    assert mrlab.Trace.load("t.json").about["counters"]["map_output_records"] == 18
+    about = mrlab.Trace.load("t.json").about
+    assert (about["maps"], about["counters"]["map_output_records"]) == (3, 18)
 
 
 def test_run_refuses_a_trace_that_it_cannot_save_before_it_starts(tmp_path, capsys):

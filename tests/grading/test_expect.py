@@ -9,7 +9,7 @@ from mrlab import InputError, Job, MrlabError, algorithms, datasets
 from mrlab.faults import Fail, Kill
 from mrlab.grading import expect
 from mrlab.grading.rehearsal import rehearse
-from mrlab.inputs import as_source
+from mrlab.inputs.convert import as_source
 from tests.grading.helpers import refused
 
 LINES = ["a b a a", "a a c", "b a", "a"]

@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mrlab.errors import InputError
-from mrlab.inputs import as_source, read_csv, scan
+from mrlab.inputs import read_csv, scan
+from mrlab.inputs.convert import as_source
 from mrlab.inputs.formats import MAX_RECORD_BYTES
 from tests.inputs.helpers import read, read_skipping, save, values
 

@@ -4,7 +4,7 @@ import pytest
 
 from mrlab import gfs
 from mrlab.errors import InputError
-from mrlab.inputs import as_source
+from mrlab.inputs.convert import as_source
 from tests.inputs.helpers import read
 
 HEADER = {"format": "mrlab-parts", "version": 1, "parts": 2}

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 from mrlab.errors import InputError
-from mrlab.inputs import as_source, convert, named, source
+from mrlab.inputs import convert, named, source
+from mrlab.inputs.convert import as_source
 from tests.inputs.helpers import read, read_skipping, save, values
 
 NUMBERED = [(1, "a"), (2, "b")]
@@ -112,7 +113,7 @@ def test_a_split_is_a_snapshot():
 
 def test_fingerprints_follow_the_records_and_not_the_process():
     code = (
-        "from mrlab.inputs import as_source\n"
+        "from mrlab.inputs.convert import as_source\n"
         "class Node:\n"
         "    def __init__(self): self.links = set('abcdef')\n"
         "print(as_source([Node(), set('abcdef')]).fingerprint(),"

@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mrlab.errors import InputError
-from mrlab.inputs import as_source, file_source, read_jsonl, read_text, scan
+from mrlab.inputs import file_source, read_jsonl, read_text, scan
+from mrlab.inputs.convert import as_source
 from mrlab.inputs.formats import MAX_RECORD_BYTES
 from tests.inputs.helpers import read, read_skipping, save, values
 
@@ -220,7 +221,7 @@ def test_a_line_that_is_not_json_can_be_skipped(tmp_path):
 
 def test_reading_a_local_file_loads_nothing_heavy(tmp_path):
     code = (
-        "import sys; from mrlab.inputs import as_source;"
+        "import sys; from mrlab.inputs.convert import as_source;"
         "[list(split.read()) for split in as_source(sys.argv[1]).split()];"
         "print({'pandas', 'numpy', 'fsspec', 'aiohttp', 'dask'} & set(sys.modules))"
     )

@@ -6,7 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from mrlab.errors import InputError
-from mrlab.inputs import as_source, files, read_parts, read_text
+from mrlab.inputs import files, read_parts, read_text
+from mrlab.inputs.convert import as_source
 from tests.inputs.helpers import read, save, values
 
 LINES = [f"line {n} of a file that is longer than one block" for n in range(8000)]

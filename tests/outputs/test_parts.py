@@ -14,7 +14,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mrlab.errors import InputError
-from mrlab.inputs import as_source, read_parts
+from mrlab.inputs import read_parts
+from mrlab.inputs.convert import as_source
 from mrlab.outputs.folder import PartFolder
 from mrlab.outputs.lines import decode_pair, encode_pair
 from tests.inputs.helpers import read, save
