@@ -5,6 +5,7 @@ import pytest
 import mrlab
 from mrlab import gfs
 from mrlab.faults import Kill, KillCoordinator
+from mrlab.inputs.convert import as_source
 from mrlab.policies import NoBackups
 from tests.jobs import COUNTS, LINES, WORD_COUNT, identity
 
@@ -67,7 +68,7 @@ def test_killing_a_worker_takes_its_chunkserver(cluster):
     )
     victim = next(a.worker for a in run.trace.attempts if a.task == "map-1")
     assert victim.replace("worker", "chunkserver") not in fs.chunks("/in")[1].replicas
-    assert dict(mrlab.inputs.as_source(fs.file("/out"))) == COUNTS
+    assert dict(as_source(fs.file("/out"))) == COUNTS
 
 
 def test_crashing_a_chunkserver_takes_its_worker_and_a_restart_brings_both_back(cluster):
@@ -106,7 +107,7 @@ def test_output_in_gfs_survives_the_coordinator(tmp_path):
     with pytest.raises(mrlab.JobError):
         mrlab.run(WORD_COUNT, fs.file("/in"), faults=[KillCoordinator(after="reduce-1")], **options)
     assert len(mrlab.run(WORD_COUNT, fs.file("/in"), **options).trace.attempts) == 2
-    assert dict(mrlab.inputs.as_source(fs.file("/out"))) == COUNTS
+    assert dict(as_source(fs.file("/out"))) == COUNTS
 
 
 def test_a_missing_or_lost_file_is_an_input_error():

@@ -36,7 +36,8 @@ def test_traces_can_still_be_shown(stored):
     assert "8 records in, 17 pairs shuffled, 9 out" in repr(widgets.Shuffle(job))
     assert "must run again" in json.dumps(widgets.ControlRoom(job)._scene)
     assert "duplicate" in json.dumps(widgets.Gfs(gfs)._scene)
-    assert sum(len(bars.x) for bars in plots.timeline(simulation).data if bars.type == "bar") == 6
+    bars = [part for part in plots.timeline(simulation).data if part.type == "bar"]
+    assert sum(len(part.x) for part in bars) == len(simulation.attempts) == 7
 
 
 def test_part_files_give_back_every_type(stored):
