@@ -11,6 +11,7 @@ from distributed.comm import get_address_host
 
 from mrlab.cluster import on_worker
 from mrlab.cluster.backend import CALL_SECONDS, Backend, Link
+from mrlab.cluster.streams import send_at_once
 from mrlab.errors import MrlabError
 
 _NANNY_SECONDS = 5
@@ -45,6 +46,7 @@ class ConnectedBackend(Backend):
                 f"No Dask scheduler answers at {self.address} ({error}). Check that "
                 "`dask scheduler` is running, and copy the address that it prints."
             ) from None
+        send_at_once(self.client.scheduler_comm)
         self.dashboard_link = self.client.dashboard_link
         await self._look()
         if self._adding:

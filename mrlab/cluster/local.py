@@ -15,6 +15,7 @@ from mrlab.cluster import on_worker
 from mrlab.cluster.backend import CALL_SECONDS, Backend, Link
 from mrlab.cluster.folders import new_folder, remove
 from mrlab.cluster.processes import WorkerProcess
+from mrlab.cluster.streams import send_at_once
 from mrlab.errors import MrlabError
 
 _START_SECONDS = 120
@@ -57,13 +58,13 @@ class LocalBackend(Backend):
                 dashboard=self._dashboard,
                 dashboard_address="127.0.0.1:0",
             )
+        scheduler.extensions.pop("spans", None)  # it would remember every attempt for ever
         await scheduler
         disable_gc_diagnosis()
         self.client = await Client(
             scheduler.address, asynchronous=True, set_as_default=False, direct_to_workers=True
         )
-        # Dask holds messages back to batch them, which would idle a worker between its tasks.
-        self.client.scheduler_comm.interval = scheduler.client_comms[self.client.id].interval = 0
+        send_at_once(self.client.scheduler_comm, scheduler.client_comms[self.client.id])
         self.dashboard_link = self.client.dashboard_link if self._dashboard else None
         await asyncio.gather(*(self._join(name) for name in self.racks))
 
@@ -148,7 +149,7 @@ class LocalBackend(Backend):
                 await scheduler.remove_worker(scheduler.aliases[name], stimulus_id="mrlab")
             process.connect(scheduler.address)
             address = await self._address_of(name, process)
-            scheduler.stream_comms[address].interval = 0
+            send_at_once(scheduler.stream_comms[address])
             await self.add(name, self.racks[name], address, by_hand=by_hand)
         except (OSError, KeyError, MrlabError) as error:
             ending, log = process.ending(), process.log()

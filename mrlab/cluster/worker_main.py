@@ -18,6 +18,7 @@ from distributed import Worker, versions
 
 from mrlab.cluster import on_worker  # noqa: F401  (loaded now, to have the first task start quickly)
 from mrlab.cluster.folders import remove
+from mrlab.cluster.streams import send_at_once
 
 
 def main(name: str, folder: str, session_folder: str) -> None:
@@ -52,8 +53,9 @@ async def _work(scheduler: str, name: str, folder: str) -> None:
             host="127.0.0.1",
             protocol="tcp://",
             dashboard_address="127.0.0.1:0",
+            extensions={},  # the scheduler has none to hear from them
         )
-        worker.batched_stream.interval = 0  # Dask holds messages back, to send them in batches
+        send_at_once(worker.batched_stream)
         await worker.finished()
     finally:
         await asyncio.sleep(1)  # if the parent has died, leave the exit to _follow_parent
