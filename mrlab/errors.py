@@ -2,6 +2,7 @@
 
 import difflib
 import numbers
+import os
 from collections.abc import Iterable
 
 
@@ -19,6 +20,11 @@ class JobError(MrlabError):
 
 class InputError(MrlabError):
     """Data or a file cannot be read, or written, as it was given."""
+
+
+def is_mrlabs(path: str) -> bool:
+    """Whether a source file is mrlab's own, and so of no help in a message about a user's code."""
+    return path.startswith(os.path.dirname(__file__) + os.sep)
 
 
 def did_you_mean(word: object, choices: Iterable[str]) -> str:

@@ -1,24 +1,22 @@
 """Give an attempt what it would find on a real worker: fresh modules, and a later clock."""
 
-import os
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from pathlib import Path
 from types import ModuleType
 
+from mrlab.errors import is_mrlabs
 from mrlab.tasks.shipping import is_installed
 
 _LATER = 400 * 86_400 + 5 * 3_600 + 7 * 60 + 11  # changes every field of the date and the time
-_MRLAB = str(Path(__file__).parent.parent) + os.sep
 _kept_modules = set(sys.modules)
 
 
 def is_users_file(path: str) -> bool:
-    return not path.startswith(_MRLAB) and not is_installed(path)
+    return not is_mrlabs(path) and not is_installed(path)
 
 
 def forget_users_modules() -> None:

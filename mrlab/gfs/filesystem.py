@@ -48,6 +48,8 @@ class FileSystem:
     [b'\\x00A', b'AA', b'AA']
     """
 
+    _sizes_only = False
+
     def __init__(
         self,
         *,
@@ -71,7 +73,7 @@ class FileSystem:
             whole_number("seed", seed, least=0),
             checked_safeguards(without),
             shadows,
-            isinstance(self, SizesOnly),
+            self._sizes_only,
         )
         self._adopt(World(settings), {})
 
@@ -364,3 +366,5 @@ class FileSystem:
 
 class SizesOnly(FileSystem):
     """Keeps the lengths of data and not its bytes, so that gigabytes can move at no cost."""
+
+    _sizes_only = True

@@ -81,21 +81,24 @@ class PartFolder:
     def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None:
         """Stream an attempt's pairs into its own temporary file."""
         with self._writing():
-            file = (self._temporary / attempt_name).open("w", 2**18, "utf-8", newline="\n")
+            file = (self._temporary / attempt_name).open("wb", 2**18)
         try:
             # The loop runs the user's reducer, whose own OSErrors are not the disk's fault.
-            for key, value in pairs:
+            for data in self._encoded(pairs):
                 try:
-                    file.write(encode_pair(key, value))
+                    file.write(data)
                 except OSError as error:
                     raise self._cannot_write(error) from None
             with self._writing():
                 file.close()
         except BaseException:
-            with suppress(OSError):
+            with suppress(OSError):  # closing tries again to write what the disk refused
                 file.close()
             self.discard(attempt_name)
             raise
+
+    def _encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
+        return (encode_pair(key, value).encode() for key, value in pairs)
 
     def commit(self, attempt_name: str, index: int) -> None:
         """Make an attempt's file the output of task `index`."""

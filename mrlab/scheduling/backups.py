@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mrlab.display import short
+from mrlab.errors import is_mrlabs
 from mrlab.policies import Phase, Running
 from mrlab.scheduling.placement import Placement
 from mrlab.scheduling.state import MAP, REDUCE, Assignment, Failure, Worker
 
 if TYPE_CHECKING:
     from mrlab.scheduling.job_state import JobState
-
-_MRLAB = str(Path(__file__).parents[1])
 
 
 def backups(job: JobState, kind: str, free: Mapping[str, Worker]) -> Iterator[Placement]:
@@ -45,7 +43,7 @@ def policy_failure(error: Exception) -> Failure:
     """What a policy raised, with the line of its author's code that raised it."""
     text = f"The backup policy raised {type(error).__name__}: {error}"
     frames = traceback.extract_tb(error.__traceback__)
-    if own := [frame for frame in frames if frame.line and not frame.filename.startswith(_MRLAB)]:
+    if own := [frame for frame in frames if frame.line and not is_mrlabs(frame.filename)]:
         text += f" (line {own[-1].lineno}, in {own[-1].name}: {own[-1].line})"
     return Failure("policy", text)
 

@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -27,22 +26,10 @@ class TextOutput(PartFolder):
                 "writes over earlier results. Choose a new name, or delete that folder first."
             )
 
-    def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None:
+    def _encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
         lines = (f"{key}{self._fields.separator}{value}\n" for key, value in pairs)
-        with self._writing():
-            file = (self._temporary / attempt_name).open("wb")
-        try:
-            # Making a batch runs the reducer, whose own OSErrors are not the disk's fault.
-            while batch := "".join(islice(lines, 1024)):
-                with self._writing():
-                    file.write(to_bytes(batch))
-            with self._writing():
-                file.close()
-        except BaseException:
-            with suppress(OSError):  # closing tries again to write what the disk refused
-                file.close()
-            self.discard(attempt_name)
-            raise
+        while batch := "".join(islice(lines, 1024)):
+            yield to_bytes(batch)
 
     def read(self, index: int) -> Iterator[Pair]:
         if index in self._left_out:

@@ -1,13 +1,11 @@
 """An exception on a worker, turned into plain data that says where it happened and on what."""
 
 import errno
-import os
 import traceback
 from dataclasses import dataclass, replace
 
-from mrlab import errors
 from mrlab.display import clip, short
-from mrlab.errors import InputError, JobError, MrlabError
+from mrlab.errors import InputError, JobError, MrlabError, is_mrlabs
 from mrlab.job import Job
 from mrlab.tasks.mapping import first_to_emit
 from mrlab.tasks.orders import MapCall, MapOrder, Order
@@ -15,7 +13,6 @@ from mrlab.tasks.scratch import unsendable
 from mrlab.tasks.shipping import can_pickle, is_installed
 from mrlab.tasks.site import Site
 
-_MRLAB = os.path.dirname(errors.__file__) + os.sep
 _MOST_FRAMES = 6
 
 
@@ -104,5 +101,5 @@ def _own_frames(error: BaseException) -> tuple[tuple[str, int, str], ...]:
         (frame.f_code.co_filename, line, frame.f_code.co_name)
         for frame, line in traceback.walk_tb(error.__traceback__)
     ]
-    own = [frame for frame in frames if not frame[0].startswith(_MRLAB)]
+    own = [frame for frame in frames if not is_mrlabs(frame[0])]
     return tuple([frame for frame in own if not is_installed(frame[0])] or own[:1])[-_MOST_FRAMES:]

@@ -152,10 +152,10 @@ export function render({ model, root }) {
   if (controls) player.element.append(controls.element);
 
   function load() {
-    player.stop(); // first, since it redraws a moment that the new scene may not have
     scene = model.get("_scene");
     picture = new Picture(scene);
     story.textContent = scene.story;
+    player.stop();
     player.stage.replaceChildren(picture.element);
     if (controls) controls.update(scene);
     player.load(scene.steps, scene.position);

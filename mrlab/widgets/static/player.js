@@ -89,18 +89,22 @@ export class Player {
     const frame = (now) => {
       this.#advance(Math.min((now - (before ?? now)) / 1000, LONGEST_FRAME) * this.speed);
       before = now;
-      if (this.position >= this.#goal) this.stop();
+      if (this.position >= this.#goal) this.#pause();
       else if (this.playing) this.#request = requestAnimationFrame(frame);
     };
     this.#request = requestAnimationFrame(frame);
   }
 
   stop() {
-    const moving = this.playing;
     cancelAnimationFrame(this.#request);
     this.#goal = null;
     this.#dressToggle();
-    if (moving) this.redraw(); // a view may draw more finely at rest
+  }
+
+  /** Come to rest where it is. A view may draw more finely then than in motion. */
+  #pause() {
+    this.stop();
+    this.redraw();
   }
 
   /** Play one step from its start, and pause at its end. */
@@ -124,7 +128,7 @@ export class Player {
   }
 
   toggle() {
-    if (this.playing) this.stop();
+    if (this.playing) this.#pause();
     else this.play();
   }
 
