@@ -7,7 +7,7 @@ and a worker process loads no more than its tasks need.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "Job": "job",

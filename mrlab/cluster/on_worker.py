@@ -15,7 +15,6 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +22,7 @@ import cloudpickle
 import psutil
 from distributed import get_worker
 
+from mrlab import __version__
 from mrlab.cluster.folders import remove
 from mrlab.tasks.attempt import Outcome, perform
 from mrlab.tasks.orders import Unfetched
@@ -117,7 +117,7 @@ def install(dask_worker: Any) -> tuple[str, str, str]:
 
 
 def versions() -> str:
-    return f"mrlab {version('mrlab')} on Python {sys.version_info.major}.{sys.version_info.minor}"
+    return f"mrlab {__version__} on Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
 def attempt(packed: bytes, holder: str, surroundings: tuple[str, list[str]] | None) -> bytes:

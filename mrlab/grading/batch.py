@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 
+from mrlab import __version__
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
 from mrlab.grading.assignment import Assignment
@@ -93,5 +93,5 @@ def _digest(assignment: Assignment, source: Notebook) -> bytes:
         with (assignment.folder / path).open("rb") as file:
             files[path.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
     texts = [cell.text for cell in source.cells]
-    everything = [version("mrlab"), assignment.to_json(), texts, files]
+    everything = [__version__, assignment.to_json(), texts, files]
     return hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).digest()
