@@ -22,6 +22,7 @@ class Step:
     id: str = ""
     expected: list[dict[str, Any]] | None = None  # the outputs to compare with, if any
     raises: bool = False
+    shown: int | None = None  # if a marker will see its outputs, which of the own cells it is
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Outcome:
     error: str = ""  # the exception's name
     message: str = ""
     where: str = ""  # the lines of the notebook that led there
-    outputs: list[dict[str, Any]] = field(default_factory=list)  # of a test that passed
+    outputs: list[dict[str, Any]] = field(default_factory=list)  # of a test or shown step
     seconds: float = 0
     fatal: bool = False  # the kernel is of no further use
 
@@ -72,6 +73,21 @@ class Mark:
 
 
 @dataclass(frozen=True)
+class OwnCell:
+    """A cell that the student wrote or changed. It is kept for people to read."""
+
+    kind: str
+    text: str
+    id: str = ""  # its grade_id, or "" if the student added it
+    question: str = ""  # the written question that it helps to answer, if any
+    # The rest is kept only for written questions. Each output maps a media type to its data.
+    attachments: dict[str, dict[str, Any]] = field(default_factory=dict)
+    outputs: list[dict[str, Any]] = field(default_factory=list)  # from the grader's run
+    saved: list[dict[str, Any]] = field(default_factory=list)  # from the file, if the run lacks any
+    error: str = ""
+
+
+@dataclass(frozen=True)
 class Result:
     """What one notebook earned, before any adjustment."""
 
@@ -79,6 +95,7 @@ class Result:
     errors: list[tuple[str, Outcome]] = field(default_factory=list)  # in cells other than tests
     written: dict[str, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
+    own: list[OwnCell] = field(default_factory=list)
 
     @property
     def score(self) -> float:
@@ -93,6 +110,9 @@ class Result:
         states = [o.state for o in self.outcomes if o.state not in (PASSED, FAILED, NOT_RUN)]
         return list(dict.fromkeys(states + [note.status for note in self.notes if note.status]))
 
+    def answer(self, question: str) -> list[OwnCell]:
+        return [cell for cell in self.own if cell.question == question]
+
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Result":
         return cls(
@@ -100,4 +120,5 @@ class Result:
             [(label, Outcome(**outcome)) for label, outcome in data["errors"]],
             data["written"],
             [Note(**note) for note in data["notes"]],
+            [OwnCell(**cell) for cell in data["own"]],
         )
