@@ -12,7 +12,8 @@ from mrlab.grading import markers
 from mrlab.grading.assignment import Assignment, Cell
 from mrlab.grading.markers import MARKER, essence
 from mrlab.grading.notebook import Notebook, SavedCell, Unreadable, section
-from mrlab.grading.results import Note, Step
+from mrlab.grading.own_cells import own_cells, with_shown
+from mrlab.grading.results import Note, OwnCell, Step
 
 MOST_CELLS = 2000
 _INSTALL = re.compile(
@@ -27,6 +28,7 @@ class Rebuilt:
     steps: list[Step] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)  # what is to be marked by hand
     notes: list[Note] = field(default_factory=list)
+    own: list[OwnCell] = field(default_factory=list)
 
     def note(self, status: str, message: str) -> None:
         if Note(status, message) not in self.notes:
@@ -40,6 +42,7 @@ class _Piece:
     kind: str
     text: str
     slot: int | None  # which of the instructor's cells it is; None if the student added it
+    saved: SavedCell
 
 
 def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
@@ -62,6 +65,10 @@ def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
         if slot < len(cells):
             _fill(cells[slot], found.get(slot), rebuilt)
     _collect_written(cells, pieces, rebuilt)
+    rebuilt.own = own_cells(
+        (None if p.slot is None else cells[p.slot], p.text, p.saved) for p in pieces
+    )
+    rebuilt.steps = with_shown(rebuilt.steps, rebuilt.own)
     rebuilt.steps = [_without_installs(step, rebuilt) for step in rebuilt.steps]
     if any(markers.has_switch(cell, "NBVAL_SKIP") for cell in notebook.cells) and not any(
         cell.skip for cell in cells
@@ -85,14 +92,15 @@ def _recognise(cells: list[Cell], notebook: Notebook, rebuilt: Rebuilt) -> list[
     for saved in notebook.cells:
         for name, text in _split(saved, by_id):
             if name in by_id:
-                pieces.append(_Piece(saved.kind, text, by_id[name]))
+                pieces.append(_Piece(saved.kind, text, by_id[name], saved))
                 if not saved.nbgrader and cells[by_id[name]].role == "answer":
                     rebuilt.note("metadata lost", "Answers were found by their marker comments.")
             elif slots := by_text.get(essence(text)):
                 # Where the instructor repeats a cell, the student's copies match in turn.
-                pieces.append(_Piece(saved.kind, text, slots.pop(0) if slots[1:] else slots[0]))
+                slot = slots.pop(0) if slots[1:] else slots[0]
+                pieces.append(_Piece(saved.kind, text, slot, saved))
             elif essence(text) not in outdated:
-                pieces.append(_Piece(saved.kind, text, None))
+                pieces.append(_Piece(saved.kind, text, None, saved))
     return pieces
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from mrlab.grading.assignment import Assignment, Cell
 from mrlab.grading.execution import execute
 from mrlab.grading.notebook import Notebook, Unreadable, parse_notebook
+from mrlab.grading.own_cells import with_outputs
 from mrlab.grading.rebuild import rebuild
 from mrlab.grading.results import FAILED, PASSED, Mark, Note, Outcome, Result
 
@@ -39,7 +40,8 @@ def score(
             errors.append((step.label, outcome))
     # Keep the list short, but never at the cost of a cell that broke a limit.
     errors = [e for n, e in enumerate(errors) if n < _MOST_ERRORS or e[1].state != FAILED]
-    return Result(marks, errors[: 2 * _MOST_ERRORS], rebuilt.written, rebuilt.notes)
+    own = with_outputs(rebuilt.own, rebuilt.steps, outcomes)
+    return Result(marks, errors[: 2 * _MOST_ERRORS], rebuilt.written, rebuilt.notes, own)
 
 
 def _mark(test: Cell, outcome: Outcome) -> Mark:
