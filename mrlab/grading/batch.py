@@ -20,7 +20,7 @@ from mrlab.grading.saving import save
 from mrlab.grading.scoring import failures, learn, score, score_file
 from mrlab.grading.submissions import Submission
 
-FORMAT, VERSION = "mrlab-result", 1
+FORMAT, VERSION = "mrlab-result", 2
 
 
 class Batch:

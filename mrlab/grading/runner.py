@@ -106,7 +106,8 @@ class Grader:
         if failure is not None:
             message = f"Expected:\n{_shown(step.expected or [])}\nGot:\n{_shown(outputs)}"
             return Outcome(results.FAILED, message=f"The output is not as expected.\n{message}")
-        return Outcome(results.PASSED, outputs=outputs if step.role == "test" else [])
+        wanted = step.role == "test" or step.shown is not None
+        return Outcome(results.PASSED, outputs=outputs if wanted else [])
 
     def _stopped(self, state: str, where: str, *, fatal: bool) -> Outcome:
         advice = _ADVICE[state].format(**asdict(self.limits))
