@@ -16,6 +16,7 @@ from mrlab.grading.assignment import Assignment
 from mrlab.grading.execution import GraderError
 from mrlab.grading.notebook import Notebook, Unreadable
 from mrlab.grading.results import GRADER_ERROR, Note, Result
+from mrlab.grading.runners import Runners
 from mrlab.grading.saving import save
 from mrlab.grading.scoring import failures, learn, score, score_file
 from mrlab.grading.submissions import Submission
@@ -26,11 +27,18 @@ FORMAT, VERSION = "mrlab-result", 2
 class Batch:
     """One assignment, and the folder of results that it has given so far."""
 
-    def __init__(self, assignment: Assignment, source: Notebook, folder: Path, fresh: bool) -> None:
-        self._folder, self._fresh = folder, fresh
-        self._digest = _digest(assignment, source)
+    def __init__(
+        self,
+        assignment: Assignment,
+        source: Notebook,
+        folder: Path,
+        fresh: bool,
+        runners: Runners | None = None,
+    ) -> None:
+        self._folder, self._fresh, self._runners = folder, fresh, runners or Runners()
+        self._digest = _digest(assignment, source, self._runners.terms)
         path = folder / f"{self._digest.hex()[:32]}.json"  # no submission hashes to this
-        self.solved = self._recall(path) or score(assignment, source)
+        self.solved = self._recall(path) or score(assignment, source, self._runners)
         if not failures(self.solved):
             self._remember(path, self.solved)
         self.assignment = learn(assignment, self.solved)
@@ -39,20 +47,20 @@ class Batch:
         self, submissions: list[Submission], jobs: int
     ) -> Generator[tuple[Submission, Result, bool], None, None]:
         """Each submission as it is done, with its result and whether that was known already."""
-        cancel = threading.Event()
         twins: dict[str, threading.Lock] = defaultdict(threading.Lock)
         # Threads are enough: each only waits for a process.
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                futures = {pool.submit(self._grade, s, twins, cancel): s for s in submissions}
+                futures = {pool.submit(self._grade, s, twins): s for s in submissions}
                 for future in as_completed(futures):
                     yield futures[future], *future.result()
-            finally:
-                cancel.set()
+            except BaseException:
+                self._runners.cancelled.set()
                 pool.shutdown(cancel_futures=True)
+                raise
 
     def _grade(
-        self, submission: Submission, twins: dict[str, threading.Lock], cancel: threading.Event
+        self, submission: Submission, twins: dict[str, threading.Lock]
     ) -> tuple[Result, bool]:
         try:
             data = submission.file.read()
@@ -63,9 +71,9 @@ class Batch:
             if known := self._recall(path):
                 return known, True
             try:
-                result = score_file(self.assignment, data, cancel)
+                result = score_file(self.assignment, data, self._runners)
             except Exception as error:  # whatever one notebook does, the others are graded
-                if cancel.is_set():
+                if self._runners.cancelled.is_set():
                     raise
                 why = str(error) if isinstance(error, GraderError) else repr(error)
                 return Result(notes=[Note(GRADER_ERROR, f"Grade again to retry. {why}")]), False
@@ -86,12 +94,12 @@ class Batch:
             return None  # not there, or of no use: it can be worked out again
 
 
-def _digest(assignment: Assignment, source: Notebook) -> bytes:
+def _digest(assignment: Assignment, source: Notebook, terms: str) -> bytes:
     """A hash of all but the submission that a result depends on."""
     files = {}
     for path in assignment.files():
         with (assignment.folder / path).open("rb") as file:
             files[path.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
     texts = [cell.text for cell in source.cells]
-    everything = [__version__, assignment.to_json(), texts, files]
+    everything = [__version__, assignment.to_json(), texts, files, terms]
     return hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).digest()

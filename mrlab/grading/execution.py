@@ -4,63 +4,74 @@ When a cell costs us the kernel, a new one starts in a fresh folder, runs the ea
 again without that one, and goes on. The first outcome of each cell is the one that counts.
 """
 
-import json
+import math
 import os
-import queue
-import subprocess
 import sys
-import tempfile
 import threading
-import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from mrlab.errors import MrlabError
 from mrlab.grading.assignment import Assignment
-from mrlab.grading.processes import Family
+from mrlab.grading.confinement import Confinement
+from mrlab.grading.limits import Deadline
 from mrlab.grading.results import KERNEL_DIED, NOT_RUN, TIMED_OUT, Outcome, Step
+from mrlab.grading.runners import Runner, Runners
+from mrlab.grading.scratch import scratch_folder
 from mrlab.grading.validation import GRADING_VARIABLE
 
-# nbformat's validator would spend a second of each run building a URL parser that it never uses.
-_RUNNER = (
-    "import sys; sys.modules['rfc3987_syntax'] = None; "
-    "from mrlab.grading.runner import main; main()"
-)
 _PATIENCE = 150  # seconds past a cell's limit, after which the runner itself counts as stuck
+_LAST_CALL = 5  # seconds past the deadline, in which to hear that the last cell was stopped
 _STARTS = 3  # a kernel can fail to start by chance, if another takes its port
 _ADDED_CELLS_SHARE = 4  # added cells have, in all, this many times one cell's time limit
 _MOST_LOST_TO_ADDED = 4  # and may cost this many kernels
 _OVER_BUDGET = Outcome(NOT_RUN, message="It was not run: the cells that you added took too long.")
+_NOT_REACHED = Outcome(NOT_RUN, message="It was not run: grading ended before its turn.")
+_VARIABLES = {
+    GRADING_VARIABLE: "1",
+    "PYTHONHASHSEED": "0",  # so that a regrade gives the same score
+    "PIP_NO_INDEX": "1",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 class GraderError(MrlabError):
     """No kernel would start. That is no fault of the notebook's."""
 
 
-class Cancelled(Exception):
-    """The batch was interrupted."""
-
-
 def execute(
-    assignment: Assignment, steps: list[Step], cancel: threading.Event | None = None
+    assignment: Assignment,
+    steps: list[Step],
+    runners: threading.Event | None = None,
+    progress: Callable[[list[Outcome]], None] | None = None,
 ) -> list[Outcome]:
+    """An outcome for each step. `progress` is given the outcomes so far, after each test."""
+    if not isinstance(runners, Runners):
+        with Runners() as unconfined:
+            return execute(assignment, steps, unconfined, progress)
     outcomes: dict[int, Outcome] = {}
     dropped: set[int] = set()  # steps that a later kernel does not run again
-    failed_starts = 0
-    while len(outcomes) < len(steps):
+    failed_starts, deadline = 0, runners.deadline
+
+    def so_far() -> list[Outcome]:
+        return [outcomes.get(index, _NOT_REACHED) for index in range(len(steps))]
+
+    while len(outcomes) < len(steps) and _left(deadline) > 0:
         plan = [index for index in range(len(steps)) if index not in dropped]
-        run = _run(assignment, [steps[index] for index in plan], cancel or threading.Event())
         try:
-            with closing(run):
-                for index, outcome in zip(plan, run, strict=False):
+            with closing(_run(assignment, [steps[index] for index in plan], runners)) as run:
+                for outcome, index in zip(run, plan, strict=False):
                     outcomes.setdefault(index, outcome)
-                    slow_test = outcome.state == TIMED_OUT and steps[index].role == "test"
-                    if outcome.fatal or slow_test:
+                    is_test = steps[index].role == "test"
+                    if is_test and progress:
+                        progress(so_far())
+                    if outcome.fatal or (is_test and outcome.state == TIMED_OUT):
                         dropped.add(index)
-                    if spared := _added_past_budget(assignment, steps, outcomes):
+                    if spared := _added_past_budget(assignment, steps, outcomes, deadline):
                         outcomes |= dict.fromkeys(spared, _OVER_BUDGET)
                         dropped |= spared | {i for i in outcomes if outcomes[i].state == TIMED_OUT}
                         break
@@ -68,118 +79,84 @@ def execute(
             failed_starts += 1
             if failed_starts == _STARTS:
                 raise
-    return [outcomes[index] for index in range(len(steps))]
+    return so_far()
+
+
+def _left(deadline: Deadline | None) -> float:
+    return deadline.left if deadline else math.inf
 
 
 def _added_past_budget(
-    assignment: Assignment, steps: list[Step], outcomes: dict[int, Outcome]
+    assignment: Assignment,
+    steps: list[Step],
+    outcomes: dict[int, Outcome],
+    deadline: Deadline | None,
 ) -> set[int]:
     """A student can add any number of cells, so those share a budget. The tests still run."""
     added = {index for index, step in enumerate(steps) if step.role == "added"}
     done = [outcomes[index] for index in added & outcomes.keys()]
-    slow = sum(o.seconds for o in done) >= _ADDED_CELLS_SHARE * assignment.limits.timeout
+    budget = _ADDED_CELLS_SHARE * assignment.limits.timeout
+    if deadline:
+        budget = min(budget, deadline.seconds / 2)  # the half that is not set aside for tests
+    slow = sum(o.seconds for o in done) >= budget
     deadly = sum(o.fatal for o in done) >= _MOST_LOST_TO_ADDED
     return added - outcomes.keys() if slow or deadly else set()
 
 
 def _run(
-    assignment: Assignment, steps: list[Step], cancel: threading.Event
+    assignment: Assignment, steps: list[Step], runners: Runners
 ) -> Generator[Outcome, None, None]:
     """The outcomes of `steps` in one kernel, up to the first that is fatal."""
-    with (
-        tempfile.TemporaryDirectory(prefix="mrlab-", ignore_cleanup_errors=True) as scratch,
-        tempfile.TemporaryFile() as log,
-    ):
-        root = Path(scratch)
-        for name in ("work", "runner", "tmp"):
-            (root / name).mkdir()
-        assignment.copy_files(root / "work")
-        runner = subprocess.Popen(
-            [sys.executable, "-c", _RUNNER],
-            cwd=root / "runner",
-            env=_environment(root),
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            start_new_session=True,  # ignored on Windows, which has the flag below
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+    confinement, deadline = runners.confinement, runners.deadline
+    with scratch_folder() as scratch, runners.borrow() as runner:
+        assignment.copy_files(scratch / "work")
+        runner.tell(
+            {
+                "steps": [asdict(step) for step in steps],
+                "scratch": str(scratch),
+                "confining": confinement.command(scratch) if confinement else [],
+                "variables": _variables(scratch, confinement),
+                "limits": asdict(assignment.limits),
+                "deadline": deadline and asdict(deadline),
+                "later_tests": _later_tests(assignment, steps),
+            }
         )
-        assert runner.stdin and runner.stdout
-        family = Family(runner.pid)
-        orders = {
-            "steps": [asdict(step) for step in steps],
-            "folder": str(root / "work"),
-            "limits": asdict(assignment.limits),
-        }
-        try:
-            with suppress(OSError):  # a runner that could not start is dealt with below
-                runner.stdin.write(json.dumps(orders).encode() + b"\n")
-                runner.stdin.flush()
-            patience = assignment.limits.timeout + _PATIENCE
-            yield from _outcomes(_events(runner.stdout, family, patience, cancel), log)
-        finally:
-            family.end()
-            runner.kill()
-            runner.wait()
-            family.end()
-            with suppress(OSError):
-                runner.stdin.close()
+        yield from _outcomes(runner, runners, assignment.limits.timeout + _PATIENCE)
 
 
-def _outcomes(events: Iterator[dict[str, Any]], log: IO[bytes]) -> Iterator[Outcome]:
-    started = False
-    for event in events:
-        started = True
-        if "outcome" in event:
-            yield (outcome := Outcome(**event["outcome"]))
-            if outcome.fatal:
-                return
-    if not started:
-        log.seek(0)
-        last_words = "\n".join(log.read().decode(errors="replace").strip().splitlines()[-6:])
-        raise GraderError(f"No kernel would start. Check that ipykernel works.\n{last_words}")
-    yield Outcome(KERNEL_DIED, message="It stopped the process that was grading it.", fatal=True)
+def _later_tests(assignment: Assignment, steps: list[Step]) -> int:
+    """How many tests follow these steps, in the assignment's other notebooks."""
+    own = {step.id for step in steps if step.role == "test"}
+    tests = reversed(assignment.tests)
+    return next((count for count, test in enumerate(tests) if test.id in own), 0)
 
 
-def _events(
-    pipe: IO[bytes], family: Family, patience: float, cancel: threading.Event
-) -> Iterator[dict[str, Any]]:
-    """What the runner says, until it ends or falls silent."""
-    lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+def _outcomes(runner: Runner, runners: Runners, patience: float) -> Iterator[Outcome]:
+    def hear() -> dict[str, Any] | None:
+        return runner.hear(min(patience, _left(runners.deadline) + _LAST_CALL), runners.cancelled)
 
-    def listen() -> None:
-        with pipe:
-            for line in pipe:
-                lines.put(line)
-        lines.put(b"")
-
-    threading.Thread(target=listen, daemon=True).start()
-    heard = time.monotonic()
-    while time.monotonic() - heard < patience:
-        if cancel.is_set():
-            raise Cancelled
-        family.members()  # note them now, in case they are orphans by the end
-        with suppress(queue.Empty):
-            line = lines.get(timeout=0.25)
-            if not line.endswith(b"\n"):
-                return
-            heard = time.monotonic()
-            yield json.loads(line)
+    if not hear() and _left(runners.deadline) > 0:
+        said = "\n".join(runner.last_words().strip().splitlines()[-6:])
+        raise GraderError(f"No kernel would start. Check that ipykernel works.\n{said}")
+    outcome = None
+    while (event := hear()) and "outcome" in event:
+        yield (outcome := Outcome(**event["outcome"]))
+    if not event and not (outcome and outcome.fatal) and _left(runners.deadline) > 0:
+        yield Outcome(
+            KERNEL_DIED, message="It stopped the process that was grading it.", fatal=True
+        )
 
 
-def _environment(root: Path) -> dict[str, str]:
+def _variables(scratch: Path, confinement: Confinement | None) -> dict[str, str]:
+    if confinement:
+        return confinement.variables | _VARIABLES
     withheld = ("PYTEST_", "JPY_", "PWD", "OLDPWD")
     inherited = {name: text for name, text in os.environ.items() if not name.startswith(withheld)}
     temporary = ["TMPDIR", "TEMP", "TMP", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR", "PIP_TARGET"]
     return {
         **inherited,
-        **dict.fromkeys(temporary, str(root / "tmp")),
+        **dict.fromkeys(temporary, str(scratch / "tmp")),
         # Scripts that a notebook starts should find the Python that it runs in.
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        GRADING_VARIABLE: "1",
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "PYTHONHASHSEED": "0",  # so that a regrade gives the same score
-        "PIP_NO_INDEX": "1",
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
+        **_VARIABLES,
     }

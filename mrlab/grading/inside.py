@@ -1,13 +1,29 @@
 """The only part of the grader that runs in the student's kernel. No score depends on it."""
 
 import ast
+import gc
 import sys
 from typing import Any
 
 from mrlab.display import short
 
 
-def prepare(shell: Any) -> None:
+def main() -> None:
+    """Start the kernel, without what only a person at the keyboard would use."""
+    gc.disable()  # loading makes many objects, and no garbage
+    sys.modules["debugpy"] = None  # type: ignore[assignment]  # it would double the time to start
+    from ipykernel.kernelapp import IPKernelApp
+
+    app = IPKernelApp.instance()
+    app.initialize([*sys.argv[1:], "--HistoryManager.enabled=False"])
+    del sys.modules["debugpy"]
+    _prepare(app.shell)
+    gc.freeze()
+    gc.enable()
+    app.start()
+
+
+def _prepare(shell: Any) -> None:
     # IPython's exit() lets its cell pass and stops the kernel a moment later, during the next.
     shell.ask_exit = sys.exit
     shell.InteractiveTB.set_mode("Plain")

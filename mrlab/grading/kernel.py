@@ -5,29 +5,52 @@ kernel, and let output and memory grow meanwhile. This kernel watches while it w
 """
 
 import os
+import shutil
+import signal
+import sys
+import tempfile
 import time
 from collections import deque
+from contextlib import suppress
+from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from nbval.kernel import CURRENT_ENV_KERNEL_NAME, RunningKernel
+import zmq
+from jupyter_client.manager import KernelManager
+from nbval.kernel import CURRENT_ENV_KERNEL_NAME, NbvalKernelspecManager, RunningKernel
 
 from mrlab.grading.limits import Limits
-from mrlab.grading.processes import Family
+from mrlab.grading.processes import Family, offer_first
 from mrlab.grading.results import KERNEL_DIED, OUT_OF_MEMORY, TIMED_OUT, TOO_MUCH_OUTPUT
 
 STARTUP_SECONDS = 120
 _LOOK_EVERY = 0.1
 _GRACE = 3  # seconds that an interrupted cell has to stop in
-_PREPARE = "__import__('mrlab.grading.inside').grading.inside.prepare(get_ipython())"
+# IPython puts the working folder back on the path, once its own modules are loaded.
+_PROGRAM = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "from mrlab.grading.inside import main; main()"
+)
+# These lead to the same places from the runner's folder, and from the kernel's, confined or not.
+# They are also short, as a socket's path must be.
+_WORK, _SOCKETS = Path("../work"), Path("../sockets")
 
 
 class KernelLost(Exception):
     """The cell will never reply."""
 
 
+class _Manager(KernelManager):
+    command: list[str]
+
+    def format_kernel_cmd(self, extra_arguments: list[str] | None = None) -> list[str]:
+        return self.command
+
+
 class WatchedKernel(RunningKernel):
-    def __init__(self, folder: str, limits: Limits) -> None:
+    def __init__(self, confining: list[str], variables: dict[str, str], limits: Limits) -> None:
+        """Start a kernel, behind the words `confining` if there are any."""
         self.limits = limits
         self.family = Family(os.getpid())
         self.breach = ""  # the limit that the latest cell broke
@@ -35,9 +58,55 @@ class WatchedKernel(RunningKernel):
         self._cell_id = ""
         self._messages: deque[dict[str, Any]] = deque()
         self._printed = 0
-        super().__init__(CURRENT_ENV_KERNEL_NAME, folder, STARTUP_SECONDS)
-        self.kc.execute(_PREPARE, silent=True, reply=True, timeout=STARTUP_SECONDS)
-        self._own_processes = len(self.family.members())
+        self._is_confined = bool(confining)
+        self._log = tempfile.TemporaryFile(dir=".")  # noqa: SIM115  (closed in `stop`)
+        self._context = zmq.Context()
+        self._context.setsockopt(zmq.RECONNECT_IVL, 10)  # milliseconds, while the kernel loads
+        self.km = _Manager(
+            kernel_name=CURRENT_ENV_KERNEL_NAME,
+            kernel_spec_manager=NbvalKernelspecManager(),
+            connection_file=str(_SOCKETS / "kernel.json"),
+            context=self._context,
+            # A confined kernel's network is not ours.
+            **({"transport": "ipc", "ip": str(_SOCKETS / "kernel")} if confining else {}),
+        )
+        self.km.command = [*confining, sys.executable, "-c", _PROGRAM]
+        self.km.command += ["-f", self.km.connection_file]
+        self.km.start_kernel(
+            cwd=_WORK, env=variables, stderr=self._log, independent=bool(confining)
+        )
+        self.kc = self.km.client(context=self._context)
+        self.kc.start_channels(stdin=False, hb=False, control=False)
+
+    def get_ready(self) -> None:
+        deadline = time.monotonic() + STARTUP_SECONDS
+        self.kc.kernel_info()
+        while not self.kc.shell_channel.socket.poll(100):
+            if not self.is_alive() or time.monotonic() > deadline:
+                self._log.seek(0)
+                raise KernelLost(self._log.read().decode(errors="replace"))
+        self._ensure_iopub_up()
+        if self._is_confined:
+            # Or the notebook could put a link in a socket's place, and we would connect to that.
+            shutil.rmtree(_SOCKETS)
+        own = self.family.members()
+        self._own_processes = len(own)
+        self._pid = next(process.pid for process in own if not process.children())
+        offer_first(self._pid)
+
+    def interrupt(self) -> None:
+        if sys.platform == "linux" and self._is_confined:  # bubblewrap passes no signal on
+            with suppress(ProcessLookupError):
+                os.killpg(os.getpgid(self._pid), signal.SIGINT)
+        else:
+            super().interrupt()
+
+    def stop(self) -> None:
+        self.family.end()
+        self.km.is_alive()  # which collects its exit status
+        self.km.cleanup_resources()
+        self._context.destroy(linger=0)
+        self._log.close()
 
     def has_workers(self) -> bool:
         return len(self.family.members()) > self._own_processes

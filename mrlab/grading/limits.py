@@ -1,6 +1,7 @@
 """What a notebook may use while it is graded."""
 
 import math
+import time
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -28,3 +29,33 @@ class Limits:
                 raise InputError(f"The {name} limit must be a number above 0, not {value!r}.")
             limits[name] = value
         return Limits(**{name: float(value) for name, value in limits.items()})
+
+
+@dataclass(frozen=True)
+class Deadline:
+    """A time by which a whole notebook must be graded, whatever its cells do.
+
+    Half of the time is set aside for the tests, in equal parts. So cells that never end can use
+    up the other half, but cannot take the marks of the tests that follow them.
+    """
+
+    at: float  # by time.time(), which every process shares
+    seconds: float  # how far off it was at first
+    tests: int
+
+    @classmethod
+    def after(cls, seconds: float, tests: int) -> "Deadline":
+        return cls(time.time() + seconds, seconds, tests)
+
+    @property
+    def left(self) -> float:
+        return self.at - time.time()
+
+    @property
+    def for_each_test(self) -> float:
+        return self.seconds / 2 / max(1, self.tests)
+
+    def allows(self, tests_after: int) -> float:
+        """The seconds that a cell may take now, if this many tests are still to follow it."""
+        fair_share = self.left / (tests_after + 1)
+        return max(fair_share, self.left - tests_after * self.for_each_test)

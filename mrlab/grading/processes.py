@@ -4,6 +4,7 @@ import ctypes
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -13,6 +14,12 @@ def adopt_orphans() -> None:
     if sys.platform == "linux":
         set_child_subreaper = 36
         ctypes.CDLL(None).prctl(set_child_subreaper, 1, 0, 0, 0)
+
+
+def offer_first(pid: int) -> None:
+    """On Linux, if memory runs out, this process and its children are ended before the grader."""
+    with suppress(OSError):
+        Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
 
 
 class Family:

@@ -1,16 +1,20 @@
-"""The process that runs one notebook through pytest and nbval.
+"""The process that runs notebooks through pytest and nbval, one after another.
 
-It reads its orders as one line of JSON, and writes a line as each cell starts and ends. The
-expected outputs stay in this process; the kernel gets only code, a cell at a time.
+It reads the orders for each as one line of JSON. It writes a line when the kernel is ready, as
+each cell ends, and when all the notebook's processes have ended. The expected outputs stay in
+this process; the kernel gets only code, a cell at a time.
 """
 
 import json
 import os
+import queue
 import re
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Generator
+from contextlib import chdir
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -22,13 +26,15 @@ from nbval.plugin import IPyNbFile, NbCellError
 from mrlab.display import clip
 from mrlab.grading import results
 from mrlab.grading.kernel import KernelLost, WatchedKernel
-from mrlab.grading.limits import Limits
+from mrlab.grading.limits import Deadline, Limits
 from mrlab.grading.notebook import writable
 from mrlab.grading.processes import Family, adopt_orphans
 from mrlab.grading.results import Outcome, Step
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LARGEST_FILE = 2**30
+_PYTEST_OPTIONS = """-p nbval.plugin -p no:cacheprovider -p no:faulthandler -p no:logging
+    -p no:unraisableexception --assert=plain --capture=no --noconftest -qq"""
 _ADVICE = {
     results.TIMED_OUT: "It was stopped after {timeout:g} s. Look for a loop that never ends.",
     results.OUT_OF_MEMORY: "It was stopped on using over {memory:g} MB of memory. "
@@ -47,15 +53,24 @@ _TELLING_ERRORS = {
 
 
 class GradedFile(IPyNbFile):
+    """The runner starts and ends the kernel. nbval would start it unconfined and unwatched."""
+
     def setup(self) -> None:
-        pass  # the Grader starts the kernel: nbval would start it beside the notebook
+        pass
+
+    def teardown(self) -> None:
+        pass
 
 
 class Grader:
     """A pytest plugin that decides what nbval may skip or compare, and reports on each cell."""
 
-    def __init__(self, steps: list[Step], folder: str, limits: Limits, events: TextIO) -> None:
-        self.steps, self.folder, self.limits, self.events = steps, folder, limits, events
+    def __init__(self, orders: dict[str, Any], kernel: WatchedKernel, events: TextIO) -> None:
+        self.steps = [Step(**step) for step in orders["steps"]]
+        self.kernel, self.limits, self.events = kernel, kernel.limits, events
+        self.deadline = orders["deadline"] and Deadline(**orders["deadline"])
+        self.later_tests = orders["later_tests"]
+        self.is_done = False
         self.labels: dict[str, str] = {}  # by the number that the kernel gave the cell
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> GradedFile:
@@ -63,26 +78,34 @@ class Grader:
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         items[0].path.unlink()  # nbval has read it, and the kernel must not
-        self.kernel = items[0].parent.kernel = WatchedKernel(self.folder, self.limits)
+        items[0].parent.kernel = self.kernel
         for item, step in zip(items, self.steps, strict=True):
             item.options.update(
                 skip=False, check=step.expected is not None, check_exception=step.raises
             )
 
-    def pytest_runtest_setup(self, item: Any) -> None:
-        self._tell({"started": item.cell_num})
-
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, None, None]:
         step, began, failure = self.steps[item.cell_num], time.monotonic(), None
+        self.kernel.limits = replace(self.limits, timeout=self._seconds_for(item.cell_num))
         try:
             yield
         except Exception as error:
             failure = error
-        outcome = replace(self._judge(item, step, failure), seconds=time.monotonic() - began)
-        self._tell({"outcome": asdict(outcome)})
+        try:
+            outcome = self._judge(item, step, failure)
+        except Exception:  # a notebook can make its kernel say anything
+            outcome = self._stopped(results.KERNEL_DIED, "", fatal=True)
+        _tell(self.events, outcome=asdict(replace(outcome, seconds=time.monotonic() - began)))
         if outcome.fatal or item.cell_num == len(self.steps) - 1:
-            _quit()
+            item.session.shouldstop = self.is_done = True
+
+    def _seconds_for(self, number: int) -> float:
+        if not self.deadline:
+            return self.limits.timeout
+        after = {step.id for step in self.steps[number:] if step.role == "test"}
+        count = len(after - {self.steps[number].id}) + self.later_tests
+        return min(self.limits.timeout, round(max(0.1, self.deadline.allows(count)), 1))
 
     def _judge(self, item: Any, step: Step, failure: Exception | None) -> Outcome:
         reply = self.kernel.reply
@@ -110,21 +133,22 @@ class Grader:
         return Outcome(results.PASSED, outputs=outputs if wanted else [])
 
     def _stopped(self, state: str, where: str, *, fatal: bool) -> Outcome:
-        advice = _ADVICE[state].format(**asdict(self.limits))
+        advice = _ADVICE[state].format(**asdict(self.kernel.limits))
         return Outcome(state, message=advice, where=where, fatal=fatal)
 
-    def _where(self, traceback: list[str]) -> str:
+    def _where(self, trace: list[str]) -> str:
         """The notebook's own frames, each under the name of its cell."""
         frames = []
-        for frame in traceback:
+        for frame in trace:
             found = re.match(r"\s*Cell In\[(\d+)\](?::|, line )(\d+)(.*)", _tidy(frame), re.DOTALL)
             if found:
                 rest = re.sub(r"^( in )?<(module|cell line: \d+)>|^ in <module>", "", found[3])
                 frames.append(f"In {self.labels.get(found[1], 'a cell')}, line {found[2]}{rest}")
         return "\n".join(clip(frame, 600) for frame in list(dict.fromkeys(frames))[-6:])
 
-    def _tell(self, event: dict[str, Any]) -> None:
-        print(json.dumps(event), file=self.events, flush=True)
+
+def _tell(events: TextIO, **event: Any) -> None:
+    print(json.dumps(event), file=events, flush=True)
 
 
 def _tidy(text: str) -> str:
@@ -154,36 +178,55 @@ def _write_notebook(steps: list[Step], path: Path) -> None:
     nbformat.write(nbformat.from_dict(notebook), path)
 
 
+def _run(orders: dict[str, Any], events: TextIO) -> None:
+    kernel = WatchedKernel(orders["confining"], orders["variables"], Limits(**orders["limits"]))
+    grader = Grader(orders, kernel, events)
+    _write_notebook(grader.steps, Path("graded.ipynb"))  # while the kernel loads
+    Path("pytest.ini").touch()  # or pytest would take settings from the folders above
+    kernel.get_ready()
+    _tell(events, ready=True)
+    status = pytest.main([*_PYTEST_OPTIONS.split(), "graded.ipynb"], plugins=[grader])
+    kernel.stop()
+    if not grader.is_done:
+        raise RuntimeError(f"pytest ended early: {status!r}")
+
+
+def _take_orders(inbox: "queue.SimpleQueue[dict[str, Any]]") -> None:
+    try:
+        for line in sys.stdin.buffer:  # the pipe closes when the grader ends, however it ends
+            inbox.put(json.loads(line))
+    finally:
+        _quit()
+
+
 def _quit() -> None:
     Family(os.getpid()).end()
     os._exit(0)
 
 
-def _quit_when_abandoned() -> None:
-    while os.read(0, 1):  # the pipe closes when the grader ends, however it ends
-        pass
-    _quit()
-
-
-def main() -> None:
-    orders = json.loads(sys.stdin.readline())
-    # The kernel inherits our standard output, so events go through a copy that it does not get.
-    events = os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    adopt_orphans()
+def _limit_files() -> None:
     if sys.platform != "win32":
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if resource.getrlimit(resource.RLIMIT_FSIZE)[0] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_FSIZE, (_LARGEST_FILE, _LARGEST_FILE))
-    threading.Thread(target=_quit_when_abandoned, daemon=True).start()
 
-    steps = [Step(**step) for step in orders["steps"]]
-    _write_notebook(steps, Path("graded.ipynb"))
-    Path("pytest.ini").touch()  # or pytest would take settings from the folders above
-    grader = Grader(steps, orders["folder"], Limits(**orders["limits"]), events)
-    options = "-p nbval.plugin -p no:cacheprovider -p no:faulthandler --assert=plain --capture=no"
+
+def main() -> None:
+    # The kernel inherits our standard output, so events go through a copy that it does not get.
+    events = os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     sys.stdout = sys.stderr  # where the grader looks if this process fails
-    pytest.main([*options.split(), "graded.ipynb"], plugins=[grader])
-    _quit()
+    adopt_orphans()
+    _limit_files()
+    inbox: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+    threading.Thread(target=_take_orders, args=[inbox], daemon=True).start()
+    try:
+        while orders := inbox.get():
+            with chdir(Path(orders["scratch"], "runner")):
+                _run(orders, events)
+            _tell(events, ended=True)
+    except BaseException:
+        traceback.print_exc()
+        _quit()  # a normal exit would wait for the thread that reads orders
