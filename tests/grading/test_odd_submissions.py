@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import uuid
 from types import SimpleNamespace
 
 import psutil
@@ -32,14 +33,15 @@ assert not [path for path in seen if path.endswith(".ipynb")], seen
 assert sorted(os.listdir()) == ["files", "hidden"]
 open("files/poem.txt", "w").write("spoilt for the next student")
 """
+TOKEN = uuid.uuid4().hex  # marks this run's processes, whose ids are the confinement's own
 WORKERS = """import subprocess, sys
-sleep = "import os, time; print(os.getpid(), file=open({pids!r}, 'a'), flush=True); print(flush=True); time.sleep(900)"
+sleep = "import time; print('here', flush=True); time.sleep(900)  # {token}"
 def start(code):
     child = subprocess.Popen([sys.executable, "-c", code], stdout=-1, start_new_session=True)
-    child.stdout.readline()
+    assert child.stdout.readline() == b'here\\n'
 start(sleep)
 start(f"import subprocess, sys; subprocess.Popen([sys.executable, '-c', {{sleep!r}}])")
-"""  # noqa: E501
+"""
 HUNGRY_WORKER = """import subprocess, sys
 code = "import time; kept = b'x' * 2**29; time.sleep(900)"
 subprocess.run([sys.executable, "-c", code], start_new_session=True)
@@ -50,7 +52,7 @@ def in_words(statement):
     return f"def words(line):\n    {statement}"
 
 
-def notebooks(blank, pids):
+def notebooks(blank):
     yield (
         "right",
         add_cell(answered(blank), "import mrlab.grading as g\ng.validate()", before="why"),
@@ -85,7 +87,7 @@ def notebooks(blank, pids):
     yield "loop", answered(blank, words=in_words("while True: pass"), mean=WRONG_MEAN)
     yield "asks", answered(blank, words=in_words("input()"), mean=f"{MEAN}\nexit()")
     dies = answered(blank, count="import os\ndef count(items):\n    os._exit(0)")
-    yield "dies", add_cell(dies, WORKERS.format(pids=str(pids)), before="words")
+    yield "dies", add_cell(dies, WORKERS.format(token=TOKEN), before="words")
     yield "prints", answered(blank, words=in_words("while True: print('x' * 1000)"))
     yield "hungry", answered(blank, words=in_words("k = []\n    while 1: k.append(b'x' * 10**6)"))
     yield "hungry-worker", add_cell(answered(blank), HUNGRY_WORKER, before="words")
@@ -104,8 +106,8 @@ def snapshot(folder):
 @pytest.fixture(scope="module")
 def batch(homework, tmp_path_factory):
     root = tmp_path_factory.mktemp("class")
-    handed, out, pids = root / "handed", root / "grades", root / "pids"
-    for name, notebook in notebooks(homework.blank, pids):
+    handed, out = root / "handed", root / "grades"
+    for name, notebook in notebooks(homework.blank):
         write(handed / f"{name}.ipynb", notebook)
     right = (handed / "right.ipynb").read_bytes()
     for name, data in {
@@ -174,10 +176,9 @@ def test_no_notebook_is_near_the_kernel(batch):
 
 
 def test_no_process_is_left(batch):
-    pids = [int(pid) for pid in batch.pids.read_text().split()]
-    assert len(pids) == 4  # a worker and an orphan, before and after the kernel died
-    left = [psutil.Process(pid) for pid in pids if psutil.pid_exists(pid)]
-    assert [process for process in left if process.status() != psutil.STATUS_ZOMBIE] == []
+    assert "a cell that you added" not in page(batch, "feedback/dies.html").lower()  # they started
+    commands = [process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"])]
+    assert [words for words in commands if TOKEN in "".join(words)] == []
 
 
 def test_feedback_shows_the_failing_case(batch):
