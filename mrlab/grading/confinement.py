@@ -17,6 +17,7 @@ from pathlib import Path
 
 from mrlab.errors import InputError, MrlabError
 from mrlab.grading import view
+from mrlab.grading.precompiling import precompile
 from mrlab.grading.scratch import scratch_folder
 
 HINT = (
@@ -32,6 +33,7 @@ _WRITABLE = {
     "tmp": "/tmp",
     "shm": "/dev/shm",
 }
+_CHECKPOINTS = ".ipynb_checkpoints"  # where Jupyter keeps a copy of the source
 _TRIAL = "import mrlab, importlib.util as u; assert u.find_spec('ipykernel'), 'no ipykernel'"
 
 _ELSEWHERE = (
@@ -97,6 +99,7 @@ def confine(
     if not (program := shutil.which("bwrap")):
         raise CannotConfine(_INSTALL)
     secrets = [path.resolve() for path in private]
+    secrets += [saved for path in secrets if (saved := path.parent / _CHECKPOINTS).is_dir()]
     allowed = sorted({_checked(path, secrets) for path in allow})
     shared = [file for path in allowed for file in _files_in(path.resolve())]
     python = view.python_paths() + view.network_paths() * network
@@ -110,6 +113,7 @@ def confine(
         f"confined, network={network}, {_fingerprint([*allowed, *shared])}",
     )
     _try_out(confinement)
+    precompile()
     return confinement
 
 

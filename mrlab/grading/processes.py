@@ -1,12 +1,16 @@
 """Counts and ends what a notebook started. Workers leave its process group, so go by descent."""
 
 import ctypes
+import math
 import sys
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+_FRESH = 0.1  # seconds
 
 
 def adopt_orphans() -> None:
@@ -28,16 +32,20 @@ class Family:
     def __init__(self, pid: int) -> None:
         self._ancestor = psutil.Process(pid)
         self._seen: set[psutil.Process] = set()
+        self._looked = -math.inf
 
     def members(self) -> list[psutil.Process]:
+        self._looked = time.monotonic()
         with suppress(psutil.Error):
             self._seen.update(self._ancestor.children(recursive=True))
         self._seen = set(filter(_is_alive, self._seen))
         return list(self._seen)
 
     def megabytes(self) -> float:
+        # Finding new members means reading about every process, which is too slow for each cell.
+        is_recent = time.monotonic() - self._looked < _FRESH
         used = 0
-        for process in self.members():
+        for process in self._seen if is_recent else self.members():
             with suppress(psutil.Error):
                 used += process.memory_info().rss
         return used / 2**20

@@ -13,7 +13,6 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Generator
 from contextlib import chdir
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -21,7 +20,7 @@ from typing import Any, TextIO
 
 import nbformat
 import pytest
-from nbval.plugin import IPyNbFile, NbCellError
+from nbval.plugin import NbCellError
 
 from mrlab.display import clip
 from mrlab.grading import results
@@ -33,7 +32,7 @@ from mrlab.grading.results import Outcome, Step
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LARGEST_FILE = 2**30
-_PYTEST_OPTIONS = """-p nbval.plugin -p no:cacheprovider -p no:faulthandler -p no:logging
+_PYTEST_OPTIONS = """-p nbval.plugin --nbval -p no:cacheprovider -p no:faulthandler -p no:logging
     -p no:unraisableexception --assert=plain --capture=no --noconftest -qq"""
 _ADVICE = {
     results.TIMED_OUT: "It was stopped after {timeout:g} s. Look for a loop that never ends.",
@@ -52,16 +51,6 @@ _TELLING_ERRORS = {
 }
 
 
-class GradedFile(IPyNbFile):
-    """The runner starts and ends the kernel. nbval would start it unconfined and unwatched."""
-
-    def setup(self) -> None:
-        pass
-
-    def teardown(self) -> None:
-        pass
-
-
 class Grader:
     """A pytest plugin that decides what nbval may skip or compare, and reports on each cell."""
 
@@ -70,35 +59,36 @@ class Grader:
         self.kernel, self.limits, self.events = kernel, kernel.limits, events
         self.deadline = orders["deadline"] and Deadline(**orders["deadline"])
         self.later_tests = orders["later_tests"]
-        self.is_done = False
         self.labels: dict[str, str] = {}  # by the number that the kernel gave the cell
 
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> GradedFile:
-        return GradedFile.from_parent(parent, path=file_path)
+    def pytest_runtestloop(self, session: Any) -> bool:
+        """In place of pytest's own loop, under which nbval would start a kernel of its own."""
+        file = session.items[0].parent
+        file.path.unlink()  # nbval has read it, and the kernel must not
+        file.kernel = self.kernel
+        self.kernel.get_ready()
+        _tell(self.events, ready=True)
+        for item, step in zip(session.items, self.steps, strict=True):
+            outcome = self._run(item, step)
+            _tell(self.events, outcome=asdict(outcome))
+            if outcome.fatal:
+                break
+        return True
 
-    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[0].path.unlink()  # nbval has read it, and the kernel must not
-        items[0].parent.kernel = self.kernel
-        for item, step in zip(items, self.steps, strict=True):
-            item.options.update(
-                skip=False, check=step.expected is not None, check_exception=step.raises
-            )
-
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self, item: Any) -> Generator[None, None, None]:
-        step, began, failure = self.steps[item.cell_num], time.monotonic(), None
+    def _run(self, item: Any, step: Step) -> Outcome:
+        check = step.expected is not None
+        item.options.update(skip=False, check=check, check_exception=step.raises)
         self.kernel.limits = replace(self.limits, timeout=self._seconds_for(item.cell_num))
+        began, failure = time.monotonic(), None
         try:
-            yield
+            item.runtest()
         except Exception as error:
             failure = error
         try:
             outcome = self._judge(item, step, failure)
         except Exception:  # a notebook can make its kernel say anything
             outcome = self._stopped(results.KERNEL_DIED, "", fatal=True)
-        _tell(self.events, outcome=asdict(replace(outcome, seconds=time.monotonic() - began)))
-        if outcome.fatal or item.cell_num == len(self.steps) - 1:
-            item.session.shouldstop = self.is_done = True
+        return replace(outcome, seconds=time.monotonic() - began)
 
     def _seconds_for(self, number: int) -> float:
         if not self.deadline:
@@ -183,12 +173,10 @@ def _run(orders: dict[str, Any], events: TextIO) -> None:
     grader = Grader(orders, kernel, events)
     _write_notebook(grader.steps, Path("graded.ipynb"))  # while the kernel loads
     Path("pytest.ini").touch()  # or pytest would take settings from the folders above
-    kernel.get_ready()
-    _tell(events, ready=True)
     status = pytest.main([*_PYTEST_OPTIONS.split(), "graded.ipynb"], plugins=[grader])
     kernel.stop()
-    if not grader.is_done:
-        raise RuntimeError(f"pytest ended early: {status!r}")
+    if status != pytest.ExitCode.OK:
+        _quit()  # pytest has said why
 
 
 def _take_orders(inbox: "queue.SimpleQueue[dict[str, Any]]") -> None:
