@@ -1,16 +1,25 @@
-"""A class's mixed submissions of assignment 1: how long does grading take, and is it right?"""
+"""A class's mixed submissions of assignment 1: how long does grading take, and is it right?
+
+With --nbgrader, `nbgrader autograde` then grades the same files. Each has its defaults, so mrlab
+confines the notebooks and uses every core, and nbgrader does neither.
+"""
 
 import argparse
 import csv
 import json
+import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import zipfile
 from collections import Counter
+from itertools import cycle
 from pathlib import Path
+from subprocess import DEVNULL
+from typing import Any
 
 from nbformat import v4
 
@@ -39,53 +48,109 @@ FATES = [
 FATES += ["ok"] * 33 + ["used workers"] * 4 + ["metadata lost", "late"] * 3
 
 
-def main() -> None:
+def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--students", type=int, default=200)
-    parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="where to leave the grades")
-    args = parser.parse_args()
+    add = parser.add_argument
+    add("--students", type=int, help="200, or 50 with --nbgrader")
+    add("--jobs", type=int, help="in place of mrlab's default")
+    add("--keep", type=Path, metavar="DIR", help="where to leave the grades")
+    add("--nbgrader", action="store_true", help="compare with nbgrader, from the peers extra")
+    add("--same-cells", action="store_true", help="remove NBVAL_SKIP cells, which nbgrader runs")
+    add("--ordinary", action="store_true", help="mistakes only: no endless loop, crash or damage")
+    return parser.parse_args()
+
+
+def main() -> None:
+    args = arguments()
+    count = args.students or (50 if args.nbgrader else 200)
+    fates = cycle(["ok"] if args.ordinary else FATES)
+    students = [Student(number, next(fates), args.same_cells) for number in range(count)]
     with tempfile.TemporaryDirectory() as scratch:
-        archive, grades = Path(scratch) / "submissions.zip", args.keep or Path(scratch) / "grades"
-        expected = hand_in(archive, args.students)
-        command = ["grade", source_of(NAME), archive, "-o", grades, "--jobs", args.jobs]
-        seconds = timed(*command, "--fresh")
-        again = timed(*command)
-        with open(grades / "grades.csv", encoding="utf-8", newline="") as file:
-            rows = list(csv.DictReader(file))
+        course = Path(scratch)
+        source = write_source(course / "source" / "hw", args.same_cells)
+        seconds, wrong = with_mrlab(course, source, students, args)
+        if args.nbgrader:
+            theirs = with_nbgrader(course, students)
+            print(f"mrlab is {theirs / seconds:.1f} times as fast")
+    sys.exit(bool(wrong))
+
+
+class Student:
+    def __init__(self, number: int, fate: str, same_cells: bool) -> None:
+        self.name = f"student{number:03}"
+        self.text, lost = submission(self.name, fate, same_cells)
+        late = "LATE_" if fate == "late" else ""
+        self.canvas_file = f"{self.name}_{late}{1000 + number}_{5000 + number}_{NAME}.ipynb"
+        self.score = 100 - POINTS * len(lost)
+        self.outcome = self.score, lost, "ok" if fate in ("used workers", "blank") else fate
+
+
+def with_mrlab(
+    course: Path, source: Path, students: list[Student], args: argparse.Namespace
+) -> tuple[float, list[str]]:
+    """The seconds that it took, and the students whose score, lost tests or status is wrong."""
+    archive, grades = course / "submissions.zip", args.keep or course / "grades"
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for student in students:
+            zipped.writestr(student.canvas_file, student.text)
+    command = ["mrlab.cli", "grade", source, archive, "-o", grades]
+    command += ["--jobs", args.jobs] if args.jobs else []
+    seconds = timed(*command, "--fresh", check=True)
+    again = timed(*command, check=True)
+    rows = read_rows(grades / "grades.csv")
+    expected = {student.name: student.outcome for student in students}
     got = {row["student"]: outcome(row) for row in rows}
     wrong = [name for name in got | expected if got.get(name) != expected.get(name)]
     for name in wrong:
         print(f"{name}: expected {expected.get(name)}, got {got.get(name)}")
-    print(f"{len(expected)} submissions, {args.jobs} at once: {seconds / 60:.1f} minutes")
+    print(f"mrlab, confined: {len(students)} submissions in {duration(seconds)}")
     print(f"again, from the cache: {again:.1f} s")
     print(f"statuses: {dict(Counter(row['status'] for row in rows))}")
     print(f"scores: {dict(sorted(Counter(int(row['score']) for row in rows).items()))}")
-    print(f"graded wrongly: {len(wrong)}")
-    sys.exit(bool(wrong))
+    print(f"graded wrongly: {len(wrong)}", flush=True)
+    return seconds, wrong
 
 
-def hand_in(path: Path, students: int) -> dict[str, tuple[float, set[str], str]]:
-    """Write a zip as Canvas would. Gives each student's right score, lost tests and status."""
-    expected = {}
-    with zipfile.ZipFile(path, "w") as archive:
-        for number in range(students):
-            name, fate = f"student{number:03}", FATES[number % len(FATES)]
-            text, lost = submission(name, fate)
-            late = "LATE_" if fate == "late" else ""
-            archive.writestr(f"{name}_{late}{1000 + number}_{5000 + number}_{NAME}.ipynb", text)
-            status = "ok" if fate in ("used workers", "blank") else fate
-            expected[name] = 100 - POINTS * len(lost), lost, status
-    return expected
+def with_nbgrader(course: Path, students: list[Student]) -> float:
+    for student in students:
+        folder = course / "submitted" / student.name / "hw"
+        folder.mkdir(parents=True)
+        (folder / f"{NAME}.ipynb").write_text(student.text, encoding="utf-8")
+    # Without this variable, the assignment's last cell would start mrlab's grader as well.
+    options = {"cwd": course, "env": os.environ | {"MRLAB_GRADING": "1"}, "stderr": DEVNULL}
+    timed("nbgrader", "generate_assignment", "hw", check=True, **options)
+    seconds = timed("nbgrader", "autograde", "hw", **options)  # it fails for a damaged file
+    timed("nbgrader", "export", check=True, **options)
+    scores = {row["student_id"]: float(row["score"]) for row in read_rows(course / "grades.csv")}
+    right = sum(scores.get(student.name, 0) == student.score for student in students)
+    print(f"nbgrader: {duration(seconds)}, with {right} of {len(students)} scores as expected")
+    return seconds
 
 
-def submission(name: str, fate: str) -> tuple[str, set[str]]:
+def write_source(folder: Path, same_cells: bool) -> Path:
+    source = shutil.copytree(source_of(NAME).parent, folder) / f"{NAME}.ipynb"
+    if same_cells:
+        source.write_text(json.dumps(without_skipped(json.loads(source.read_bytes()))))
+    return source
+
+
+def without_skipped(notebook: dict) -> dict:
+    def is_skipped(cell: dict) -> bool:
+        tags = cell["metadata"].get("tags", [])
+        return "nbval-skip" in tags or "NBVAL_SKIP" in "".join(cell["source"])
+
+    return notebook | {"cells": [cell for cell in notebook["cells"] if not is_skipped(cell)]}
+
+
+def submission(name: str, fate: str, same_cells: bool) -> tuple[str, set[str]]:
     chance = random.Random(name)
     made = {cell: chance.choice(USUAL[cell]) for cell in USUAL if chance.random() < 0.3}
     if fate == "timed out":
         made["towns"] = ENDLESS
     code = {} if fate == "blank" else solutions(NAME, made.values())
     notebook = filled_in(NAME, code)
+    if same_cells:
+        notebook = without_skipped(notebook)
     added = f"author = {name!r}"  # so no two are alike, and none is found in the cache
     if fate == "used workers":
         added += "\nmrlab.run(people_by_state, datasets.census_forms(1_000, seed=0))"
@@ -101,11 +166,19 @@ def submission(name: str, fate: str) -> tuple[str, set[str]]:
     return text, {test for mistake in made.values() for test in mistake["loses"]}
 
 
-def timed(*words: object) -> float:
+def timed(module: str, *words: object, **options: Any) -> float:
     began = time.perf_counter()
-    command = [sys.executable, "-m", "mrlab.cli", *map(str, words)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, "-m", module, *map(str, words)], stdout=DEVNULL, **options)
     return time.perf_counter() - began
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s ({seconds / 60:.1f} minutes)"
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def outcome(row: dict[str, str]) -> tuple[float, set[str], str]:
