@@ -4,22 +4,31 @@ import argparse
 import os
 import sys
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import psutil
 
-from mrlab.cli.options import add_limit_options, limit_options
+from mrlab.cli.options import (
+    add_confinement_options,
+    add_limit_options,
+    confinement_from,
+    limit_options,
+)
 from mrlab.display import Table, plural
 from mrlab.errors import InputError, whole_number
 from mrlab.grading.adjustments import read_adjustments
 from mrlab.grading.assignment import Assignment, from_source
 from mrlab.grading.batch import Batch
+from mrlab.grading.confinement import HINT
 from mrlab.grading.gradebook import Grade, grade_of
+from mrlab.grading.handed import File
 from mrlab.grading.limits import Limits
-from mrlab.grading.notebook import read_notebook
+from mrlab.grading.notebook import Notebook, read_notebook
+from mrlab.grading.releasing import blank_copy, free_points, odd_values, with_advice
 from mrlab.grading.reports import changed_scores, read_record, write_reports
 from mrlab.grading.results import GRADER_ERROR, Result
-from mrlab.grading.roster import enrol, read_roster
+from mrlab.grading.roster import enrol, known_names, read_roster
+from mrlab.grading.runners import Runners
 from mrlab.grading.scoring import failures
 from mrlab.grading.sheets import number
 from mrlab.grading.submissions import Submission, find_submissions
@@ -27,7 +36,7 @@ from mrlab.grading.submissions import Submission, find_submissions
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=Path, help="the notebook with solutions and tests")
+    add("source", type=Path, help="the notebook with solutions and tests, or a folder of them")
     add("submissions", type=Path, help="a folder or zip of notebooks, such as Canvas's")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the grading folder")
     add("--roster", type=Path, metavar="FILE", help="a CSV of the class, or Canvas's gradebook")
@@ -42,28 +51,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-j", "--jobs", type=int, metavar="N", help="notebooks to run at once (one for each core)")
     add("--fresh", action="store_true", help="run every notebook again, ignoring saved results")
     add_limit_options(parser)
+    add_confinement_options(parser)
 
 
 def main(args: argparse.Namespace) -> int:
     # Read everything first, so that a slip in a spreadsheet is reported before the long wait.
     source = read_notebook(args.source)
     assignment = from_source(source, args.source, **limit_options(args))
-    _check_output(args)
+    _check_output(args, assignment)
+    roster = read_roster(args.roster) if args.roster else None
     submissions, ignored = find_submissions(
-        args.submissions, leave_out=_own_paths(args, assignment), assignment_file=args.source.stem
+        args.submissions,
+        assignment,
+        leave_out=_own_paths(args, assignment),
+        known=known_names(roster),
     )
-    students = enrol(submissions, read_roster(args.roster) if args.roster else None)
+    students = enrol(submissions, roster)
     adjustments = [a for path in args.adjust for a in read_adjustments(path, assignment, students)]
     before = read_record(args.output)
     jobs = _jobs(args.jobs, assignment.limits)
+    confinement = confinement_from(args, private=_private_paths(args))
 
     _say(f"Grading {plural(len(submissions), 'submission')} of {assignment.name}, {jobs} at once.")
-    batch = Batch(assignment, source, args.output / "results", args.fresh)
-    warnings = []
-    if report := failures(batch.solved):
-        warnings.append("The solutions themselves fail here, so these grades may be unfair.")
-        _say(f"Warning: {warnings[0]}\n\n{report}\n", to_errors=True)
-    results = _grade_all(batch, submissions, jobs)
+    with Runners(confinement) as runners:
+        batch = Batch(assignment, source, args.output / "results", args.fresh, runners)
+        warnings = _try_tests(batch, source, is_confined=confinement is not None)
+        results = _grade_all(batch, submissions, jobs)
 
     grades = [grade_of(assignment, s, results.get(s.name, Result()), adjustments) for s in students]
     warnings += _loose_ends(grades, ignored)
@@ -77,22 +90,50 @@ def main(args: argparse.Namespace) -> int:
     return int(any(GRADER_ERROR in result.statuses for result in results.values()))
 
 
-def _check_output(args: argparse.Namespace) -> None:
+def _try_tests(batch: Batch, source: Notebook, *, is_confined: bool) -> list[str]:
+    """What the solutions and the blank copy show to be wrong with the tests. It is said at once."""
+    warnings = []
+    if report := failures(batch.solved):
+        warnings.append("The solutions themselves fail here, so these grades may be unfair.")
+        paragraphs = [f"Warning: {warnings[0]}", with_advice(report), *[HINT] * is_confined]
+        _say("\n\n".join(paragraphs) + "\n", to_errors=True)
+    content = blank_copy(batch.assignment, source)
+    blank = Submission("", File(PurePosixPath("blank.ipynb"), (), lambda: content))
+    [(_, result, _)] = batch.results([blank], 1)
+    faults = free_points(result) + odd_values(batch.assignment, batch.solved)
+    for fault in faults:
+        _say(f"Warning: {fault}", to_errors=True)
+    return warnings + faults
+
+
+def _check_output(args: argparse.Namespace, assignment: Assignment) -> None:
     output = args.output.resolve()
     if output.exists() and not output.is_dir():
         raise InputError(f"{args.output} is a file. Give a folder for the grades.")
     if args.submissions.resolve() == output:
         raise InputError(f"{args.output} holds the submissions. Give the grades another folder.")
-    if any(output.is_relative_to(args.source.resolve().parent / n) for n in ("files", "hidden")):
-        raise InputError(f"Students' code can read {args.output}. Give the grades another folder.")
-    for path in filter(None, [args.roster, *args.adjust]):
+    subfolders = [assignment.folder / name for name in assignment.subfolders]
+    shared = [args.source] if args.source.is_dir() else subfolders
+    for path in [args.output, args.submissions, *_sheets(args)]:
+        if folder := next((f for f in shared if path.resolve().is_relative_to(f.resolve())), None):
+            raise InputError(f"Students' code can read {path}. Keep it outside {folder}.")
+    for path in _sheets(args):
         if path.resolve() in (output / "grades.csv", output / "canvas.csv"):
             raise InputError(f"Grading would overwrite {path}. Rename that file.")
 
 
+def _sheets(args: argparse.Namespace) -> list[Path]:
+    return [*filter(None, [args.roster]), *args.adjust]
+
+
+def _private_paths(args: argparse.Namespace) -> list[Path]:
+    notebooks = args.source.glob("*.ipynb") if args.source.is_dir() else []
+    return [args.source, *notebooks, args.submissions, args.output, *_sheets(args)]
+
+
 def _own_paths(args: argparse.Namespace, assignment: Assignment) -> list[Path]:
     """What is the instructor's, and so no submission even if it lies among them."""
-    paths = [args.source, *filter(None, [args.roster]), *args.adjust]
+    paths = [args.source, *_sheets(args)]
     paths += [assignment.folder / name for name in assignment.subfolders]
     if not args.submissions.resolve().is_relative_to(args.output.resolve()):
         paths.append(args.output)
@@ -113,7 +154,9 @@ def _grade_all(batch: Batch, submissions: list[Submission], jobs: int) -> dict[s
         with closing(batch.results(submissions, jobs)) as finished:
             for submission, result, cached in finished:
                 results[submission.student] = result
-                remarks = "; ".join(result.statuses + ["late"] * submission.late) or "ok"
+                statuses = result.statuses + ["late"] * submission.late
+                statuses += [note.status for note in submission.notes]
+                remarks = "; ".join(dict.fromkeys(statuses)) or "ok"
                 _say(
                     f"[{len(results):>{len(str(count))}}/{count}] {submission.student:<{width}}"
                     f"  {number(result.score):>5}  {remarks}{' (cached)' if cached else ''}"
@@ -133,6 +176,8 @@ def _loose_ends(grades: list[Grade], ignored: list[str]) -> list[str]:
         )
     if failed := [g.student.name for g in grades if GRADER_ERROR in g.result.statuses]:
         warnings.append(f"The grader itself failed on {', '.join(failed)}. Grade again to retry.")
+    handed_in = (grade.student.submission for grade in grades)
+    warnings += dict.fromkeys(doubt for one in handed_in if one for doubt in one.doubts)
     if ignored:
         names = ", ".join(ignored[:5]) + ", ..." * (len(ignored) > 5)
         warnings.append(f"Passed over {plural(len(ignored), 'file')}, as no notebook: {names}")

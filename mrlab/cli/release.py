@@ -9,10 +9,16 @@ from mrlab.display import plural
 from mrlab.grading.assignment import total
 from mrlab.grading.releasing import release
 
+_MOST_NAMES = 20
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, help="the notebook with solutions and tests")
-    parser.add_argument("-o", "--output", type=Path, required=True, help="the notebook to write")
+    parser.add_argument(
+        "source", type=Path, help="the notebook with solutions and tests, or a folder"
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, help="the notebook or folder to write"
+    )
     add_limit_options(parser)
 
 
@@ -23,8 +29,12 @@ def main(args: argparse.Namespace) -> None:
     print(f"The solutions earn {tested:g} / {tested:g}. Students can try {visible:g} of those.")
     if by_hand := proof.full.max_score - tested:
         print(f"Written answers, marked by hand, are worth {by_hand:g} more.")
-    files = proof.visible.files()
-    beside = f", with {plural(len(files), 'file')} in files/ beside it" if files else ""
-    print(f"Wrote {args.output}{beside}.")
+    print(f"Wrote {args.output}.")
+    names = [f"{name}.ipynb" for name in proof.source.parts]
+    names += [file.as_posix() for file in proof.visible.files()]
+    if names:
+        listed = ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
+        place = "in it" if proof.source.parts else "beside it"
+        print(f"Hand out {plural(len(names), 'file')} {place}: {listed}")
     for warning in proof.warnings:
         print(f"Warning: {warning}", file=sys.stderr)

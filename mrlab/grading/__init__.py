@@ -3,11 +3,15 @@
 Students' kernels import this package, so it loads nothing heavy. The rest, in reading order:
 
     notebook, assignment    a notebook's cells; an nbgrader source without its solutions
+      slips, beside           ... what a source must not have; the files that go along with it
     rebuild                 the instructor's cells, with one student's answers among them
     execution               runs those in a scratch folder, and starts afresh if the kernel is lost
       runner, kernel          ... the nbval process, and the limits that it holds its kernel to
     scoring                 from what each cell did to points, a status and notes
-    submissions, batch      a class's files; grading them several at once, with a cache
+      credit, raising         ... partial credit; tests that must raise an exception
+    submissions             which of a student's files count
+      handed, names, owners   ... the files; what their names say; whose each one is
+    batch                   grades them several at once, with a cache
     gradebook, reports      the roster and adjustments applied; spreadsheets and pages
     releasing, visible      the students' copy; their own score on it
     autograder              the same grading, packed for Gradescope

@@ -1,4 +1,4 @@
-"""An assignment: the instructor's notebook, in nbgrader's format, without its solutions.
+"""An assignment: the instructor's notebooks, in nbgrader's format, without their solutions.
 
 Since an Assignment holds no solution, it is safe to send wherever grading is done.
 """
@@ -13,12 +13,12 @@ from typing import Any
 
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
-from mrlab.grading import markers
+from mrlab.grading import beside, markers, slips
 from mrlab.grading.limits import Limits
 from mrlab.grading.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION
 from mrlab.grading.notebook import Notebook, SavedCell, section
 
-FORMAT, VERSION = "mrlab-assignment", 1
+FORMAT, VERSION = "mrlab-assignment", 2
 CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 TEXT_STUB = "YOUR ANSWER HERE"
 _COLUMNS = ("student", "score", "max_score", "status")
@@ -30,15 +30,25 @@ class Cell:
 
     role: str  # "answer" is the student's to fill in; "test" earns points; "given" is the rest
     kind: str  # "code", "markdown" or "raw"
-    id: str  # nbgrader's grade_id, or "" for an ordinary cell
+    id: str  # "q1", or "part2/q1" where there are several notebooks; "" for an ordinary cell
     text: str  # as the grader has it: hidden tests in, solutions out
     released: str  # as the students get it
     points: float | None = None  # None if it is no question
     compare: bool = False  # its output must be `expected`
     expected: list[dict[str, Any]] | None = None  # None until the solutions have been run
-    raises: bool = False  # an exception is no failure
+    raises: bool = False  # a test must raise an exception; any other cell may
     skip: bool = False
     partial: bool = False  # its value is the points earned, as nbgrader allows
+    notebook: str = ""  # the name of its file, without .ipynb
+    # What the solutions made of a test, once they have run:
+    best: float | None = None  # the value that earns full points
+    error: str = ""  # the exception to raise
+    error_line: str = ""  # and the line of the test that raises it
+
+    @property
+    def grade_id(self) -> str:
+        """Its name within its own notebook."""
+        return self.id.rpartition("/")[2]
 
     @property
     def by_hand(self) -> bool:
@@ -56,6 +66,7 @@ class Assignment:
     folder: Path  # where files/ and hidden/ are
     limits: Limits = field(default_factory=Limits)
     subfolders: tuple[str, ...] = ("files", "hidden")
+    beside: tuple[str, ...] = ()  # other files that go along: figures, and nbgrader's data files
 
     @property
     def questions(self) -> list[Cell]:
@@ -68,6 +79,11 @@ class Assignment:
     @property
     def max_score(self) -> float:
         return total(cell.points for cell in self.questions)
+
+    def parts(self) -> dict[str, "Assignment"]:
+        """Each notebook's share of the assignment, by its name."""
+        names = dict.fromkeys(cell.notebook for cell in self.cells)
+        return {n: replace(self, cells=[c for c in self.cells if c.notebook == n]) for n in names}
 
     def prompt(self, question: Cell) -> str:
         """What a written question asks: its own text, or else the prose above it."""
@@ -84,14 +100,9 @@ class Assignment:
 
     def files(self) -> list[Path]:
         """The files that the notebook may read, relative to `folder`."""
-        found = (
-            path.relative_to(self.folder)
-            for subfolder in self.subfolders
-            for path in (self.folder / subfolder).rglob("*")
-            if path.is_file()
-        )
-        litter = {".ipynb_checkpoints", "__pycache__", ".DS_Store"}
-        return sorted(path for path in found if litter.isdisjoint(path.parts))
+        found = [path for name in self.subfolders for path in beside.files_in(self.folder, name)]
+        others = (Path(name) for name in self.beside if (self.folder / name).is_file())
+        return sorted([*found, *(p for p in others if not p.anchor and ".." not in p.parts)])
 
     def copy_files(self, destination: Path) -> None:
         for path in self.files():
@@ -104,6 +115,7 @@ class Assignment:
             "version": VERSION,
             "name": self.name,
             "limits": asdict(self.limits),
+            "beside": list(self.beside),
             "cells": [asdict(cell) for cell in self.cells],
         }
 
@@ -112,7 +124,8 @@ class Assignment:
         check_format(data, FORMAT, VERSION, path)
         try:
             cells = [Cell(**cell) for cell in data["cells"]]
-            return cls(data["name"], cells, path.parent, Limits().but(data["limits"]))
+            limits, files = Limits().but(data["limits"]), tuple(data.get("beside", ()))
+            return cls(data["name"], cells, path.parent, limits, beside=files)
         except (KeyError, TypeError, AttributeError):
             raise InputError(
                 f"The record of the assignment in {path} is damaged. "
@@ -133,38 +146,74 @@ def _visible(cell: Cell) -> Cell:
 
 
 def from_source(notebook: Notebook, path: Path, **limits: float | None) -> Assignment:
-    """The assignment in an instructor's notebook. `limits` override the notebook's own."""
-    settings = section(notebook.metadata, "mrlab")
-    if settings.get("format") == FORMAT:
-        raise InputError(f"{path} is a students' copy. Give the notebook with the solutions.")
-    cells = [from_cell(cell, f"Cell {n} of {path}") for n, cell in enumerate(notebook.cells, 1)]
-    ids = [cell.id for cell in cells if cell.id]
-    for name in ids:
-        if ids.count(name) > 1:
-            raise InputError(f"Two cells of {path} have the grade_id {name!r}. Rename one.")
-    chosen = Limits().but(section(settings, "limits")).but(limits)
-    assignment = Assignment(str(settings.get("name") or path.stem), cells, path.parent, chosen)
+    """The assignment in an instructor's notebook, or folder of them. `limits` override its own."""
+    parts = notebook.parts or {path.stem: notebook}
+    folder = path if notebook.parts else path.parent
+    files = {name: folder / f"{name}.ipynb" if notebook.parts else path for name in parts}
+    cells = together({name: _cells(part, files[name]) for name, part in parts.items()})
+    settings = [section(part.metadata, "mrlab") for part in parts.values()]
+    names = [str(own["name"]) for own in settings if own.get("name")]
+    names.append(path.resolve().name if notebook.parts else path.stem)
+    chosen = _widest([section(own, "limits") for own in settings]).but(limits)
+    if notebook.parts:
+        texts = [cell.text for cell in notebook.cells]
+        others = beside.other_files(folder, texts, (cell.released for cell in cells))
+    else:
+        shown = (c.released for c in cells if c.kind == "markdown" or c.released.startswith("%%"))
+        others = beside.linked_files(folder, shown)
+    assignment = Assignment(names[0], cells, folder, chosen, beside=tuple(others))
     if not assignment.questions:
         raise InputError(
             f"{path} has no graded cell. Give each test cell the metadata "
             '{"nbgrader": {"grade": true, "grade_id": "q1", "points": 5}}.'
         )
+    beside.refuse_secrets(folder, others)
     for file in assignment.files():
-        if file.suffix == ".ipynb" and b"BEGIN SOLUTION" in (path.parent / file).read_bytes():
+        if file.suffix == ".ipynb" and b"BEGIN SOLUTION" in (folder / file).read_bytes():
             raise InputError(
-                f"{path.parent / file} holds solutions, and students' code can read that folder. "
+                f"{folder / file} holds solutions, and students' code can read that folder. "
                 "Move it elsewhere."
             )
     return assignment
 
 
-def from_cell(saved: SavedCell, where: str) -> Cell:
+def together(parts: dict[str, list[Cell]]) -> list[Cell]:
+    """The cells of several notebooks in one list. Each notebook may have a q1 of its own."""
+    several = len(parts) > 1
+    return [
+        replace(cell, notebook=name, id=f"{name}/{cell.id}" if several and cell.id else cell.id)
+        for name, cells in parts.items()
+        for cell in cells
+    ]
+
+
+def _widest(asked: list[dict[str, Any]]) -> Limits:
+    """The highest of each limit that any of the notebooks sets."""
+    widest: dict[str, float] = {}
+    for own in asked:
+        checked = asdict(Limits().but(own))
+        widest |= {name: max(checked[name], widest.get(name, 0)) for name in own}
+    return Limits().but(widest)
+
+
+def _cells(notebook: Notebook, path: Path) -> list[Cell]:
+    if section(notebook.metadata, "mrlab").get("format") == FORMAT:
+        raise InputError(f"{path} is a students' copy. Give the notebook with the solutions.")
+    cells = [_from_cell(cell, f"Cell {n} of {path}") for n, cell in enumerate(notebook.cells, 1)]
+    ids = [cell.id for cell in cells if cell.id]
+    for name in ids:
+        if ids.count(name) > 1:
+            raise InputError(f"Two cells of {path} have the grade_id {name!r}. Rename one.")
+    return cells
+
+
+def _from_cell(saved: SavedCell, where: str) -> Cell:
     meta = saved.nbgrader
     role = "answer" if meta.get("solution") else "test" if meta.get("grade") else "given"
     graded = meta.get("grade") or meta.get("task")
     name = _grade_id(meta, where) if graded or role == "answer" or meta.get("locked") else ""
     points = _points(meta, where) if graded else None
-    _check_placement(saved, role, where)
+    slips.check_cell(saved, role, where)
 
     text = _without_solution(saved, where) if role == "answer" else saved.text
     released = markers.replace_regions(text, HIDDEN_TESTS, "", where)
@@ -203,32 +252,6 @@ def _without_solution(saved: SavedCell, where: str) -> str:
     if not markers.has_region(saved.text, SOLUTION):
         return stub  # as in nbgrader, the whole cell is then the solution
     return markers.replace_regions(saved.text, SOLUTION, stub, where)
-
-
-def _check_placement(saved: SavedCell, role: str, where: str) -> None:
-    """Refuse what would reach the students, or earn points, by accident."""
-    for region, home, flag in [(SOLUTION, "answer", "solution"), (HIDDEN_TESTS, "test", "grade")]:
-        if role != home and markers.has_region(saved.text, region):
-            raise InputError(
-                f"{where} has a {region} region, but it is no {home} cell. "
-                f'Move the region, or set "{flag}": true in the cell\'s nbgrader metadata.'
-            )
-    for near_miss in re.findall(
-        r"(?im)^\s*#+\s*(begin[ _]+(?:solution|hidden[ _]+test)s?)[\s#]*$", saved.text
-    ):
-        if near_miss not in (f"BEGIN {SOLUTION}", f"BEGIN {HIDDEN_TESTS}"):
-            raise InputError(
-                f"{where} says {near_miss!r}, which hides nothing. "
-                f"Write BEGIN {SOLUTION} or BEGIN {HIDDEN_TESTS}, and END likewise."
-            )
-    if role != "test":
-        return
-    if saved.kind != "code":
-        raise InputError(f'{where} is a test but not code. For a written answer, set "solution".')
-    if re.search(r"(?m)^\s*###\s*(HASHED )?AUTOTEST", saved.text):
-        raise InputError(f"{where} uses nbgrader's AUTOTEST. Write those tests as assertions.")
-    if markers.has_switch(saved, "NBVAL_SKIP"):
-        raise InputError(f"{where} is a test, and has to run to earn points. Remove NBVAL_SKIP.")
 
 
 def _grade_id(meta: dict[str, Any], where: str) -> str:

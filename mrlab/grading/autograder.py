@@ -19,7 +19,7 @@ from mrlab.grading.releasing import Proof, prove
 from mrlab.grading.results import PASSED, Result
 from mrlab.grading.saving import save
 from mrlab.grading.scoring import details, score_file
-from mrlab.grading.submissions import File, notebooks_in
+from mrlab.grading.submissions import one_submission
 from mrlab.grading.visible import summarise
 
 _PACKAGE = Path(__file__).parents[1]
@@ -31,7 +31,7 @@ def build(path: Path, output: Path, **limits: float | None) -> Proof:
         raise InputError(f"{output} should be a zip's name. End it with .zip.")
     proof = prove(path, **limits)
     needs = [line for line in requires("mrlab") or [] if "extra ==" not in line]
-    if (own := path.with_name("requirements.txt")).is_file():
+    if (own := proof.full.folder / "requirements.txt").is_file():
         needs.append(own.read_text(encoding="utf-8-sig"))
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
@@ -43,7 +43,7 @@ def build(path: Path, output: Path, **limits: float | None) -> Proof:
         archive.writestr("assignment/full.json", json.dumps(proof.full.to_json()))
         archive.writestr("assignment/visible.json", json.dumps(proof.visible.to_json()))
         for file in proof.full.files():
-            archive.write(path.parent / file, f"assignment/{file.as_posix()}")
+            archive.write(proof.full.folder / file, f"assignment/{file.as_posix()}")
         _add_folder(archive, _PACKAGE, "python/mrlab")
         _add_folder(archive, bundled("datasets"), "python/mrlab/_bundled/datasets")
     save(output, content.getvalue())
@@ -65,7 +65,7 @@ def autograde(packed: Path, submission: Path) -> dict[str, Any]:
     )
     visible = visible.visible()  # the JSON does not record that it must go without hidden/
     try:
-        file = _chosen(notebooks_in(submission), full.name)
+        file = one_submission(submission, full).file
         data = file.read()
     except Unreadable as error:
         return _results(full, Result(), Result(), str(error))
@@ -75,12 +75,6 @@ def autograde(packed: Path, submission: Path) -> dict[str, Any]:
     # What students see at once comes from a run with nothing hidden in it to leak.
     seen = score_file(visible, data) if full.hides_anything() else result
     return _results(full, result, seen, repr(summarise(visible, seen, file.path.name)))
-
-
-def _chosen(notebooks: list[File], name: str) -> File:
-    if not notebooks:
-        raise Unreadable("not a notebook", "There is no notebook here. Hand in your .ipynb file.")
-    return max(notebooks, key=lambda file: (file.stem == name, file.modified))
 
 
 def _results(full: Assignment, result: Result, seen: Result, output: str) -> dict[str, Any]:

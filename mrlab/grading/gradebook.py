@@ -37,10 +37,7 @@ class Grade:
         notes = list(self.result.notes)
         if submission.late:
             notes.append(Note("late", "It was handed in late."))
-        if submission.others:
-            others = ", ".join(submission.others)
-            notes.append(Note("several files", f"The latest file counts, and not {others}."))
-        return notes
+        return notes + submission.notes
 
     @property
     def status(self) -> str:

@@ -1,13 +1,14 @@
 """Reads a notebook as it was handed in. Only the cells have to be sound: editors differ."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from mrlab.errors import InputError
 
 LARGEST = 100 * 2**20
+_PARTS = "mrlab notebooks"
 _CURE = "Save the notebook in Jupyter, and use the .ipynb file that it writes."
 
 
@@ -34,6 +35,8 @@ class SavedCell:
 class Notebook:
     cells: list[SavedCell]
     metadata: dict[str, Any]
+    # A folder's notebooks are read as one, which has all their cells. Here is each, by its name.
+    parts: dict[str, "Notebook"] = field(default_factory=dict)
 
 
 def section(mapping: dict[str, Any], name: str) -> dict[str, Any]:
@@ -42,11 +45,28 @@ def section(mapping: dict[str, Any], name: str) -> dict[str, Any]:
 
 
 def read_notebook(path: Path) -> Notebook:
+    """The notebook at `path`; or, if that is a folder, all the notebooks in it."""
+    if path.is_dir():
+        files = [file for file in sorted(path.glob("[!.]*.ipynb")) if file.is_file()]
+        if not files:
+            raise InputError(f"There is no notebook in {path} itself. Name the folder that has it.")
+        return _of_parts({file.stem: read_notebook(file) for file in files})
     try:
         with path.open("rb") as file:
             return parse_notebook(file.read(LARGEST + 1), str(path))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def joined(parts: dict[str, bytes]) -> bytes:
+    """Several sound notebooks, by name, as one file that `parse_notebook` takes apart again."""
+    documents = {name: json.loads(data) for name, data in parts.items()}
+    return json.dumps({"cells": [], _PARTS: documents}, separators=(",", ":")).encode()
+
+
+def _of_parts(parts: dict[str, Notebook]) -> Notebook:
+    cells = [cell for part in parts.values() for cell in part.cells]
+    return Notebook(cells, next(iter(parts.values())).metadata, parts)
 
 
 def parse_notebook(data: bytes, name: str) -> Notebook:
@@ -60,6 +80,12 @@ def parse_notebook(data: bytes, name: str) -> Notebook:
         document = json.loads(data)
     except (ValueError, RecursionError):
         raise _what_it_is(data, name) from None
+    if isinstance(document, dict) and (parts := section(document, _PARTS)):
+        return _of_parts({part: _notebook(parts[part], name) for part in parts})
+    return _notebook(document, name)
+
+
+def _notebook(document: Any, name: str) -> Notebook:
     if isinstance(document, dict) and "worksheets" in document:
         raise Unreadable("not a notebook", f"{name} is in a format from before 2015. {_CURE}")
     if not isinstance(document, dict) or not isinstance(document.get("cells"), list):

@@ -7,8 +7,9 @@ tags and kernel name are never used, so nothing is gained or lost by changing th
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
-from mrlab.grading import markers
+from mrlab.grading import markers, raising
 from mrlab.grading.assignment import Assignment, Cell
 from mrlab.grading.markers import MARKER, essence
 from mrlab.grading.notebook import Notebook, SavedCell, Unreadable, section
@@ -29,6 +30,12 @@ class Rebuilt:
     written: dict[str, str] = field(default_factory=dict)  # what is to be marked by hand
     notes: list[Note] = field(default_factory=list)
     own: list[OwnCell] = field(default_factory=list)
+    starts: list[int] = field(default_factory=list)  # where each notebook's steps begin
+
+    @property
+    def runs(self) -> list[list[Step]]:
+        """The steps of each notebook, which has a kernel of its own."""
+        return [self.steps[a:b] for a, b in pairwise([*self.starts, len(self.steps)])]
 
     def note(self, status: str, message: str) -> None:
         if Note(status, message) not in self.notes:
@@ -46,9 +53,57 @@ class _Piece:
 
 
 def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
+    _check_size(notebook)
+    rebuilt, parts = Rebuilt(), assignment.parts()
+    if len(parts) == 1:
+        _add(assignment, notebook, rebuilt)
+    elif not notebook.parts:
+        raise _wrong_assignment(assignment)
+    else:
+        for name, part in parts.items():
+            if part.questions and name in notebook.parts:
+                _add(part, notebook.parts[name], rebuilt)
+            elif part.questions:
+                rebuilt.note("notebook missing", f"No copy of {name}.ipynb was handed in.")
+                rebuilt.written |= {cell.id: "" for cell in part.cells if cell.by_hand}
+    rebuilt.steps = with_shown(rebuilt.steps, rebuilt.own)
+    rebuilt.steps = [_without_installs(step, rebuilt) for step in rebuilt.steps]
+    return rebuilt
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """What shows that a notebook is a copy of one of the instructor's."""
+
+    cells: int  # how many of the instructor's cells it has unchanged, plus one for being a copy
+    work: tuple[str, ...]  # the cells that the student wrote or changed
+    answered: bool  # false for a blank copy
+
+
+def likeness(part: Assignment, notebook: Notebook) -> Likeness | None:
+    """None if `notebook` has none of the graded cells of `part`."""
+    _check_size(notebook)
+    cells = part.cells
+    pieces = _recognise(cells, notebook, Rebuilt())
+    if not _has_graded(cells, pieces):
+        return None
+    kept = [p for p in pieces if p.slot is not None and _is_unchanged(cells[p.slot], p)]
+    slots = {p.slot for p in kept if p.slot is not None and cells[p.slot].role != "answer"}
+    written = {essence(p.text) for p in pieces} - {essence(p.text) for p in kept} - {""}
+    answers = [p for p in pieces if p.slot is not None and cells[p.slot].role == "answer"]
+    answered = not answers or any(essence(p.text) in written for p in answers)
+    return Likeness(1 + len(slots), tuple(sorted(written)), answered)
+
+
+def _check_size(notebook: Notebook) -> None:
     if len(notebook.cells) > MOST_CELLS:
         raise Unreadable("too large", f"The notebook has over {MOST_CELLS:,} cells. Delete some.")
-    rebuilt, cells = Rebuilt(), assignment.cells
+
+
+def _add(assignment: Assignment, notebook: Notebook, rebuilt: Rebuilt) -> None:
+    """Rebuild one notebook, after those that `rebuilt` has already."""
+    cells = assignment.cells
+    rebuilt.starts.append(len(rebuilt.steps))
     pieces = _recognise(cells, notebook, rebuilt)
     _check_assignment(assignment, notebook, pieces, rebuilt)
     pieces = _drop_copies(cells, pieces, rebuilt)
@@ -65,21 +120,18 @@ def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
         if slot < len(cells):
             _fill(cells[slot], found.get(slot), rebuilt)
     _collect_written(cells, pieces, rebuilt)
-    rebuilt.own = own_cells(
+    rebuilt.own += own_cells(
         (None if p.slot is None else cells[p.slot], p.text, p.saved) for p in pieces
     )
-    rebuilt.steps = with_shown(rebuilt.steps, rebuilt.own)
-    rebuilt.steps = [_without_installs(step, rebuilt) for step in rebuilt.steps]
     if any(markers.has_switch(cell, "NBVAL_SKIP") for cell in notebook.cells) and not any(
         cell.skip for cell in cells
     ):
         rebuilt.note("skip ignored", "NBVAL_SKIP has no effect in grading: every cell ran.")
-    return rebuilt
 
 
 def _recognise(cells: list[Cell], notebook: Notebook, rebuilt: Rebuilt) -> list[_Piece]:
     """Find each cell's slot by its marker, or else by its metadata, or else by its text."""
-    by_id = {cell.id: slot for slot, cell in enumerate(cells) if cell.id}
+    by_id = {cell.grade_id: slot for slot, cell in enumerate(cells) if cell.id}
     by_text = defaultdict(list)
     for slot, cell in enumerate(cells):
         if cell.role != "answer":
@@ -134,19 +186,28 @@ def _check_assignment(
 ) -> None:
     cells = assignment.cells
     ours = [(cells[p.slot], p) for p in pieces if p.slot is not None]
-    if not any(cell.role != "given" or cell.by_hand for cell, _ in ours):
-        raise Unreadable(
-            "wrong assignment",
-            f"The notebook has none of the graded cells of {assignment.name}. "
-            "Hand in your copy of that assignment.",
-        )
+    if not _has_graded(cells, pieces):
+        raise _wrong_assignment(assignment)
     # Two assignments may both have a q1. It is run all the same, in case this guess is wrong.
     name = section(notebook.metadata, "mrlab").get("name", assignment.name)
     tests = [_is_unchanged(cell, piece) for cell, piece in ours if cell.role == "test"]
     foreign = {str(c.nbgrader.get("grade_id", "")) for c in notebook.cells}
-    foreign -= {"", *(cell.id for cell in cells)}
+    foreign -= {"", *(cell.grade_id for cell in cells)}
     if (name != assignment.name or foreign) and 2 * sum(tests) < len(assignment.tests):
         rebuilt.note("wrong assignment", f"Most tests here are not those of {assignment.name}.")
+
+
+def _has_graded(cells: list[Cell], pieces: list[_Piece]) -> bool:
+    found = (cells[piece.slot] for piece in pieces if piece.slot is not None)
+    return any(cell.role != "given" or cell.by_hand for cell in found)
+
+
+def _wrong_assignment(assignment: Assignment) -> Unreadable:
+    return Unreadable(
+        "wrong assignment",
+        f"The notebook has none of the graded cells of {assignment.name}. "
+        "Hand in your copy of that assignment.",
+    )
 
 
 def _is_unchanged(cell: Cell, piece: _Piece) -> bool:
@@ -221,6 +282,8 @@ def _fill(cell: Cell, piece: _Piece | None, rebuilt: Rebuilt) -> None:
     label = f"the test {cell.id}" if cell.role == "test" else "a cell of the assignment"
     expected = cell.expected if cell.compare else None
     rebuilt.steps.append(Step(cell.role, label, cell.text, cell.id, expected, cell.raises))
+    if cell.role == "test" and cell.raises:
+        rebuilt.steps.append(Step(cell.role, label, raising.QUESTION, cell.id))
 
 
 def _code(cell: Cell, piece: _Piece, rebuilt: Rebuilt) -> str:
@@ -232,7 +295,7 @@ def _code(cell: Cell, piece: _Piece, rebuilt: Rebuilt) -> str:
 
 def _collect_written(cells: list[Cell], pieces: list[_Piece], rebuilt: Rebuilt) -> None:
     """A written answer is its own cell, and any prose added right below it."""
-    rebuilt.written = {cell.id: "" for cell in cells if cell.by_hand}
+    rebuilt.written |= {cell.id: "" for cell in cells if cell.by_hand}
     cell = None
     for piece in pieces:
         if piece.slot is not None:

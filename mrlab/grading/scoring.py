@@ -1,25 +1,34 @@
 """From what each cell did to a Result; and the same for the instructor's own solutions."""
 
 import textwrap
-import threading
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
+from mrlab.errors import InputError
+from mrlab.grading import credit, raising
 from mrlab.grading.assignment import Assignment, Cell
 from mrlab.grading.execution import execute
 from mrlab.grading.notebook import Notebook, Unreadable, parse_notebook
 from mrlab.grading.own_cells import with_outputs
-from mrlab.grading.rebuild import rebuild
-from mrlab.grading.results import FAILED, PASSED, Mark, Note, Outcome, Result
+from mrlab.grading.rebuild import Rebuilt, rebuild
+from mrlab.grading.results import FAILED, NOT_RUN, PASSED, Mark, Note, Outcome, Result
+from mrlab.grading.runners import Runners
 
+Progress = Callable[[Result], None]  # is given the result so far, after each test
 _MOST_ERRORS = 20
+_NOT_YET = Outcome(NOT_RUN, message="It was not run: grading ended before its turn.")
 
 
 def score_file(
-    assignment: Assignment, data: bytes, cancel: threading.Event | None = None
+    assignment: Assignment,
+    data: bytes,
+    runners: Runners | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     """What a handed-in file earns. If it is no copy of the assignment, a note says so."""
     try:
-        result = score(assignment, parse_notebook(data, "The file"), cancel)
+        result = score(assignment, parse_notebook(data, "The file"), runners, progress)
     except Unreadable as error:
         return Result(notes=[Note(error.status, str(error))])
     marks = {k: replace(m, outcome=replace(m.outcome, outputs=[])) for k, m in result.marks.items()}
@@ -27,62 +36,80 @@ def score_file(
 
 
 def score(
-    assignment: Assignment, notebook: Notebook, cancel: threading.Event | None = None
+    assignment: Assignment,
+    notebook: Notebook,
+    runners: Runners | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     rebuilt = rebuild(assignment, notebook)
-    tests = {cell.id: cell for cell in assignment.tests}
-    outcomes = execute(assignment, rebuilt.steps, cancel)
-    marks, errors = {}, []
+    outcomes: list[Outcome] = []
+
+    def report(latest: list[Outcome]) -> None:
+        if progress:
+            waiting = [_NOT_YET] * (len(rebuilt.steps) - len(outcomes) - len(latest))
+            progress(_result(assignment, rebuilt, outcomes + latest + waiting))
+
+    for steps in rebuilt.runs:
+        outcomes += execute(assignment, steps, runners, report)
+    return _result(assignment, rebuilt, outcomes)
+
+
+def _result(assignment: Assignment, rebuilt: Rebuilt, outcomes: list[Outcome]) -> Result:
+    by_test, errors = defaultdict(list), []
     for step, outcome in zip(rebuilt.steps, outcomes, strict=True):
         if step.role == "test":
-            marks[step.id] = _mark(tests[step.id], outcome)
+            by_test[step.id].append(outcome)
         elif outcome.state != PASSED:
             errors.append((step.label, outcome))
+    marks = {test.id: _mark(test, by_test[test.id]) for test in assignment.tests}
     # Keep the list short, but never at the cost of a cell that broke a limit.
     errors = [e for n, e in enumerate(errors) if n < _MOST_ERRORS or e[1].state != FAILED]
     own = with_outputs(rebuilt.own, rebuilt.steps, outcomes)
     return Result(marks, errors[: 2 * _MOST_ERRORS], rebuilt.written, rebuilt.notes, own)
 
 
-def _mark(test: Cell, outcome: Outcome) -> Mark:
-    worth = test.points or 0
+def _mark(test: Cell, outcomes: list[Outcome]) -> Mark:
+    if not outcomes:
+        return Mark(0, Outcome(NOT_RUN, message=f"{test.notebook}.ipynb was not handed in."))
+    outcome = raising.judge(test, *outcomes) if test.raises else outcomes[0]
     if outcome.state != PASSED:
         return Mark(0, outcome)
-    if not test.partial or (value := _value(outcome)) == worth:
+    worth, earned = test.points or 0, credit.earned(test, outcome)
+    if earned == worth:
         return Mark(worth, outcome)
-    earned = value if value is not None and 0 <= value <= worth else 0
     message = f"The test gave {earned:g} of its {worth:g} points."
     return Mark(earned, Outcome(FAILED, "AssertionError", message))
-
-
-def _value(outcome: Outcome) -> float | None:
-    """The number that a cell ended with, if it did."""
-    for output in outcome.outputs:
-        if output["output_type"] == "execute_result":
-            text = output["data"].get("text/plain", "")
-            try:
-                return float(text.removeprefix("np.float64(").removeprefix("np.int64(").rstrip(")"))
-            except ValueError:
-                return None
-    return None
 
 
 def learn(assignment: Assignment, solved: Result) -> Assignment:
     """Fill in what only running the solutions can tell.
 
-    That is the output to compare with, where the source has none saved, and which tests end in
-    their points, and so give partial credit.
+    That is the output to compare with, where the source has none saved; the exception that a test
+    must raise; and which tests end in their points, and so give partial credit.
     """
+    cells = [
+        _learnt(cell, solved.marks[cell.id].outcome) if cell.role == "test" else cell
+        for cell in assignment.cells
+    ]
+    return replace(assignment, cells=cells)
 
-    def complete(cell: Cell) -> Cell:
-        if cell.role != "test":
-            return cell
-        outcome = solved.marks[cell.id].outcome
-        if not cell.compare:
-            return replace(cell, partial=_value(outcome) == cell.points)
-        return replace(cell, expected=outcome.outputs) if cell.expected is None else cell
 
-    return replace(assignment, cells=[complete(cell) for cell in assignment.cells])
+def _learnt(test: Cell, solved: Outcome) -> Cell:
+    if raising.NOTHING in solved.mistakes:  # so the tag is a slip, and right answers raise nothing
+        test, solved = replace(test, raises=False), replace(solved, state=PASSED)
+    if solved.state != PASSED:
+        if test.compare and test.expected is None:
+            raise InputError(
+                f"The solutions fail the test {test.id}, so there is no right output to compare "
+                f"with. Fix this, and try again.\n\n{details(solved)}"
+            )
+        return replace(test, partial=not test.compare)
+    if test.raises:
+        test = replace(test, error=solved.error, error_line=solved.where)
+    if test.compare:
+        return replace(test, expected=solved.outputs) if test.expected is None else test
+    best = credit.best_value(test, solved)
+    return replace(test, partial=best is not None, best=best)
 
 
 def failures(result: Result) -> str:

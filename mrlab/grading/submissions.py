@@ -1,168 +1,243 @@
-"""Finds each student's file in a folder or a zip. Nothing here writes to either."""
+"""One submission for each student: which of their files count, and what is unclear about them."""
 
 import re
-import unicodedata
-import zipfile
-import zlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path, PurePosixPath
 
 from mrlab.errors import InputError
-from mrlab.grading.notebook import LARGEST, Unreadable, writable
+from mrlab.grading.assignment import Assignment
+from mrlab.grading.handed import File, files_at
+from mrlab.grading.names import Vocabulary
+from mrlab.grading.notebook import Unreadable, joined, parse_notebook
+from mrlab.grading.owners import Owned, Owner, Owners, distinct
+from mrlab.grading.rebuild import Likeness, likeness
+from mrlab.grading.results import Note
 
-_CANVAS = re.compile(
-    r"(?P<name>.+?)_(?P<late>LATE_)?(?P<id>\d+)_(?P<number>\d+)_.+?(?:-(?P<attempt>\d+))?"
-)
-# Browsers add an ending of their own to a notebook that they save.
-_NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)
 _HANDED_IN_BY_MISTAKE = {".py", ".pdf", ".html", ".docx", ".zip"}
-
-
-@dataclass(frozen=True)
-class File:
-    path: PurePosixPath  # within the folder or zip
-    modified: tuple[float, ...]
-    read: Callable[[], bytes]
-
-    @property
-    def is_notebook(self) -> bool:
-        return _NOTEBOOK.search(self.path.name) is not None
-
-    @property
-    def stem(self) -> str:
-        return _NOTEBOOK.sub("", self.path.name) if self.is_notebook else self.path.stem
+_TIMESTAMP = "timestamp.txt"  # nbgrader writes it when a student hands in
 
 
 @dataclass(frozen=True)
 class Submission:
     student: str
-    file: File
+    file: File  # for an assignment of several notebooks, theirs joined into one
     canvas_id: str = ""
     late: bool = False
-    order: tuple[float, ...] = ()  # of a student's files, the greatest counts
-    others: list[str] = field(default_factory=list)  # those that do not
+    timestamp: str = ""  # the text of nbgrader's timestamp.txt
+    notes: list[Note] = field(default_factory=list)  # for the student and the gradebook
+    doubts: list[str] = field(default_factory=list)  # for the instructor, who can settle them
+
+    def doubted(self, why: str) -> "Submission":
+        """The same, where it is not sure whose it is. `why` may name other students."""
+        note = Note("owner unclear", "The file's name does not settle whose it is.")
+        notes = self.notes if note in self.notes else [*self.notes, note]
+        doubt = f"{why} Each has its own row. Name the files after their students, and grade again."
+        return replace(self, notes=notes, doubts=[*self.doubts, doubt])
+
+
+@dataclass(frozen=True)
+class _Seen:
+    """A file, and what is in it."""
+
+    file: File
+    part: str = ""  # which of the assignment's notebooks it is a copy of
+    likeness: Likeness | None = None
+    flaw: Note | None = None  # why a notebook cannot be read
+    owned: Owned | None = None
+
+    @property
+    def order(self) -> tuple[float, ...]:
+        upload = self.owned and self.owned.upload
+        return (*(upload.order if upload else ()), *self.file.modified)
 
 
 def find_submissions(
-    place: Path, *, leave_out: list[Path], assignment_file: str
+    place: Path,
+    assignment: Assignment,
+    *,
+    leave_out: Collection[Path] = (),
+    known: Collection[str] = (),
 ) -> tuple[list[Submission], list[str]]:
-    """One submission for each student, and the names of files that seem to be nobody's."""
-    files = [file for file in _files(place, leave_out) if not _is_litter(file.path)]
-    folders = _student_folders([file for file in files if file.is_notebook], assignment_file)
-    by_student, ignored = defaultdict(list), []
-    for file in files:
-        found = _identify(file, folders)
-        if file.is_notebook or found.canvas_id or file.path.suffix.lower() in _HANDED_IN_BY_MISTAKE:
-            by_student[found.student, found.canvas_id].append(found)
-        else:
-            ignored.append(str(file.path))
-    if not by_student:
+    """One submission for each student, and the names of files that seem to be nobody's.
+
+    `known` has the folded names and logins on the roster.
+    """
+    parts = assignment.parts()
+    files = _of_this_assignment(files_at(place, list(leave_out)), assignment)
+    seen = [_look_into(file, parts) for file in files]
+    vocabulary = Vocabulary({*_folder_names(assignment), *parts}, known)
+    copies = {one.file for one in seen if one.likeness or one.flaw}
+    owners = Owners(files, copies, vocabulary, several=len(parts) > 1).of
+    by_owner = defaultdict(list)
+    for one in seen:
+        by_owner[owners[one.file].owner].append(replace(one, owned=owners[one.file]))
+    given = {path.name for path in assignment.files()}
+    students = {o: own for o, own in by_owner.items() if any(_is_work(one, given) for one in own)}
+    if not students:
         raise InputError(f"There are no notebooks in {place}. Check that it is the right place.")
-    namesakes = Counter(student for student, _ in by_student)
-    submissions = []
-    for (student, canvas_id), theirs in sorted(by_student.items()):
-        *others, latest = sorted(theirs, key=lambda s: (s.file.is_notebook, s.order))
-        name = f"{student}_{canvas_id}" if namesakes[student] > 1 and canvas_id else student
-        passed_over = [str(other.file.path) for other in others if other.file.is_notebook]
-        submissions.append(replace(latest, student=name, others=passed_over))
-    return submissions, ignored
+    named = distinct(list(students), vocabulary)
+    if len(named) == 1 and not known:
+        named = [replace(named[0], doubt="")]  # there is nobody to mix them up with
+    pairs = zip(named, students.values(), strict=True)
+    submissions = [_submission(owner, theirs, assignment) for owner, theirs in pairs]
+    others = (one.file.path for o, own in by_owner.items() if o not in students for one in own)
+    ignored = [str(path) for path in others if path.name not in given]
+    return sorted(submissions, key=lambda submission: submission.student), ignored
 
 
-def notebooks_in(folder: Path) -> list[File]:
-    return [file for file in _files(folder, []) if file.is_notebook and not _is_litter(file.path)]
+def one_submission(folder: Path, assignment: Assignment) -> Submission:
+    """The submission in a folder that has only one student's files."""
+    parts = assignment.parts()
+    seen = [_look_into(file, parts) for file in files_at(folder, [])]
+    if not any(one.file.is_notebook for one in seen):
+        raise Unreadable("not a notebook", "There is no notebook here. Hand in your .ipynb file.")
+    return _submission(Owner(""), seen, assignment)
 
 
-def _identify(file: File, folders: set[PurePosixPath]) -> Submission:
-    if canvas := _CANVAS.fullmatch(file.stem):
-        # Canvas numbers uploads as they come. The times in its zip are those of the download.
-        order = (int(canvas["number"]), int(canvas["attempt"] or 0), *file.modified)
-        return Submission(canvas["name"], file, canvas["id"], bool(canvas["late"]), order)
-    folder = next((parent for parent in file.path.parents if parent in folders), None)
-    return Submission(folder.name if folder else file.stem, file, order=file.modified)
+def _folder_names(assignment: Assignment) -> set[str]:
+    return {assignment.name, assignment.folder.resolve().name} - {""}
 
 
-def _student_folders(notebooks: list[File], assignment_file: str) -> set[PurePosixPath]:
-    """The folders that name a student, as in ada/hw1.ipynb and alan/hw1.ipynb."""
-    paths = [file.path for file in notebooks]
-    root = PurePosixPath()
-    while len(tops := {root / path.relative_to(root).parts[0] for path in paths}) == 1:
-        if (root := tops.pop()) in paths:
-            return set()
-    stems = defaultdict(set)
-    for file in notebooks:
-        if file.path.parent != root:
-            stems[root / file.path.relative_to(root).parts[0]].add(file.stem)
-    # Folders such as late/ or monday/ hold several students' files, under their own names.
-    shared = Counter(stem for held in stems.values() for stem in held)
-    if shared[assignment_file] > 1:
-        return set(stems)
-    alone = all(len(held) == 1 for held in stems.values())
-    in_root = any(path.parent == root for path in paths)
-    sorting = any(re.search(r"(?i)\b(late|resub\w*|on.?time)\b", f.name) for f in stems)
-    repeated = max(shared.values(), default=0) > 1
-    return set(stems) if alone and repeated and not in_root and not sorting else set()
+def _of_this_assignment(files: list[File], assignment: Assignment) -> list[File]:
+    """nbgrader's submitted/ has the whole term, as STUDENT/ps1/ and STUDENT/ps2/."""
+    names = _folder_names(assignment)
+    stamped = {file.path.parent for file in files if file.path.name == _TIMESTAMP}
+    folders = {folder for file in files for folder in file.path.parents}
+    depths = {len(folder.parts) for folder in folders if folder.name in names} - {1}
+    sources = assignment.folder.resolve().parent
+    others = {
+        folder
+        for folder in folders
+        if len(folder.parts) in depths and folder.name not in names
+        if folder in stamped or any((sources / folder.name).glob("*.ipynb"))
+    }
+    return [file for file in files if others.isdisjoint(file.path.parents)]
 
 
-def _is_litter(path: PurePosixPath) -> bool:
-    return any(part.startswith((".", "__MACOSX", "__pycache__", "~$")) for part in path.parts)
+def _look_into(file: File, parts: dict[str, Assignment]) -> _Seen:
+    if not file.is_notebook:
+        return _Seen(file)
+    try:
+        notebook = parse_notebook(file.read(), file.path.name)
+        found = {name: like for name, p in parts.items() if (like := likeness(p, notebook))}
+    except Unreadable as error:
+        return _Seen(file, flaw=Note(error.status, str(error)))
+    if not found:
+        return _Seen(file)
+    # The cells decide, since students rename files. The name only breaks a tie.
+    part = max(found, key=lambda name: (found[name].cells, name in file.stem))
+    return _Seen(file, part, found[part])
 
 
-def _files(place: Path, leave_out: list[Path]) -> Iterator[File]:
-    if place.is_dir():
-        skipped = [path.resolve() for path in leave_out]
-        for path in sorted(place.rglob("*")):
-            if path.is_file() and not any(map(path.resolve().is_relative_to, skipped)):
-                yield _on_disk(path, path.relative_to(place).as_posix())
-    elif not place.is_file():
-        raise InputError(f"There is no folder or zip called {place}. Check the path.")
-    elif _NOTEBOOK.search(place.name):
-        yield _on_disk(place, place.name)
+def _is_work(one: _Seen, given: set[str]) -> bool:
+    """Whether a file shows that its owner is a student who handed something in."""
+    assert one.owned
+    path = one.file.path
+    if (
+        one.file.is_notebook
+        or one.owned.upload
+        or (one.owned.by_folder and path.name == _TIMESTAMP)
+    ):
+        return True
+    by_mistake = path.suffix.lower() in _HANDED_IN_BY_MISTAKE
+    return by_mistake and path.name not in given and not one.owned.nameless
+
+
+def _submission(owner: Owner, theirs: list[_Seen], assignment: Assignment) -> Submission:
+    parts = assignment.parts()
+    best = (_best([one for one in theirs if one.part == name], assignment) for name in parts)
+    counted = [one for one in best if one]
+    if len(parts) > 1 and counted:
+        file = _as_one(counted)
     else:
-        try:
-            with zipfile.ZipFile(place) as archive:
-                members = [member for member in archive.infolist() if not member.is_dir()]
-        except (zipfile.BadZipFile, OSError):
-            raise InputError(
-                f"{place} is not a folder or a whole zip. Download it again, or unpack it."
-            ) from None
-        for member in members:
-            yield File(
-                _path(_member_name(member)), member.date_time, partial(_unzip, place, member)
-            )
+        # With no copy of the assignment, grading any one file will say what is wrong.
+        counted = counted or [max(theirs, key=_nearest_miss)]
+        file = counted[0].file
+    uploads = [one.owned.upload for one in counted if one.owned and one.owned.upload]
+    notes, doubts = _account(counted, theirs, assignment)
+    submission = Submission(
+        owner.name,
+        file,
+        canvas_id=uploads[0].canvas_id if uploads else "",
+        late=any(upload.late for upload in uploads),
+        timestamp=_timestamp(max(counted, key=lambda one: one.order), theirs),
+        notes=notes,
+        doubts=[f"{owner.name}: {doubt}" for doubt in doubts],
+    )
+    return submission.doubted(owner.doubt) if owner.doubt else submission
 
 
-def _on_disk(path: Path, name: str) -> File:
-    def read() -> bytes:
-        try:
-            with path.open("rb") as file:
-                return file.read(LARGEST + 1)
-        except OSError as error:
-            raise Unreadable(
-                "damaged file", f"The file cannot be read: {error.strerror}."
-            ) from None
+def _best(copies: list[_Seen], assignment: Assignment) -> _Seen | None:
+    """The latest, unless it is a blank copy, or another notebook that shares a grade_id."""
+    most = max((one.likeness.cells for one in copies if one.likeness), default=0)
+    folders = _folder_names(assignment)
 
-    return File(_path(name), (path.stat().st_mtime,), read)
+    def rank(one: _Seen) -> tuple[object, ...]:
+        assert one.likeness
+        in_place = not folders.isdisjoint(one.file.names[1:-1])
+        is_familiar = 2 * one.likeness.cells > most
+        return is_familiar, one.likeness.answered, in_place, one.order, one.file.stem == one.part
 
-
-def _unzip(place: Path, member: zipfile.ZipInfo) -> bytes:
-    try:
-        with zipfile.ZipFile(place) as archive, archive.open(member) as file:
-            return file.read(LARGEST + 1)
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError) as error:
-        raise Unreadable("damaged file", f"The file cannot be unpacked: {error}") from None
+    return max(copies, key=rank, default=None)
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
-    # macOS writes names in UTF-8 without setting the flag that says so.
-    try:
-        return member.filename.encode("cp437").decode()
-    except UnicodeError:
-        return member.filename
+def _nearest_miss(one: _Seen) -> tuple[object, ...]:
+    return one.file.is_notebook, bool(one.flaw), one.file.path.name != _TIMESTAMP, one.order
 
 
-def _path(name: str) -> PurePosixPath:
-    parts = unicodedata.normalize("NFC", writable(name)).replace("\\", "/").split("/")
-    return PurePosixPath(*(part for part in parts if part != ".."))
+def _as_one(counted: list[_Seen]) -> File:
+    first = counted[0].file
+    path = PurePosixPath(first.path.parent, ", ".join(one.file.path.name for one in counted))
+    return File(path, first.modified, lambda: joined({o.part: o.file.read() for o in counted}))
+
+
+def _account(
+    counted: list[_Seen], theirs: list[_Seen], assignment: Assignment
+) -> tuple[list[Note], list[str]]:
+    """What to tell the student, and the instructor, about the files that do not count."""
+    parts, chosen = assignment.parts(), {one.part: one for one in counted}
+    extras = {name for name, part in parts.items() if not part.questions}
+    others = [o for o in theirs if o.file.is_notebook and o not in counted]
+    others = [one for one in others if one.file.stem not in extras]
+    notes, doubts = [], []
+    if len(parts) > 1 and "" not in chosen and parts.keys() - extras - chosen.keys():
+        notes += [one.flaw for one in others if one.flaw]
+    if others:
+        notes.append(Note("several files", f"Graded: {_paths(counted)}. Not: {_paths(others)}."))
+    if rivals := [one for one in others if _is_rival(one, chosen.get(one.part))]:
+        doubts.append(
+            f"{_paths(counted)} counts, and not {_paths(rivals)}. "
+            "If that is wrong, take the other file out, and grade again."
+        )
+    work = "".join(text for one in counted if one.likeness for text in one.likeness.work)
+    given = {path.name for path in assignment.files()}
+    for path in (one.file.path for one in theirs if one.file.path.suffix == ".py"):
+        if path.name not in given and re.search(f"(import|from){re.escape(path.stem)}", work):
+            text = f"The notebook imports {path.name}, but only notebooks are graded."
+            notes.append(Note("file not used", text))
+            doubts.append(f"{text} Paste its code into the notebook, if it should count.")
+    return notes, doubts
+
+
+def _is_rival(other: _Seen, chosen: _Seen | None) -> bool:
+    """Whether the instructor might rather have `other` count."""
+    if other.likeness and chosen and chosen.likeness:
+        return other.likeness.answered and other.likeness.work != chosen.likeness.work
+    return other.flaw is not None
+
+
+def _paths(files: list[_Seen]) -> str:
+    return ", ".join(str(one.file.path) for one in files)
+
+
+def _timestamp(counted: _Seen, theirs: list[_Seen]) -> str:
+    """Only from a student's own folder: one in a zip or an upload could be the student's making."""
+    if counted.owned and counted.owned.by_folder and not counted.file.is_zipped:
+        for file in (one.file for one in theirs):
+            if file.path == counted.file.path.with_name(_TIMESTAMP):
+                with suppress(Unreadable):
+                    return file.read()[:200].decode("utf-8-sig", errors="replace")
+    return ""

@@ -1,13 +1,11 @@
 """`validate`: a student's score on the visible tests, found in the same way as their grade."""
 
 import os
-import sys
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
 from mrlab.display import Table
-from mrlab.errors import InputError
 
 # Set in a kernel that is being graded, where a cell that calls validate must not start another.
 GRADING_VARIABLE = "MRLAB_GRADING"
@@ -36,25 +34,16 @@ def validate(notebook: str | os.PathLike[str] | None = None) -> Validation | Non
 
     The result shows as a table, and has `score`, `max_score` and `ok`. In a cell, `validate()`
     scores the notebook that it is in. While that notebook is itself being graded or tested, it
-    does nothing and returns None.
+    does nothing and returns None. A folder's notebooks are scored together.
     """
     if is_being_tested():
         return None
     from mrlab.grading.visible import visible_score  # only now: it is slow to load
+    from mrlab.grading.whereabouts import this_notebook
 
-    return visible_score(Path(notebook) if notebook is not None else _this_notebook())
+    return visible_score(Path(notebook) if notebook is not None else this_notebook())
 
 
 def is_being_tested() -> bool:
-    return GRADING_VARIABLE in os.environ or ".ipynb::" in os.environ.get("PYTEST_CURRENT_TEST", "")
-
-
-def _this_notebook() -> Path:
-    from_vs_code = getattr(sys.modules["__main__"], "__vsc_ipynb_file__", "")
-    for name in (from_vs_code, os.environ.get("JPY_SESSION_NAME", "")):
-        for path in (Path(name), Path(Path(name).name)):
-            if path.suffix == ".ipynb" and path.is_file():
-                return path
-    if len(here := list(Path().glob("*.ipynb"))) == 1:
-        return here[0]
-    raise InputError('Cannot tell which notebook this is. Name it: validate("homework.ipynb").')
+    by_nbval = ".ipynb::" in os.environ.get("PYTEST_CURRENT_TEST", "")
+    return by_nbval or GRADING_VARIABLE in os.environ or "NBGRADER_EXECUTION" in os.environ

@@ -5,8 +5,18 @@ from pathlib import Path
 
 from mrlab.display import Table
 from mrlab.errors import InputError
-from mrlab.grading import markers
-from mrlab.grading.assignment import FORMAT, Assignment, Cell, from_source, total
+from mrlab.grading import beside, markers
+from mrlab.grading.assignment import (
+    CODE_STUB,
+    FORMAT,
+    TEXT_STUB,
+    Assignment,
+    Cell,
+    from_source,
+    together,
+    total,
+)
+from mrlab.grading.markers import HIDDEN_TESTS
 from mrlab.grading.notebook import Notebook, SavedCell, read_notebook, section
 from mrlab.grading.results import PASSED, Outcome, Result
 from mrlab.grading.scoring import failures, score
@@ -18,7 +28,9 @@ def visible_score(path: Path, **limits: float | None) -> Validation:
     notebook = read_notebook(path)
     assignment = _assignment(notebook, path).visible()
     assignment = replace(assignment, limits=assignment.limits.but(limits))
-    return summarise(assignment, score(assignment, notebook), path.name)
+    if len(parts := assignment.parts()) == 1:  # a folder may have other notebooks beside it
+        notebook = notebook.parts.get(next(iter(parts)), notebook)
+    return summarise(assignment, score(assignment, notebook), path.resolve().name)
 
 
 def summarise(assignment: Assignment, result: Result, name: str) -> Validation:
@@ -59,21 +71,35 @@ def _what_went_wrong(result: Result) -> list[str]:
 
 
 def _assignment(notebook: Notebook, path: Path) -> Assignment:
+    is_copy = section(notebook.metadata, "mrlab").get("format") == FORMAT
+    if not is_copy and any(markers.has_region(c.text, HIDDEN_TESTS) for c in notebook.cells):
+        return from_source(notebook, path)
+    files = {path / f"{name}.ipynb": part for name, part in notebook.parts.items()}
+    parts = {file.stem: _part(part, file) for file, part in (files or {path: notebook}).items()}
+    parts = {name: part for name, part in parts.items() if part.questions}
+    if not parts:
+        raise InputError(f"{path} has no test cells. Check that it is your homework notebook.")
+    first, *others = parts.values()
+    if any(other.name != first.name for other in others):
+        raise InputError(f"{path} holds several assignments. Name the notebook to score.")
+    cells = together({name: part.cells for name, part in parts.items()})
+    needed = sorted({file for part in parts.values() for file in part.beside})
+    return replace(first, cells=cells, beside=tuple(needed))
+
+
+def _part(notebook: Notebook, path: Path) -> Assignment:
     record = section(notebook.metadata, "mrlab")
     if record.get("format") == FORMAT:
         return Assignment.from_json(record, path)
-    if any(markers.has_region(cell.text, markers.HIDDEN_TESTS) for cell in notebook.cells):
-        return from_source(notebook, path)
     # nbgrader made this copy, or an editor dropped the record: its own tests will have to do.
     cells: list[Cell] = []
     for saved in notebook.cells:
         cell = _as_it_stands(saved)
         if cell and all(cell.id != other.id for other in cells):
             cells.append(cell)
-    assignment = Assignment(str(record.get("name", path.stem)), cells, path.parent)
-    if not assignment.tests:
-        raise InputError(f"{path} has no test cells. Check that it is your homework notebook.")
-    return assignment
+    name = str(record.get("name", path.resolve().parent.name))
+    needed = beside.named_files(path.parent, (cell.text for cell in notebook.cells))
+    return Assignment(name, cells, path.parent, beside=tuple(needed))
 
 
 def _as_it_stands(saved: SavedCell) -> Cell | None:
@@ -86,8 +112,10 @@ def _as_it_stands(saved: SavedCell) -> Cell | None:
     else:
         return None
     if role == "answer":
-        return Cell(role, saved.kind, name, "", "")
+        by_hand = meta.get("grade") or (marker and marker["points"])
+        blank = TEXT_STUB if saved.kind != "code" else CODE_STUB
+        return Cell(role, saved.kind, name, blank, blank, points if by_hand else None)
     if not markers.has_code(saved.text):
         return None
     raises = markers.has_switch(saved, "NBVAL_RAISES_EXCEPTION")
-    return Cell(role, "code", name, saved.text, saved.text, points, raises=raises)
+    return Cell(role, "code", name, saved.text, saved.text, points, raises=raises, partial=True)

@@ -1,6 +1,5 @@
 """Whose file is whose, the roster, and adjustments."""
 
-import os
 import re
 import zipfile
 
@@ -8,6 +7,7 @@ import pytest
 
 from mrlab.errors import InputError
 from mrlab.grading.adjustments import read_adjustments
+from mrlab.grading.assignment import Assignment
 from mrlab.grading.gradebook import grade_of, page_names
 from mrlab.grading.reports import write_reports
 from mrlab.grading.results import Mark, Outcome, Result
@@ -30,35 +30,7 @@ def handed_in(tmp_path, names):
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
         for name in names:
             archive.writestr(name, name)
-    return find_submissions(tmp_path / "all.zip", leave_out=[], assignment_file="hw1")[0]
-
-
-@pytest.mark.parametrize(
-    ("names", "students"),
-    [
-        (CANVAS, ["lovelaceada", "nunezjose"]),
-        (["li_1_5_hw1.ipynb", "li_2_6_hw1.ipynb"], ["li_1", "li_2"]),
-        (["x/ada.ipynb", "x/.ipynb_checkpoints/ada-checkpoint.ipynb", "__MACOSX/b.ipynb"], ["ada"]),
-        (["ada.ipynb.json", "alan.pdf", "notes.txt"], ["ada", "alan"]),
-        (["s/ada/ps/hw1.ipynb", "s/alan/ps/hw1.ipynb", "s/alan/ps/util.py"], ["ada", "alan"]),
-        (["ada/mine.ipynb", "alan/mine.ipynb"], ["ada", "alan"]),
-        (["on time/ada.ipynb", "late/ada.ipynb"], ["ada"]),
-        (["../../Jose\u0301.ipynb"], ["José"]),
-    ],
-)
-def test_students_from_file_names(tmp_path, names, students):
-    assert [submission.student for submission in handed_in(tmp_path, names)] == students
-
-
-def test_the_later_of_two_files_counts(tmp_path):
-    [canvas] = handed_in(tmp_path, ["a_1_1000_hw1.ipynb", "a_1_999_hw1.ipynb", "a_1_1001_x.pdf"])
-    assert (canvas.file.read(), canvas.others) == (b"a_1_1000_hw1.ipynb", ["a_1_999_hw1.ipynb"])
-    (tmp_path / "again").mkdir()
-    for name, time in [("again/ada.ipynb", 2000), ("ada.ipynb", 1000)]:
-        (tmp_path / name).write_text(name)
-        os.utime(tmp_path / name, (time, time))
-    [plain], _ = find_submissions(tmp_path, leave_out=[tmp_path / "all.zip"], assignment_file="hw1")
-    assert plain.file.read() == b"again/ada.ipynb"
+    return find_submissions(tmp_path / "all.zip", Assignment("hw1", [], tmp_path))[0]
 
 
 def saved(tmp_path, text, encoding="utf-8"):

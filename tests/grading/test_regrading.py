@@ -38,7 +38,7 @@ def heed_interrupts():
 
 def test_an_interrupted_run_resumes_and_a_mended_test_regrades(homework, tmp_path):
     source = write_source(tmp_path / "source")
-    words = ["grade", source, tmp_path / "in", "-o", tmp_path / "out", "-j1"]
+    words = ["grade", source, tmp_path / "in", "-o", tmp_path / "out", "-j1", "--allow-network"]
     strict = "def words(line):\n    return line.lower().split(' ')"
     write(tmp_path / "in/a.ipynb", answered(homework.blank, words=strict))
     with socket.create_server(("127.0.0.1", 0)) as server:

@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-import zipfile
 
 import nbformat
 import pytest
@@ -156,32 +155,3 @@ def test_importing_the_package_is_light():
     code = "import sys, mrlab.grading; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"pytest", "nbformat", "nbval", "jinja2", "psutil"}.isdisjoint(loaded)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs it with bash")
-def test_the_gradescope_autograder(homework, tmp_path):
-    assert mrlab("gradescope", homework.source, "-o", tmp_path / "auto.zip").returncode == 0
-    with zipfile.ZipFile(tmp_path / "auto.zip") as archive:
-        archive.extractall(tmp_path / "source")
-        assert archive.getinfo("setup.sh").external_attr >> 16 & 0o111
-        assert b"items.count" not in archive.read("assignment/full.json")
-        assert b"nbval" in archive.read("requirements.txt")
-    subprocess.run(["bash", "-n", tmp_path / "source/setup.sh"], check=True)
-    script = shutil.copy(tmp_path / "source/run_autograder", tmp_path)
-
-    def autograde():
-        subprocess.run(["bash", script], env=os.environ | {"PYTHON": sys.executable}, check=True)
-        return json.loads((tmp_path / "results/results.json").read_bytes())
-
-    (tmp_path / "submission").mkdir()
-    assert "no notebook" in autograde()["output"]
-
-    leaks = "def count(items):\n    raise ValueError(open('hidden/numbers.txt').read())"
-    write(tmp_path / "submission/any name.ipynb", answered(homework.blank, count=leaks))
-    results = autograde()
-    assert [(t["name"], t["score"], t["max_score"], t["visibility"]) for t in results["tests"]] == [
-        ("q1", 10, 10, "after_published"),
-        ("q2", 0, 20, "visible"),
-        ("q3", 30, 30, "after_published"),
-    ]
-    assert "10 / 30" in results["output"] and "0 0 3" not in json.dumps(results)

@@ -1,0 +1,29 @@
+"""`mrlab new`: start an assignment from a small one that works."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+from mrlab.errors import InputError
+from mrlab.grading.saving import save
+from mrlab.grading.starter import starter_files
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", type=Path, help="the folder to make, such as hw1")
+
+
+def main(args: argparse.Namespace) -> None:
+    folder = args.name.with_suffix("") if args.name.suffix == ".ipynb" else args.name
+    name = folder.resolve().name
+    files = {folder / path: text for path, text in starter_files(name).items()}
+    for path in files:
+        if path.exists():
+            raise InputError(f"{path} is there already, and would be lost. Choose another name.")
+    for path, text in files.items():
+        save(path, text)
+    source, copy = folder / f"{name}.ipynb", folder.parent / "handout" / f"{name}.ipynb"
+    print(f"Wrote {source}, with files/ for the students and hidden/ for the grader.")
+    print("Change it in JupyterLab. Then make the students' copy, and grade what comes back:\n")
+    print(f"    {shlex.join(['mrlab', 'release', str(source), '-o', str(copy)])}")
+    print(f"    {shlex.join(['mrlab', 'grade', str(source), 'submissions', '-o', 'grades'])}")
