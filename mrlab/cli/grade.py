@@ -16,11 +16,10 @@ from mrlab.cli.options import (
 )
 from mrlab.display import Table, plural
 from mrlab.errors import InputError, whole_number
-from mrlab.grading.adjustments import read_adjustments
 from mrlab.grading.assignment import Assignment, from_source
 from mrlab.grading.batch import Batch
 from mrlab.grading.confinement import HINT
-from mrlab.grading.gradebook import Grade, grade_of
+from mrlab.grading.gradebook import Grade, Gradebook
 from mrlab.grading.handed import File
 from mrlab.grading.limits import Limits
 from mrlab.grading.notebook import Notebook, read_notebook
@@ -46,8 +45,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="FILE",
-        help="a CSV of student, question, points or percent, reason; may be given again",
+        help="a marker's marks.csv, or a CSV of student, question, points or percent, reason; "
+        "may be given again",
     )
+    add("--due", metavar="TIME", help='the due date, such as "2026-10-05 17:00 Europe/London"')
+    add("--per-day", metavar="COST", help="what each day late costs: 10%%, or 5 points")
+    add("--times", type=Path, metavar="FILE", help="a CSV of student, handed in, due")
     add("-j", "--jobs", type=int, metavar="N", help="notebooks to run at once (one for each core)")
     add("--fresh", action="store_true", help="run every notebook again, ignoring saved results")
     add_limit_options(parser)
@@ -67,7 +70,8 @@ def main(args: argparse.Namespace) -> int:
         known=known_names(roster),
     )
     students = enrol(submissions, roster)
-    adjustments = [a for path in args.adjust for a in read_adjustments(path, assignment, students)]
+    lateness = {"due": args.due, "per_day": args.per_day, "times": args.times}
+    book = Gradebook(assignment, students, adjust=args.adjust, **lateness)
     before = read_record(args.output)
     jobs = _jobs(args.jobs, assignment.limits)
     confinement = confinement_from(args, private=_private_paths(args))
@@ -78,9 +82,11 @@ def main(args: argparse.Namespace) -> int:
         warnings = _try_tests(batch, source, is_confined=confinement is not None)
         results = _grade_all(batch, submissions, jobs)
 
-    grades = [grade_of(assignment, s, results.get(s.name, Result()), adjustments) for s in students]
+    grades = book.grades(results)
     warnings += _loose_ends(grades, ignored)
-    write_reports(args.output, assignment, grades, before, warnings)
+    warnings = write_reports(
+        args.output, book, grades, model=batch.solved, before=before, warnings=warnings
+    )
     if changed := changed_scores(before, grades):
         title = f"\n{plural(len(changed), 'score')} changed since the last run:"
         _say(Table(title, ["student", "was", "now", "questions"], changed).text())
@@ -123,7 +129,7 @@ def _check_output(args: argparse.Namespace, assignment: Assignment) -> None:
 
 
 def _sheets(args: argparse.Namespace) -> list[Path]:
-    return [*filter(None, [args.roster]), *args.adjust]
+    return [*filter(None, [args.roster, args.times]), *args.adjust]
 
 
 def _private_paths(args: argparse.Namespace) -> list[Path]:
@@ -169,11 +175,6 @@ def _grade_all(batch: Batch, submissions: list[Submission], jobs: int) -> dict[s
 
 def _loose_ends(grades: list[Grade], ignored: list[str]) -> list[str]:
     warnings = []
-    if unmarked := sum(len(grade.unmarked) for grade in grades):
-        warnings.append(
-            f"The scores leave out {plural(unmarked, 'written answer')} still to be marked. "
-            "Mark them in written.html, and grade again with --adjust."
-        )
     if failed := [g.student.name for g in grades if GRADER_ERROR in g.result.statuses]:
         warnings.append(f"The grader itself failed on {', '.join(failed)}. Grade again to retry.")
     handed_in = (grade.student.submission for grade in grades)

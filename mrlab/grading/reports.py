@@ -8,28 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from mrlab.display import plural
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
 from mrlab.grading.assignment import Assignment
-from mrlab.grading.gradebook import Grade, page_names
+from mrlab.grading.canvas import canvas_sheet, left_out
+from mrlab.grading.gradebook import Grade, Gradebook, page_names
+from mrlab.grading.marking.page import write_marking_page
+from mrlab.grading.pages import render
+from mrlab.grading.results import Result
 from mrlab.grading.saving import save
 from mrlab.grading.sheets import number, sheet
 
 FORMAT, VERSION = "mrlab-grading", 1
 _RECORD = "grading.json"
 _BINS = 10
-
-_pages = jinja2.Environment(
-    loader=jinja2.PackageLoader("mrlab.grading"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_pages.filters |= {"number": number, "plural": plural}
 
 
 @dataclass(frozen=True)
@@ -69,25 +62,33 @@ def changed_scores(before: dict[str, Any], grades: list[Grade]) -> list[tuple[st
 
 def write_reports(
     folder: Path,
-    assignment: Assignment,
+    book: Gradebook,
     grades: list[Grade],
+    *,
+    model: Result,
     before: dict[str, Any],
     warnings: list[str],
-) -> None:
-    pages = page_names(grades)
+) -> list[str]:
+    """Gives `warnings`, and those that it adds. `model` is the result of the solutions."""
+    assignment, pages = book.assignment, page_names(grades)
+    warnings = [*warnings, *book.warnings(grades)]
+    for why, names in left_out(assignment, grades).items():
+        warnings.append(
+            f"canvas.csv leaves out {plural(len(names), 'student')}, so their marks in Canvas "
+            f"stay as they are. {why}: {', '.join(names)}."
+        )
 
     def write_page(path: str, template: str, **values: object) -> None:
-        page = _pages.get_template(template).render(assignment=assignment, pages=pages, **values)
-        save(folder / path, page)
+        save(folder / path, render(template, assignment=assignment, pages=pages, **values))
 
     save(folder / "grades.csv", _grades_sheet(assignment, grades))
-    save(folder / "canvas.csv", _canvas_sheet(assignment, grades))
+    save(folder / "canvas.csv", canvas_sheet(assignment, grades))
     # Only pages that an earlier run wrote are removed: the folder may hold other things.
     for stale in {Path(entry["page"]).name for entry in before.values()} - set(pages.values()):
         (folder / "feedback" / stale).unlink(missing_ok=True)
-    for grade in grades:
+    for grade in grades:  # students get these pages, so `model` never goes to them
         write_page(f"feedback/{pages[grade.student.name]}", "feedback.html", grade=grade)
-    write_page("written.html", "written.html", grades=grades)
+    write_marking_page(folder, assignment, grades, book.merged.entries, model, pages)
     changed = changed_scores(before, grades)
     figures = _figures(assignment, grades)
     write_page("summary.html", "summary.html", changed=changed, warnings=warnings, **figures)
@@ -97,6 +98,7 @@ def write_reports(
     }
     record = {"format": FORMAT, "version": VERSION, "name": assignment.name, "students": students}
     save(folder / _RECORD, json.dumps(record, indent=1))
+    return warnings
 
 
 def _grades_sheet(assignment: Assignment, grades: list[Grade]) -> str:
@@ -106,19 +108,6 @@ def _grades_sheet(assignment: Assignment, grades: list[Grade]) -> str:
         for g in grades
     ]
     return sheet([header, *rows])
-
-
-def _canvas_sheet(assignment: Assignment, grades: list[Grade]) -> str:
-    columns = ["SIS User ID", "SIS Login ID", "Section"]
-    rows: list[list[Any]] = [
-        ["Student", "ID", *columns, assignment.name],
-        ["Points Possible", "", "", "", "", assignment.max_score],
-    ]
-    for grade in grades:
-        student = grade.student
-        known = [student.listed.get(column.lower(), "") for column in columns]
-        rows.append([student.full_name, student.canvas_id, *known, grade.score])
-    return sheet(rows)
 
 
 def _figures(assignment: Assignment, grades: list[Grade]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ def number(value: float) -> str:
 
 def _cell(value: str | float | None) -> str:
     if isinstance(value, str):
-        return f"'{value}" if re.match(rf"\s*{_FORMULA}", value) else value
+        return f"'{value}" if re.match(rf"'*\s*{_FORMULA}", value) else value
     return "" if value is None else number(value)
 
 
@@ -48,4 +48,4 @@ def read_sheet(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
 
 
 def _text(cell: str | None) -> str:
-    return re.sub(f"^'(?={_FORMULA})", "", " ".join((cell or "").split()))
+    return re.sub(f"^'(?='*{_FORMULA})", "", " ".join((cell or "").split()))

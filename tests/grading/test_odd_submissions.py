@@ -202,16 +202,17 @@ def test_pages_in_a_browser_and_marks_from_them(batch, tmp_path):
         row = tab.locator("tr", has=tab.locator("summary", has_text="a mean of means"))
         assert row.locator("td").last.inner_text() == "3"
         tab.get_by_role("link", name="=José Núñez").click()
-        assert MARKUP in tab.inner_text("body") and tab.title() == "hw1: =José Núñez"
+        assert "<script>document.title=1</script>" in tab.inner_text("body")
+        assert tab.locator("img").count() == 0 and tab.title() == "hw1: =José Núñez"
 
         tab.goto((out / "written.html").as_uri())
-        card = tab.locator(".card", has_text="=José Núñez")
-        assert MARKUP in card.inner_text() and tab.locator("img").count() == 0
-        card.locator(".points").fill("12.5")
-        card.locator(".reason").fill('- thin, "but" fair')
+        tab.get_by_title("=José Núñez").click()
+        assert "<script>document.title=1</script>" in tab.inner_text("#answer")
+        assert tab.locator("img").count() == 0 and tab.title() == "hw1: written answers"
+        tab.keyboard.type('12.5c- thin, "but" fair')
         tab.reload()
         with tab.expect_download() as download:
-            tab.get_by_role("button").click()
+            tab.click("#download")
         download.value.save_as(tmp_path / "marks.csv")
 
     (tmp_path / "roster.csv").write_text("student\nright\naway\n")

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from nbformat import v4
 
+from mrlab.errors import InputError
 from mrlab.grading.assignment import from_source
 from mrlab.grading.names import fold
 from mrlab.grading.notebook import parse_notebook
@@ -319,3 +320,27 @@ def test_canvas_exports_give_names_and_no_test_student(enrolled, roster):
 def test_a_roster_that_fits_in_two_ways_is_no_match(enrolled, names, roster):
     submissions = {s.name: s.submission for s in enrolled(names, roster) if s.submission}
     assert unclear(submissions) == [name.removesuffix(".ipynb") for name in names.split("|")]
+
+
+@pytest.mark.parametrize(
+    "roster",
+    [
+        "\ufeffName\nJosé Núñez",
+        "Last Name;First Name\nNúñez;José",
+        "Surname,Given name\nNúñez,José",
+        "Email\nJose.Nunez@example.edu",
+    ],
+)
+def test_plain_rosters(enrolled, roster):
+    students = enrolled("jose_nunez.ipynb|visitor.ipynb", roster)
+    assert [(s.name, s.unlisted) for s in students] == [("jose_nunez", False), ("visitor", True)]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "complaint"),
+    [("ada\nalan", "utf-8", "no column of students"), ("student\nJosé", "cp1252", "CSV UTF-8")],
+)
+def test_bad_rosters(tmp_path, text, encoding, complaint):
+    (tmp_path / "roster.csv").write_text(text, encoding=encoding)
+    with pytest.raises(InputError, match=complaint):
+        read_roster(tmp_path / "roster.csv")

@@ -1,0 +1,60 @@
+"""canvas.csv, for Canvas's gradebook import.
+
+The import overwrites the mark of each student who has a row. So a student gets a row only if
+this run knows their mark: another marker may have graded the rest of the class.
+"""
+
+import re
+from typing import Any
+
+from mrlab.grading.assignment import Assignment
+from mrlab.grading.gradebook import Grade
+from mrlab.grading.results import GRADER_ERROR
+from mrlab.grading.roster import fold
+from mrlab.grading.sheets import sheet
+
+_COLUMNS = ["SIS User ID", "SIS Login ID", "Section"]
+
+
+def canvas_sheet(assignment: Assignment, grades: list[Grade]) -> str:
+    rows: list[list[Any]] = [
+        ["Student", "ID", *_COLUMNS, assignment.name],
+        ["Points Possible", "", "", "", "", assignment.max_score],
+    ]
+    for grade in grades:
+        if not _why_left_out(assignment, grade):
+            student = grade.student
+            known = [student.listed.get(column.lower(), "") for column in _COLUMNS]
+            rows.append([student.full_name, student.canvas_id, *known, grade.score])
+    return sheet(rows)
+
+
+def left_out(assignment: Assignment, grades: list[Grade]) -> dict[str, list[str]]:
+    """The students who have no row, under the reason."""
+    names: dict[str, list[str]] = {}
+    for grade in grades:
+        if reason := _why_left_out(assignment, grade):
+            names.setdefault(reason, []).append(grade.student.name)
+    return names
+
+
+def _why_left_out(assignment: Assignment, grade: Grade) -> str:
+    in_canvas = _mark_in_canvas(assignment, grade.student.listed)
+    if in_canvas.upper() in ("EX", "EXCUSED"):
+        return "Excused in Canvas"
+    if GRADER_ERROR in grade.result.statuses:
+        return "The grader failed"
+    if grade.student.submission:
+        return ""
+    if not grade.score:
+        return "No file in this run"
+    # Points from adjustments are the mark for work on paper, or a bonus on someone else's mark.
+    return "No file in this run, and a mark in Canvas" if re.search("[1-9]", in_canvas) else ""
+
+
+def _mark_in_canvas(assignment: Assignment, listed: dict[str, str]) -> str:
+    """Canvas's export heads each column with an assignment's name and number: "hw1 (731)"."""
+    for column, mark in listed.items():
+        if fold(re.sub(r"\(\d+\)$", "", column)) == fold(assignment.name):
+            return mark
+    return ""
