@@ -25,6 +25,7 @@ class Proof:
     source: Notebook
     full: Assignment
     visible: Assignment
+    solved: Result
     warnings: list[str]
 
 
@@ -45,7 +46,8 @@ def prove(path: Path, **limits: float | None) -> Proof:
             again = score(full, source, runners)
             _insist(again, f"The solutions in {path} give other output on each run.")
         blank = score_file(full, blank_copy(full, source), runners)
-    return Proof(source, full, learn(visible, seen), free_points(blank) + _warnings(full, result))
+    warnings = free_points(blank) + _warnings(full, result)
+    return Proof(source, full, learn(visible, seen), result, warnings)
 
 
 def _without_unraised(seen: Result) -> Result:
