@@ -28,14 +28,9 @@ class Batch:
     """One assignment, and the folder of results that it has given so far."""
 
     def __init__(
-        self,
-        assignment: Assignment,
-        source: Notebook,
-        folder: Path,
-        fresh: bool,
-        runners: Runners | None = None,
+        self, assignment: Assignment, source: Notebook, folder: Path, fresh: bool, runners: Runners
     ) -> None:
-        self._folder, self._fresh, self._runners = folder, fresh, runners or Runners()
+        self._folder, self._fresh, self._runners = folder, fresh, runners
         self._digest = _digest(assignment, source, self._runners.terms)
         path = folder / f"{self._digest.hex()[:32]}.json"  # no submission hashes to this
         self.solved = self._recall(path) or score(assignment, source, self._runners)

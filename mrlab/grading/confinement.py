@@ -36,10 +36,9 @@ _WRITABLE = {
 _CHECKPOINTS = ".ipynb_checkpoints"  # where Jupyter keeps a copy of the source
 _TRIAL = "import mrlab, importlib.util as u; assert u.find_spec('ipykernel'), 'no ipykernel'"
 
-_ELSEWHERE = (
-    "That needs Linux. On Windows, install mrlab in WSL 2 and grade there. On macOS, use a Linux "
-    "virtual machine, or Docker as docs/confinement.md shows."
-)
+_ELSEWHERE = """That needs Linux, with the package bubblewrap. Install it and mrlab, and grade:
+  on Windows, in WSL 2
+  on macOS, in a Linux virtual machine or in Docker"""
 _INSTALL = """That needs the program bubblewrap (bwrap). Install it in one of these ways:
   sudo apt install bubblewrap                  on Debian and Ubuntu
   sudo dnf install bubblewrap                  on Fedora and Red Hat
@@ -95,7 +94,7 @@ def confine(
 ) -> Confinement:
     """A confinement that hides `private` wherever it is, and shares `allow` read-only."""
     if sys.platform != "linux":
-        raise CannotConfine(_ELSEWHERE)
+        raise CannotConfine(f"{_ELSEWHERE}\n\n{_DOCKER}")
     if not (program := shutil.which("bwrap")):
         raise CannotConfine(_INSTALL)
     secrets = [path.resolve() for path in private]

@@ -7,7 +7,6 @@ again without that one, and goes on. The first outcome of each cell is the one t
 import math
 import os
 import sys
-import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import asdict
@@ -46,11 +45,11 @@ class GraderError(MrlabError):
 def execute(
     assignment: Assignment,
     steps: list[Step],
-    runners: threading.Event | None = None,
+    runners: Runners | None = None,
     progress: Callable[[list[Outcome]], None] | None = None,
 ) -> list[Outcome]:
     """An outcome for each step. `progress` is given the outcomes so far, after each test."""
-    if not isinstance(runners, Runners):
+    if runners is None:
         with Runners() as unconfined:
             return execute(assignment, steps, unconfined, progress)
     outcomes: dict[int, Outcome] = {}

@@ -96,7 +96,7 @@ class Runner:
         self._lines.put(b"")
 
 
-class Runners(threading.Event):
+class Runners:
     """The terms on which notebooks run, and the processes that run them. A context manager.
 
     Loading pytest and nbval takes longer than starting a kernel, so a runner is used again. It
