@@ -6,7 +6,9 @@ Students' kernels import this package, so it loads nothing heavy. The rest, in r
       slips, beside           ... what a source must not have; the files that go along with it
     rebuild                 the instructor's cells, with one student's answers among them
     execution               runs those in a scratch folder, and starts afresh if the kernel is lost
-      runner, kernel          ... the nbval process, and the limits that it holds its kernel to
+      runners, runner         ... the nbval process, from outside and from within
+      kernel, inside          ... the limits that it holds a kernel to; how that kernel starts
+      confinement, view       ... bubblewrap around the kernel; which files it still sees
     scoring                 from what each cell did to points, a status and notes
       credit, raising         ... partial credit; tests that must raise an exception
     submissions             which of a student's files count
@@ -14,7 +16,7 @@ Students' kernels import this package, so it loads nothing heavy. The rest, in r
     batch                   grades them several at once, with a cache
     gradebook, reports      the roster and adjustments applied; spreadsheets and pages
     releasing, visible      the students' copy; their own score on it
-    autograder              the same grading, packed for Gradescope
+    packing, autograder     Gradescope's zip; the same grading, as Gradescope runs it
 
 And for test cells:
 

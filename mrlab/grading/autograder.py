@@ -1,101 +1,146 @@
-"""A Gradescope autograder: how its zip is built, and what it does when Gradescope runs it.
+"""What Gradescope runs: grades one submission, within the time and memory that it is given.
 
-The zip holds this very mrlab and the assignment without its solutions.
+Gradescope ends a container that goes over either, and gives no marks unless results.json is there.
+So that file is written first of all, and again after each test.
 """
 
-import io
 import json
+import os
+import random
 import sys
-import zipfile
-from importlib.metadata import requires
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from mrlab.bundled import bundled
-from mrlab.errors import InputError
+from mrlab import machine
 from mrlab.grading.assignment import Assignment, Cell
+from mrlab.grading.confinement import CannotConfine, Confinement, confine
+from mrlab.grading.limits import Deadline
 from mrlab.grading.notebook import Unreadable
-from mrlab.grading.releasing import Proof, prove
 from mrlab.grading.results import PASSED, Result
+from mrlab.grading.runners import Runners
 from mrlab.grading.saving import save
 from mrlab.grading.scoring import details, score_file
 from mrlab.grading.submissions import one_submission
 from mrlab.grading.visible import summarise
 
-_PACKAGE = Path(__file__).parents[1]
-_SCRIPTS = Path(__file__).parent / "templates"
+OWN_MEMORY = 200  # MB for this process, the runner and Gradescope's own program
+_MEMORY_PER_CORE = 300  # MB: a notebook starts a worker for each core that it sees
+_LEAST_FOR_FEEDBACK = 10  # seconds
+_UNFINISHED = (
+    "Grading stopped before its end. These are the marks earned until then. "
+    "Hand it in again, and tell your instructor if this happens twice."
+)
+_NO_FEEDBACK = (
+    "Your notebook was graded, but it took so long that no time was left to write this report. "
+    "Run grading.validate() in it, and look for a loop that never ends."
+)
+
+Report = dict[str, Any]
 
 
-def build(path: Path, output: Path, **limits: float | None) -> Proof:
-    if output.suffix != ".zip":
-        raise InputError(f"{output} should be a zip's name. End it with .zip.")
-    proof = prove(path, **limits)
-    needs = [line for line in requires("mrlab") or [] if "extra ==" not in line]
-    if (own := proof.full.folder / "requirements.txt").is_file():
-        needs.append(own.read_text(encoding="utf-8-sig"))
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for name in ("setup.sh", "run_autograder"):
-            script = zipfile.ZipInfo(name)
-            script.create_system, script.external_attr = 3, 0o100755 << 16  # runnable on Unix
-            archive.writestr(script, (_SCRIPTS / name).read_text())
-        archive.writestr("requirements.txt", "\n".join(needs) + "\n")
-        archive.writestr("assignment/full.json", json.dumps(proof.full.to_json()))
-        archive.writestr("assignment/visible.json", json.dumps(proof.visible.to_json()))
-        for file in proof.full.files():
-            archive.write(proof.full.folder / file, f"assignment/{file.as_posix()}")
-        _add_folder(archive, _PACKAGE, "python/mrlab")
-        _add_folder(archive, bundled("datasets"), "python/mrlab/_bundled/datasets")
-    save(output, content.getvalue())
-    return proof
+@dataclass(frozen=True)
+class Settings:
+    minutes: float  # the timeout that is chosen on Gradescope
+    network: bool
+
+    def deadline(self, assignment: Assignment) -> Deadline:
+        # Gradescope's clock also runs while it starts the container and collects the results.
+        return Deadline.after(0.9 * 60 * self.minutes, len(assignment.tests))
 
 
-def _add_folder(archive: zipfile.ZipFile, folder: Path, name: str) -> None:
-    for file in sorted(folder.rglob("*")):
-        inner = file.relative_to(folder)
-        if file.is_file() and {"__pycache__", "_bundled"}.isdisjoint(inner.parts):
-            archive.write(file, f"{name}/{inner.as_posix()}")
+def autograde(source: Path, root: Path) -> None:
+    """Grade `root`/submission with the unpacked zip `source`, and write `root`/results."""
+
+    def write(report: Report) -> None:
+        save(root / "results" / "results.json", json.dumps(report, indent=1))
+
+    settings = Settings(**json.loads((source / "settings.json").read_bytes()))
+    full, visible = (_assignment(source, name) for name in ("full", "visible"))
+    deadline = settings.deadline(full)
+    write(_report(full, Result(), Result(), _UNFINISHED))
+    _keep_to_cores(max(2, int(full.limits.memory / _MEMORY_PER_CORE)))
+    confinement = _confinement([source, root / "submission", root / "results"], settings)
+    with Runners(confinement, deadline=deadline) as runners:
+        # The JSON does not record that the visible one must go without hidden/.
+        write(_grade(full, visible.visible(), root / "submission", runners, write))
 
 
-def autograde(packed: Path, submission: Path) -> dict[str, Any]:
-    """Gradescope's results.json for the notebook in the folder `submission`."""
-    full, visible = (
-        Assignment.from_json(json.loads(path.read_bytes()), path)
-        for path in (packed / "full.json", packed / "visible.json")
-    )
-    visible = visible.visible()  # the JSON does not record that it must go without hidden/
+def _assignment(source: Path, name: str) -> Assignment:
+    path = source / f"{name}.json"
+    assignment = Assignment.from_json(json.loads(path.read_bytes()), path)
+    memory = min(assignment.limits.memory, machine.memory() // 2**20 - OWN_MEMORY)
+    limits = replace(assignment.limits, memory=memory)
+    return replace(assignment, folder=source / "assignment", limits=limits)
+
+
+def _keep_to_cores(most: int) -> None:
+    """A small container still sees all the cores of its host."""
+    if sys.platform == "linux" and len(cores := os.sched_getaffinity(0)) > most:
+        os.sched_setaffinity(0, random.sample(sorted(cores), most))  # not those of its neighbours
+
+
+def _confinement(private: list[Path], settings: Settings) -> Confinement | None:
+    try:  # what this prints, Gradescope shows to the instructor alone
+        confinement = confine(private=private, network=settings.network)
+    except CannotConfine:
+        print("The notebook runs unconfined: this container does not let bubblewrap work.")
+        return None
+    print("The notebook runs confined.")
+    return confinement
+
+
+def _grade(
+    full: Assignment,
+    visible: Assignment,
+    folder: Path,
+    runners: Runners,
+    write: Callable[[Report], None],
+) -> Report:
     try:
-        file = one_submission(submission, full).file
-        data = file.read()
+        submission = one_submission(folder, full)
+        data = submission.file.read()
     except Unreadable as error:
-        return _results(full, Result(), Result(), str(error))
-    result = score_file(full, data)
+        return _report(full, Result(), Result(), str(error))
+
+    def write_so_far(result: Result) -> None:
+        write(_report(full, result, Result(), _UNFINISHED))
+
+    result = seen = score_file(full, data, runners, write_so_far)
+    notes = [note.message for note in submission.notes]
     if not result.marks:
-        return _results(full, result, result, "\n".join(note.message for note in result.notes))
-    # What students see at once comes from a run with nothing hidden in it to leak.
-    seen = score_file(visible, data) if full.hides_anything() else result
-    return _results(full, result, seen, repr(summarise(visible, seen, file.path.name)))
+        return _report(full, result, result, *notes, *(note.message for note in result.notes))
+    if full.hides_anything():
+        # What students see at once comes from a second run, with nothing hidden in it to leak.
+        assert runners.deadline
+        write(report := _report(full, result, Result(), *notes, _NO_FEEDBACK))
+        if runners.deadline.left < _LEAST_FOR_FEEDBACK:
+            return report
+        runners.deadline = Deadline.after(runners.deadline.left, len(visible.tests))
+        seen = score_file(visible, data, runners)
+    summary = repr(summarise(visible, seen, submission.file.path.name))
+    return _report(full, result, seen, *notes, summary)
 
 
-def _results(full: Assignment, result: Result, seen: Result, output: str) -> dict[str, Any]:
+def _report(full: Assignment, result: Result, seen: Result, *paragraphs: str) -> Report:
     tests = [_test(test, result if test.has_hidden else seen, result) for test in full.tests]
-    return {"output": output, "output_format": "text", "tests": tests}
+    return {"output": "\n\n".join(paragraphs), "output_format": "text", "tests": tests}
 
 
-def _test(test: Cell, shown: Result, counted: Result) -> dict[str, Any]:
+def _test(test: Cell, shown: Result, counted: Result) -> Report:
     mark, told = counted.marks.get(test.id), shown.marks.get(test.id)
+    state = f"Result: {mark.outcome.state}." if mark else "It was not run."
     return {
         "name": test.id,
         "score": mark.points if mark else 0,
         "max_score": test.points,
         "status": "passed" if mark and mark.outcome.state == PASSED else "failed",
-        "output": details(told.outcome) if told else "The notebook could not be run.",
+        "output": details(told.outcome) if told else state,
         "output_format": "text",
         "visibility": "after_published" if test.has_hidden else "visible",
     }
 
 
 if __name__ == "__main__":
-    source, root = map(Path, sys.argv[1:])
-    report = autograde(source / "assignment", root / "submission")
-    save(root / "results" / "results.json", json.dumps(report, indent=1))
+    autograde(*map(Path, sys.argv[1:]))
