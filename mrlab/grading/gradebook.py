@@ -159,7 +159,7 @@ def grade_of(
         if question.id in result.marks:
             points[question.id] = result.marks[question.id].points
         else:
-            points[question.id] = None if result.written.get(question.id) else 0
+            points[question.id] = None if result.answer(question.id) else 0
 
     changes = []
     theirs = [adjustment for adjustment in adjustments if student.name in adjustment.students]

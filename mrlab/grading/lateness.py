@@ -3,7 +3,6 @@
 A file's own time is never used: copying, zipping and downloading all change it.
 """
 
-import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -34,7 +33,7 @@ class Lateness:
     @property
     def days(self) -> int:
         """A day begun counts whole. It ends at the due time on the clock, summer time or not."""
-        days = max(0, math.floor((self._past(self.due)) / timedelta(days=1)) - 1)
+        days = max(0, self._past(self.due).days - 1)
         while self._past(self.due + timedelta(days=days)) > timedelta():
             days += 1
         return days
@@ -44,7 +43,7 @@ class Lateness:
 
     def __str__(self) -> str:
         handed_in = self.handed_in.astimezone(self.due.tzinfo)
-        return f"handed in {handed_in:%Y-%m-%d %H:%M:%S %Z}, due {self.due:%Y-%m-%d %H:%M %Z}"
+        return f"handed in {handed_in:%Y-%m-%d %H:%M:%S %Z}, and due {self.due:%Y-%m-%d %H:%M %Z}"
 
 
 def is_late(submission: Submission | None, lateness: Lateness | None) -> bool:
@@ -72,14 +71,15 @@ def hand_ins(students: list[Student], due: str, times: Path | None) -> HandIns:
                 time = _time(submission.timestamp, "timestamp.txt", for_all.tzinfo)
         if time:
             found.known[student.name] = Lateness(extensions.get(student.name, for_all), time)
-        elif submission.timestamp:
-            found.unknown.setdefault("timestamp.txt has no clear time and zone", []).append(
-                student.name
-            )
         else:
-            reason = "Canvas says late, but not how late" if submission.late else "no time is known"
-            found.unknown.setdefault(reason, []).append(student.name)
+            found.unknown.setdefault(_why_unknown(submission), []).append(student.name)
     return found
+
+
+def _why_unknown(submission: Submission) -> str:
+    if submission.timestamp:
+        return "timestamp.txt has no clear time and zone"
+    return "Canvas says late, but not how late" if submission.late else "no time is known"
 
 
 def _read_times(

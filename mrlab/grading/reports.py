@@ -13,6 +13,7 @@ from mrlab.encoding import check_format
 from mrlab.errors import InputError
 from mrlab.grading.assignment import Assignment
 from mrlab.grading.canvas import canvas_sheet, left_out
+from mrlab.grading.copying.page import find_signs
 from mrlab.grading.gradebook import Grade, Gradebook, page_names
 from mrlab.grading.marking.page import write_marking_page
 from mrlab.grading.pages import render
@@ -89,6 +90,10 @@ def write_reports(
     for grade in grades:  # students get these pages, so `model` never goes to them
         write_page(f"feedback/{pages[grade.student.name]}", "feedback.html", grade=grade)
     write_marking_page(folder, assignment, grades, book.merged.entries, model, pages)
+    signs = find_signs(assignment, {g.student.name: g.result.own for g in grades}, model.own)
+    write_page("copying.html", "copying.html", signs=signs)
+    if signs.pairs or signs.leaks:
+        warnings.append(f"copying.html lists {signs}. It has changed no mark.")
     changed = changed_scores(before, grades)
     figures = _figures(assignment, grades)
     write_page("summary.html", "summary.html", changed=changed, warnings=warnings, **figures)

@@ -136,6 +136,7 @@ function showMark({ terms = [], sum, total, problem, rivals = [] }) {
   const shown = terms.map((term, n) => (n ? `${term < 0 ? "−" : "+"} ${Math.abs(term)}` : term));
   const working = terms.length > 1 ? `${shown.join(" ")} = ${sum}${sum === total ? "" : `, which counts as ${total}`}` : "";
   const others = answer.adjusted.map(({ where, after, reason }) => `${where} makes it ${after}. ${view.hidden ? "" : reason}`);
+  $("comment").disabled = rivals.length > 0; // a comment alone must not put their marks aside
   $("working").className = `small lines ${$("points").validationMessage ? "bad" : "soft"}`;
   $("working").textContent = $("points").validationMessage || [working, ...others].filter(Boolean).join("\n");
   $("choices").replaceChildren(problem ? choices(problem, rivals, describeMark, { answer: answer.fingerprint }) : "");

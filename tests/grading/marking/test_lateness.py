@@ -39,7 +39,7 @@ def test_feedback_gives_the_times_and_the_charge(room, homework):
     room.hand_in("ada", answered(homework.blank), timestamp="2026-11-01 01:00:00 UTC")
     assert room.grade(due=DUE, per_day="2.5")["ada"].score == 55
     page = room.page("feedback/ada.html")
-    assert "handed in 2026-10-31 21:00:00 EDT, due 2026-10-30 17:00 EDT" in page
+    assert "handed in 2026-10-31 21:00:00 EDT, and due 2026-10-30 17:00 EDT" in page
     assert "2 days late, at 2.5 points a day" in page
 
 

@@ -6,6 +6,7 @@ from html import unescape
 from html.parser import HTMLParser
 
 import pytest
+from nbformat import v4
 
 from mrlab.grading.marking import page
 from mrlab.grading.marking.rendering import cells_html, markdown_html
@@ -105,6 +106,13 @@ def test_nothing_can_run_fetch_or_leave_its_box():
         inspector = Inspector()
         inspector.feed(cells_html([cell]))
         assert inspector.depth == 0
+
+
+def test_a_plot_below_a_blank_answer_waits_for_its_mark(room, homework):
+    plot = v4.new_output("display_data", {"image/png": PIXEL})
+    cells = [*homework.blank["cells"], v4.new_code_cell("draw()", outputs=[plot])]
+    room.hand_in("ada", homework.blank | {"cells": cells})
+    assert room.marks() == {"ada": None} and PIXEL in room.page("written.html")
 
 
 def test_a_student_cannot_show_the_instructors_images(room, homework):
