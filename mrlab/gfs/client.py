@@ -80,6 +80,8 @@ class ClientLibrary(Node):
         size, pieces, position = self.settings.chunk_size, [], offset
         end = math.inf if length is None else offset + length
         layout = yield from self.locate(path, self.now + PATIENCE)
+        if not all(chunk.version for chunk in layout):  # a hole may have been filled since
+            layout = yield from self.locate(path, self.now + PATIENCE, fresh=True)
         if isinstance(replica, str):
             yield from self.require_replica(path, replica, offset, length)
         while position < end:

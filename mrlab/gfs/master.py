@@ -159,6 +159,16 @@ class Master(Node):
         new = self.metadata.last_handle + 1
         says = f"sees that chunk {old} is shared with a snapshot, and picks {new} for a copy"
         self.commit(says, change="reserve_handle", handle=new)
+        # A write past the end of a file leaves chunks with no replicas, and so nothing to copy.
+        written = self.metadata.chunks[old].version > 0
+        holders = (yield from self.copy_locally(old, new)) if written else []
+        if old in self.metadata.file(path).handles:
+            says = f"puts chunk {new} in the place of chunk {old} in {path}"
+            self.commit(says, change="replace_chunk", path=path, old=old, new=new)
+            self.set_holders(new, holders)
+
+    def copy_locally(self, old: int, new: int) -> Work[list[str]]:
+        """Have each holder of a chunk copy it on its own disk. Returns those that have."""
         self.copying.add(new)
         holders = yield from self.ask_all(
             self.locations.holders(old),
@@ -173,10 +183,7 @@ class Master(Node):
         if not holders:
             reason = f"no chunkserver could copy chunk {old}"
             raise Refused("unavailable", reason, retry_at=self.now + HEARTBEAT)
-        if old in self.metadata.file(path).handles:
-            says = f"puts chunk {new} in the place of chunk {old} in {path}"
-            self.commit(says, change="replace_chunk", path=path, old=old, new=new)
-            self.set_holders(new, holders)
+        return holders
 
     def ask_all(self, servers: list[str], kind: str, what: str, **fields: Any) -> Work[list[str]]:
         """Give several chunkservers one order. Returns those that confirm it."""

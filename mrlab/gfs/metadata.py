@@ -120,7 +120,8 @@ class Metadata:
         file = self.files[path]
         self.files[path] = File(file.goal, tuple(new if h == old else h for h in file.handles))
         self.chunks[old].references -= 1
-        self.chunks[new] = Chunk(file.goal, version=1, reserved=1)
+        version = min(self.chunks[old].version, 1)  # a hole stays a hole
+        self.chunks[new] = Chunk(file.goal, version=version, reserved=version)
 
     def _reserve_version(self, handle: int, version: int) -> None:
         self.chunks[handle].reserved = version
