@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 import plotly.graph_objects as go
+import plotly.io as pio
 
 from mrlab.display import clip
 from mrlab.plots.still import GRID, INK, draw, plain
@@ -15,6 +16,7 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F
 BLUE, ORANGE, SKY, GREY = COLOURS[0], COLOURS[1], COLOURS[4], COLOURS[7]
 DASHES = ("solid", "dash", "dot", "dashdot")
 
+_READ_PLOTLYS_JSON = {"plotly_mimetype", "jupyterlab", "nteract", "vscode"}  # plotly's renderers
 _AXIS = {
     "gridcolor": GRID,
     "zeroline": False,
@@ -60,7 +62,16 @@ class Figure(go.Figure):
     def _ipython_display_(self) -> None:
         from IPython.display import display
 
-        display(self._repr_mimebundle_(), raw=True)
+        if _needs_plotlys_renderer():
+            super()._ipython_display_()
+        else:
+            display(self._repr_mimebundle_(), raw=True)
+
+
+def _needs_plotlys_renderer() -> bool:
+    """Whether plotly, or the user, chose a way to draw that is not Jupyter's. Colab has its own."""
+    chosen = pio.renderers.default
+    return bool(chosen) and _READ_PLOTLYS_JSON.isdisjoint(chosen.split("+"))
 
 
 def figure(

@@ -73,3 +73,23 @@ def test_an_axis_of_negative_numbers_reaches_zero_as_plotlys_does():
 def test_a_figure_with_marks_that_only_plotly_draws_has_no_still():
     shown = plots.compare({"a": 1}).add_pie(values=[1, 2])._repr_mimebundle_()
     assert shown.keys() == {"application/vnd.plotly.v1+json", "text/plain"}
+
+
+@pytest.mark.parametrize(
+    ("renderer", "html"),
+    [
+        ("colab", "Plotly.newPlot"),
+        ("notebook_connected", "Plotly.newPlot"),
+        ("plotly_mimetype", "<img"),
+        ("plotly_mimetype+notebook", "<img"),
+        ("vscode", "<img"),
+    ],
+)
+def test_a_notebook_that_needs_its_own_renderer_gets_it(renderer, html, monkeypatch):
+    shown = []
+    monkeypatch.setattr("IPython.display.display", lambda bundle, raw: shown.append(bundle))
+    monkeypatch.setattr("IPython.display.display_html", lambda *args, **options: None)
+    monkeypatch.setattr("plotly.io.renderers.default", renderer)
+    plots.compare({"a": 1})._ipython_display_()
+    [bundle] = shown
+    assert html in bundle["text/html"]
