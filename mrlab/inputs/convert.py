@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import chain, count, islice
 from typing import Any
 
 from mrlab.display import short
@@ -114,15 +114,36 @@ def _from_frame(frame: Any) -> Source:
     if not frame.columns.is_unique:
         twice = frame.columns[frame.columns.duplicated()][0]
         raise InputError(f"The DataFrame has two columns called {twice!r}. Rename one of them.")
-    # An index with a name holds data, as it does after groupby or set_index.
-    if levels := [n for n in frame.index.names if n is not None and n not in frame.columns]:
-        frame = frame.reset_index(levels)
+    frame = _with_index_as_columns(frame)
     rows = frame.to_dict("records") if len(frame.columns) else [{} for _ in frame.index]
     return MemorySource(list(enumerate(rows, 1)), "row")
 
 
+def _with_index_as_columns(frame: Any) -> Any:
+    """An index holds data, unless it only numbers the rows or repeats a column."""
+    if _is_row_numbers(frame.index):
+        return frame
+    levels = []
+    taken = set(frame.columns.get_level_values(0))
+    for level, name in enumerate(frame.index.names):
+        labels = frame.index.get_level_values(level)
+        if name in list(frame.columns) and labels.to_series(index=frame.index).equals(frame[name]):
+            continue
+        # A level that has no name of its own gets the one that `reset_index` would give it.
+        usual = "index" if frame.index.nlevels == 1 else f"level_{level}"
+        choices = chain([name, usual], (f"level_{n}" for n in count()))
+        name = next(choice for choice in choices if choice is not None and choice not in taken)
+        taken.add(name)
+        levels.append(labels.rename(name))
+    return frame.set_index(levels).reset_index() if levels else frame
+
+
+def _is_row_numbers(index: Any) -> bool:
+    return index.name is None and index.dtype.kind == "i"
+
+
 def _from_series(series: Any) -> Source:
-    if series.index.name is None and series.index.dtype.kind == "i":  # mere row numbers
+    if _is_row_numbers(series.index):
         return MemorySource(list(enumerate(series.tolist(), 1)), "row")
     return MemorySource(list(zip(series.index.tolist(), series.tolist(), strict=True)))
 

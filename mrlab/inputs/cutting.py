@@ -8,7 +8,6 @@ import zlib
 from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 
-from mrlab.inputs.formats import count_lines
 from mrlab.inputs.scan import Block
 
 # A cut moves up to this fraction of a split to reach a block's edge. Small files then stay whole,
@@ -76,12 +75,12 @@ class _Cutter:
         block = self.blocks[index]
         data, starts = self._load(index)
         last = min(last, block.records)
-        kept = data[starts[first] : starts[last]]
+        kept, count = data[starts[first] : starts[last]], block.origin.format.count
         return block._replace(
             start=block.start + starts[first],
             size=len(kept),
-            line=block.line + count_lines(data[: starts[first]]),
-            lines=count_lines(kept),
+            line=block.line + count(data[: starts[first]]),
+            lines=count(kept),
             records=last - first,
             checksum=zlib.crc32(kept),
         )

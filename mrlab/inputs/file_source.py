@@ -31,10 +31,10 @@ class FileSplit(Split):
         )
 
     def where(self, key: Any) -> str:
-        if self._by_file and self._by_file[0][0].origin.format.keyed_by_line:
+        for origin in (blocks[0].origin for blocks in self._by_file):
             match key:
-                case (name, line):
-                    return f"{name}, line {line}"
+                case (origin.file.name, number) if origin.format.keyed_by_line:
+                    return f"{origin.file.name}, {origin.format.unit} {number}"
         return f"{super().where(key)} in {self.label}"
 
     def paths(self) -> list[str]:
@@ -126,4 +126,5 @@ def _label(blocks: list[Block]) -> str:
     first, last = blocks[0], blocks[-1]
     if first.origin is not last.origin:
         return f"{first.origin.file.name} to {last.origin.file.name}"
-    return f"{first.origin.file.name}, {span('line', first.line, last.line + last.lines - 1)}"
+    numbers = span(first.origin.format.unit, first.line, last.line + last.lines - 1)
+    return f"{first.origin.file.name}, {numbers}"

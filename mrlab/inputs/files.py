@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from http import HTTPStatus
 from importlib import import_module
 from typing import Any, BinaryIO
 
@@ -74,7 +75,7 @@ class File:
 
     def _open_at(self, start: int, stack: ExitStack) -> Any:
         if is_web(self.path):
-            return _open_web(self.path, start, stack)
+            return _open_web(self.path, start, stack, gzipped=self.compression == "gzip")
         opener = import_module("fsspec").open if is_url(self.path) else open
         stream = stack.enter_context(opener(self.path, "rb"))
         stream.seek(start)
@@ -109,23 +110,49 @@ def _is_damage(error: Exception) -> bool:
     return from_bz2 or from_others or isinstance(error, EOFError)
 
 
-def _open_web(url: str, start: int, stack: ExitStack) -> Any:
+def _open_web(url: str, start: int, stack: ExitStack, *, gzipped: bool) -> Any:
+    """A page from `start` on. Some servers ignore ranges, and some compress all that they send."""
+    import aiohttp
+
+    if start:
+        try:
+            stream = stack.enter_context(_request(url, start, decode=False))
+        except aiohttp.ClientResponseError as error:
+            if error.status != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                raise
+        else:
+            # Once a server has compressed the page, its ranges count other bytes than ours.
+            if not _is_encoded(stream):
+                skip(stream, 0 if stream.r.status == HTTPStatus.PARTIAL_CONTENT else start)
+                return stream
+            stream.close()
+    stream = stack.enter_context(_request(url))
+    if gzipped and _is_encoded(stream):
+        # The server has compressed the file a second time, or has only said what the file is.
+        twice = read_exactly(stream, 2) == b"\x1f\x8b"
+        stream.close()
+        stream = stack.enter_context(_request(url, decode=twice))
+    skip(stream, start)
+    return stream
+
+
+def _request(url: str, start: int = 0, *, decode: bool = True) -> Any:
     import aiohttp
     from fsspec.asyn import sync
     from fsspec.implementations.http import HTTPFileSystem, HTTPStreamFile
 
     # A plain stream, since fsspec's seekable file needs ranges and a length, which not all give.
-    web = HTTPFileSystem(client_kwargs={"trust_env": True})
+    web = HTTPFileSystem(client_kwargs={"trust_env": True, "auto_decompress": decode})
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
     timeout = aiohttp.ClientTimeout(sock_connect=HTTP_SECONDS, sock_read=HTTP_SECONDS)
     session = sync(web.loop, web.set_session)
-    stream = HTTPStreamFile(
+    return HTTPStreamFile(
         web, url, loop=web.loop, session=session, headers=headers, timeout=timeout
     )
-    stack.enter_context(stream)
-    if stream.r.status != 206:  # the server ignored the range, and is sending the whole file
-        skip(stream, start)
-    return stream
+
+
+def _is_encoded(stream: Any) -> bool:
+    return stream.r.headers.get("Content-Encoding", "").lower() in ("gzip", "deflate", "br", "zstd")
 
 
 def read_exactly(stream: BinaryIO, size: int) -> bytes:

@@ -2,9 +2,11 @@
 
 import glob
 import os
+from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import takewhile
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from urllib.parse import unquote, urlsplit
 
 from mrlab.display import clip, short
@@ -28,7 +30,7 @@ def find_files(paths: Paths) -> list[File]:
     given = [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else paths
     if isinstance(given, set | frozenset):
         given = sorted(given, key=str)
-    found = list(dict.fromkeys(path for item in given for path in _expand(absolute(item))))
+    found = _each_once(path for item in given for path in _expand(absolute(item)))
     if not found:
         raise InputError("The list of input files is empty. Give at least one path.")
     files = [File(path, name) for path, name in zip(found, _names(found), strict=True)]
@@ -52,6 +54,16 @@ def absolute(path: object) -> str:
     return text if is_url(text) else os.path.abspath(os.path.expanduser(text))
 
 
+def _each_once(paths: Iterable[str]) -> list[str]:
+    """Links can give one folder several names. Its files are still read only once."""
+    real = cache(os.path.realpath)
+    first: dict[object, str] = {}
+    for path in paths:
+        folder, name = os.path.split(path)
+        first.setdefault(path if is_url(path) else (real(folder), name), path)
+    return list(first.values())
+
+
 def _expand(path: str) -> list[str]:
     if is_web(path):
         return [path]
@@ -72,27 +84,61 @@ def _matches(pattern: str) -> Iterator[str]:
     root = next((up for up in PurePath(pattern).parents if os.path.isdir(up)), None)
     if root is not None and "\0" not in pattern:
         rest = str(PurePath(pattern).relative_to(root))
-        for match in glob.glob(rest, root_dir=root, recursive=True):
-            if not any(map(_is_clutter, PurePath(match).parts)) or rest.startswith("."):
-                yield os.path.join(root, match)
+        for match in _glob(str(root), PurePath(rest).parts):
+            inside = PurePath(match).relative_to(root).parts
+            if not any(map(_is_clutter, inside)) or rest.startswith("."):
+                yield match
 
 
-def _files_in(path: str) -> Iterator[str]:
-    if os.path.isfile(path):
-        yield path
-    elif os.path.isdir(path):
+def _glob(folder: str, parts: tuple[str, ...]) -> Iterator[str]:
+    """The glob module's own ** would follow a circle of links round and round."""
+    if not parts:
+        yield folder
+    elif os.path.isdir(folder):
+        if parts[0] == "**":
+            matches = list(_listings(folder))
+        else:
+            matches = [os.path.join(folder, name) for name in glob.glob(parts[0], root_dir=folder)]
+        for match in matches:
+            yield from _glob(match, parts[1:])
+
+
+def _files_in(path: str) -> list[str]:
+    found = [path]
+    if os.path.isdir(path):
+        found = [file for files in _listings(path).values() for file in files]
+    for file in found:
+        if not os.path.isfile(file):
+            raise InputError(
+                f"{file} is a pipe, a device or a broken link, and workers can only share out a "
+                "real file. Save the data in a file first."
+            )
+    return sorted(found, key=lambda file: file.split(os.sep))
+
+
+def _listings(top: str) -> dict[str, list[str]]:
+    """`top` and each folder under it, once, with the paths of its files."""
+    listings: dict[str, list[str]] = {}
+    waiting = deque([top])
+    seen = set(Path(top).resolve().parents)  # a link back up would lead in a circle
+    while waiting:
+        folder = waiting.popleft()
+        if (real := Path(folder).resolve()) in seen:
+            continue
+        seen.add(real)
         try:
-            names = sorted(os.listdir(path))
+            names = sorted(os.listdir(folder))
         except OSError as error:
-            raise InputError(f"The folder {path} cannot be read: {error.strerror}.") from None
-        for child in (os.path.join(path, name) for name in names if not _is_clutter(name)):
-            if not (os.path.islink(child) and os.path.isdir(child)):  # a link may lead in a circle
-                yield from _files_in(child)
-    else:
-        raise InputError(
-            f"{path} is a pipe, a device or a broken link, and workers can only share out a real "
-            "file. Save the data in a file first."
-        )
+            raise InputError(f"The folder {folder} cannot be read: {error.strerror}.") from None
+        files = listings.setdefault(folder, [])
+        for child in (os.path.join(folder, name) for name in names if not _is_clutter(name)):
+            if not os.path.isdir(child):
+                files.append(child)
+            elif os.path.islink(child):
+                waiting.append(child)  # last, so that a folder goes by its own name if it can
+            else:
+                waiting.appendleft(child)
+    return listings
 
 
 def _expand_remote(url: str) -> list[str]:

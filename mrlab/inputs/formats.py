@@ -55,6 +55,7 @@ class Text:
     skip_lines: int = 0
 
     noun: ClassVar[str] = "text file"
+    unit: ClassVar[str] = "line"  # what the numbers in keys and labels count
     keyed_by_line: ClassVar[bool] = True
     max_record_bytes: ClassVar[float] = MAX_RECORD_BYTES
 
@@ -70,6 +71,10 @@ class Text:
     def measure(self, data: bytes, lines: int, last: bool) -> tuple[int, int]:
         """How many bytes at the start of these `lines` lines are whole records, and how many."""
         return len(data), lines
+
+    def count(self, data: bytes) -> int:
+        """How many of the format's units a block has."""
+        return count_lines(data)
 
     def starts(self, data: bytes) -> list[int]:
         """The offset of each record in a block."""
@@ -97,9 +102,10 @@ class Text:
     def undecodable(self, name: str, line: int, raw: bytes) -> InputError:
         utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         return InputError(
-            f"{name}, line {line} is not {self.encoding} text: {short(raw)}. Pass the encoding "
-            f"that the file was saved in, such as encoding={'utf-16' if utf16 else 'cp1252'!r}, "
-            "to read_text, read_csv or read_jsonl; or save the file again as UTF-8."
+            f"{name}, {self.unit} {line} is not {self.encoding} text: {short(raw)}. Pass the "
+            "encoding that the file was saved in, such as "
+            f"encoding={'utf-16' if utf16 else 'cp1252'!r}, to read_text, read_csv or read_jsonl; "
+            "or save the file again as UTF-8."
         )
 
     def too_long(self, name: str, line: int) -> InputError:
@@ -141,7 +147,7 @@ class ParsedLines(Text):
 
 @dataclass(frozen=True)
 class JsonLines(ParsedLines):
-    noun: ClassVar[str] = "JSON Lines file"
+    noun: ClassVar[str] = "JSON file"
 
     def parse(self, key: tuple[str, int], text: str) -> Pair:
         try:
@@ -152,5 +158,6 @@ class JsonLines(ParsedLines):
                 why = f"{error.msg.removesuffix(' at')} at column {error.colno}"
             raise InputError(
                 f"{short(text)} is not JSON ({why}). JSON Lines has one whole value to a line. "
-                "If the file is a single JSON document, load it with json.load and pass the list."
+                "If the file is one JSON document, its name must end in .json. Any title above "
+                "the JSON needs skip_lines=."
             ) from None

@@ -40,8 +40,27 @@ class Row(dict[str, Any]):
     def pop(self, column: str, *default: Any) -> Any:
         return super().pop(self._key(column), *default)
 
+    def setdefault(self, column: str, default: Any = None) -> Any:
+        return super().setdefault(self._key(column), default)
+
+    def update(self, cells: Any = (), /, **more: Any) -> None:
+        for column, cell in dict(cells, **more).items():
+            self[column] = cell
+
     def copy(self) -> "Row":
         return Row(self)
+
+    def __ior__(self, cells: Any) -> Any:
+        self.update(cells)
+        return self
+
+    def __or__(self, cells: Any) -> Any:
+        return self.copy().__ior__(cells) if isinstance(cells, dict) else NotImplemented
+
+    def __ror__(self, cells: Any) -> Any:
+        if not isinstance(cells, dict):
+            return NotImplemented
+        return Row({self._key(column): cell for column, cell in cells.items()}) | self
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Row, (dict(self),)  # by default, the shuffle would call __setitem__ for every cell

@@ -3,16 +3,18 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count, repeat
 from typing import Any, ClassVar
 
 from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import InputError
+from mrlab.inputs.dialect import QUOTES_OFF, Dialect, Record
+from mrlab.inputs.doubts import refuse_joined_rows
 from mrlab.inputs.files import File
 from mrlab.inputs.formats import MAX_RECORD_BYTES, Text, count_lines, may_have_blank_line
-from mrlab.inputs.header import DELIMITERS, Record, Top, parse_records, parse_rows
+from mrlab.inputs.header import DELIMITERS, Top
 from mrlab.inputs.rows import Converter, Row, convert, no_such_column
 from mrlab.inputs.source import OnUnreadable
 
@@ -24,28 +26,32 @@ _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?(?:\r\n|\r|\n)', re.IGNORECASE)
 class Csv(Text):
     """`begin` fills in the delimiter and the columns from each file, unless they were given."""
 
-    delimiter: str = ""
+    dialect: Dialect = field(default_factory=Dialect)
     columns: tuple[str, ...] = ()
     types: tuple[tuple[str, Converter], ...] = ()
-    spaced: bool = False
+    header: bool = False  # the user says that the first row is one
 
     noun: ClassVar[str] = "CSV file"
 
     def begin(self, file: File, line: int, data: bytes) -> tuple[Text | None, int]:
         if hint := _EXCEL_HINT.match(data):
-            told = replace(self, delimiter=self.delimiter or hint[1].decode())
+            delimiter = self.dialect.delimiter or hint[1].decode()
+            told = replace(self, dialect=self.dialect._replace(delimiter=delimiter))
             ready, used = told.begin(file, line + 1, data[hint.end() :])
             return ready, hint.end() + used
         text = data.decode(self.codec, "replace").replace("\r\n", "\n").replace("\r", "\n")
         tabbed = file.extension == ".tsv" and "\t" in text.lstrip().partition("\n")[0]
-        top = Top(file.name, line, text, self.delimiter or ("\t" if tabbed else DELIMITERS))
+        known = self.dialect.delimiter or ("\t" if tabbed else "")
+        top = Top(file.name, line, text, [known] if known else DELIMITERS, self.dialect.quoting)
         if top.is_empty():
             return None, len(data)
         raw_lines = data.splitlines(keepends=True)
         if b"\0" in raw_lines[0]:  # UTF-16, which the rest would only misreport
             raise self.undecodable(file.name, line, raw_lines[0])
-        delimiter = top.delimiter()
-        columns, lines = (self.columns, 0) if self.columns else top.header(delimiter)
+        dialect, columns, lines = top.dialect(), self.columns, 0
+        if self.header or not columns:
+            header = top.header(dialect, certain=self.header)
+            columns, lines = columns or top.columns(header), header.end
         if error := self._first_undecodable(file.name, line, raw_lines[:lines]):
             raise error
         for column, _ in self.types:
@@ -55,8 +61,7 @@ class Csv(Text):
                     f"{no_such_column(column, list(columns))} If the header is further down, pass "
                     "skip_lines=."
                 )
-        ready = replace(self, delimiter=delimiter, columns=columns, spaced=top.is_spaced(delimiter))
-        return ready, sum(map(len, raw_lines[:lines]))
+        return replace(self, dialect=dialect, columns=columns), sum(map(len, raw_lines[:lines]))
 
     def measure(self, data: bytes, lines: int, last: bool) -> tuple[int, int]:
         if b'"' not in data and not self._may_have_empty_row(data):
@@ -88,11 +93,11 @@ class Csv(Text):
     def too_long(self, name: str, line: int) -> InputError:
         return InputError(
             f"{name}, line {line} starts a row longer than {MAX_RECORD_BYTES // 2**20} MB, the "
-            'limit for one record. Look there for a quote (") that is never closed.'
+            'limit for one record. Look there for a quote (") that is never closed. ' + QUOTES_OFF
         )
 
     def _may_have_empty_row(self, data: bytes) -> bool:
-        return may_have_blank_line(data, f' \t"{self.delimiter}'.encode())
+        return may_have_blank_line(data, f' \t"{self.dialect.delimiter}'.encode())
 
     def _never_closes(self, data: bytes) -> bool:
         """Whether the first line leaves a quote open, and no other line has one to close it."""
@@ -106,14 +111,14 @@ class Csv(Text):
         if self._may_have_empty_row(data):
             return []
         try:
-            rows = list(parse_rows(data.decode(codec), self.delimiter, self.spaced))
+            rows = self.dialect.rows(data.decode(codec))
         except (UnicodeError, csv.Error):
             return []
         return rows if len(rows) == lines else []
 
     def _records(self, data: bytes) -> list[Record]:
         # Finding rows takes only quotes, delimiters and line breaks; Latin-1 never fails.
-        return list(parse_records(data.decode("latin-1"), self.delimiter, self.spaced))
+        return list(self.dialect.records(data.decode("latin-1")))
 
     def _typed(self, rows: list[list[str]]) -> Any:
         if not self.types:
@@ -126,8 +131,11 @@ class Csv(Text):
         raw_lines = data.splitlines()
         text = data.decode(self.codec, "replace")
         suspect = "\N{REPLACEMENT CHARACTER}" in text
-        for record in parse_records(text, self.delimiter, self.spaced):
+        for record in self.dialect.records(text):
             key, raw = (name, line + record.first), raw_lines[record.first : record.end]
+            if len(raw) > 1:
+                where = f"{name}, line {key[1]}"
+                refuse_joined_rows(where, record, self.dialect, len(self.columns))
             error = self._first_undecodable(*key, raw) if suspect else None
             if not error:
                 try:
@@ -145,15 +153,18 @@ class Csv(Text):
         if record.error:
             raise InputError(
                 'has a quote (") that is not closed at the end of its cell. Close it, and write '
-                'any quote inside a quoted cell twice ("").'
+                f'any quote inside a quoted cell twice (""). {QUOTES_OFF}'
             )
         width = len(self.columns)
         if len(record.cells) != width and not record.width <= width < len(record.cells):
+            delimiter = self.dialect.delimiter
+            joined = len(record.cells) < width and any(delimiter in cell for cell in record.cells)
             raise InputError(
                 f"has {plural(len(record.cells), 'cell')}, {short(record.cells)}, but the columns "
-                f"are these {width}: {short(list(self.columns))}. Mend the row (a cell that holds "
-                f"{self.delimiter!r} needs quotes), or run with skip_bad_records=. If the columns "
+                f"are these {width}: {short(list(self.columns))}. Fix the row (a cell that holds "
+                f"{delimiter!r} needs quotes), or run with skip_bad_records=. If the columns "
                 "are wrong, pass skip_lines= or delimiter= to read_csv."
+                + (f" {QUOTES_OFF}" if joined else "")
             )
         row = Row(zip(self.columns, record.cells, strict=False))
         for column, kind in self.types:
@@ -162,7 +173,7 @@ class Csv(Text):
             except Exception as error:
                 raise InputError(
                     f"has {short(row[column])} in column {column!r}, which "
-                    f"{getattr(kind, '__name__', 'its type')} cannot read ({error}). Mend the "
+                    f"{getattr(kind, '__name__', 'its type')} cannot read ({error}). Fix the "
                     "cell, give types= a function of your own for that column, or run with "
                     "skip_bad_records=."
                 ) from None

@@ -1,12 +1,21 @@
 import pickle
+from contextlib import suppress
 
 import cloudpickle
+import pytest
 
 
 def save(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def link(path, folder):
+    with suppress(OSError):
+        path.symlink_to(folder, target_is_directory=True)
+    if not path.exists():
+        pytest.skip("Links cannot be made here: Windows wants a privilege, and Wine 8 has none.")
 
 
 def as_on_a_worker(split):

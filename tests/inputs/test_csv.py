@@ -1,6 +1,9 @@
+import ast
+import copy
 import csv
 import datetime
 import io
+import operator
 import pickle
 import re
 from unittest import mock
@@ -129,6 +132,9 @@ def test_a_title_names_the_skip_lines_that_works(table, title):
         ("a;b\n1;2,5\n", {"types": {"b": float}}, "line 2 has '2,5' .*types="),
         (CLEAN, {"types": {"people": "int"}}, "no quotes around int"),
         (CLEAN, {"delimiter": "tab"}, "one ASCII character"),
+        (CLEAN, {"delimiter": r"\s+"}, "one ASCII character"),
+        (CLEAN, {"quoting": False}, "csv.QUOTE_NONE"),
+        (CLEAN, {"header": False}, "name its columns with columns="),
         (CLEAN, {"columns": "city"}, "a different name for each column"),
     ],
 )
@@ -198,3 +204,163 @@ def test_the_notebook_table_keeps_text_as_text_and_shows_errors(table):
     html = table("<b>,x\n<script>,1\n")._repr_html_()
     assert "&lt;script&gt;" in html and "<script>" not in html
     assert "skip_lines=1" in table("Title\n" + CLEAN)._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("1,31,2.5\n1,1029,3.0\n2,10,4.0\n", {}),
+        ("1,2,3\n4,5,6\n7,8,9\n", {}),
+        ("196\t242\t3\t881250949\n186\t302\t3\t891717742\n", {}),
+        ("1::Toy Story (1995)::Comedy\n2::Jumanji (1995)::Fantasy\n", {"delimiter": "::"}),
+        ("1,1,5\n2,3,4\n", {}),
+        ("5\n6\n7\n", {}),
+        ("7,8\n", {}),
+        ("Ada,36\nAlan,41\n", {}),
+        ("Ada,1815\nAlan,1912\n", {}),
+        ("Ada,NA,36\nAlan,1.8,41\n", {}),
+        ("Ada,,36\nAlan,1.8,41\n", {}),
+        ("1914,1918\n1939,1945\n", {}),
+        ("Leeds;-1,5\nYork;2,25\n", {"delimiter": ";"}),
+        ("2024-01-31,rain\n2024-02-01,sun\n", {}),
+        ("tt0000001,Carmencita\ntt0000002,Le clown\n", {}),
+        ("ada@example.org,Ada\nalan@example.org,Alan\n", {}),
+        ("EWR,JFK\nLAX,SFO\nEWR,LAX\n", {}),
+    ],
+)
+def test_a_first_row_of_data_is_not_taken_for_the_header(table, content, options):
+    with pytest.raises(InputError, match=r"line 1 looks like a row of data.*columns=") as refusal:
+        read(table(content, **options))
+    first = ast.literal_eval(re.search(r"If (\[.*\]) is the header", str(refusal.value))[1])
+    rows = values(table(content, columns=list("abcd")[: len(first)], **options))
+    assert (len(rows), list(rows[0].values())) == (content.count("\n"), first)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "2019,2020,2021\n5,6.5,7\n8,9,10\n",
+        "2019,2020\n5,6\n8,9\n",
+        "1990,2000,2010\n1950,1980,2020\n1890,1900,2001\n",
+        "country,2019,2020\nPeru,5,6\nChad,8,9\n",
+        "country,2020\nPeru,6\nChad,9\n",
+        "country,1/22/20,1/23/20\nPeru,0,1\nChad,2,3\n",
+        "id,10,25\n1,0.5,0.7\n2,0.4,0.6\n",
+        ",0,1\n0,5,6\n1,8,9\n",
+        "q1,q2\n5,6\n8,9\n",
+        "1,2\nyes,no\nno,yes\n",
+        "word,count\nword,5\ncount,3\n",
+        "from,to\nfrom,to\nLeeds,York\n",
+    ],
+)
+def test_a_header_may_have_numbers(table, content):
+    assert len(values(table(content))) == 2
+
+
+def test_the_user_can_say_that_there_is_a_header(table):
+    assert values(table("1,2\n3,4\n", header=True)) == [{"1": "3", "2": "4"}]
+    assert values(table(CLEAN.upper(), header=True, columns=["a", "b"]))[1]["a"] == "LEEDS"
+    assert len(values(table("1,2\n3,4\n", header=False, columns=["a", "b"]))) == 2
+
+
+FILMS = [
+    ["id", "title", "year"],
+    ["1", '"Weird', "1990"],
+    ["2", "Up", "2009"],
+    ["3", '12"', "1985"],
+]
+
+
+@pytest.mark.parametrize("delimiter", ["\t", ",", ";", "|", "::"])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        FILMS,
+        [row[:2] for row in FILMS],
+        [row[1:] for row in FILMS],
+        [FILMS[0], FILMS[1], FILMS[3]],
+        [["who", "title"], ["Al", '"Weird'], ["Bo", "Up"], ["Cy", 'Disc 12"']],
+        [FILMS[0], ["1", '"', "1990"], ["2", "Up", "2009"], ["3", '"', "1985"]],
+        [FILMS[0], FILMS[1], FILMS[2], ["3", "Disc", '12"']],
+        [FILMS[0], FILMS[1], FILMS[2]],
+    ],
+    ids=["middle", "last", "first", "two rows", "all text", "ditto", "other column", "open"],
+)
+def test_stray_quotes_never_join_rows(table, rows, delimiter):
+    content = "".join(delimiter.join(row) + "\n" for row in rows)
+    with pytest.raises(InputError, match=r"line 2 .*quoting=csv\.QUOTE_NONE"):
+        read_skipping(table(content, delimiter=delimiter))
+    source = table(content, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+    assert [list(row.values()) for row in values(source, 3)] == rows[1:]
+
+
+def test_a_quote_at_the_start_of_a_title_has_a_cure(table):
+    content = 'id\ttitle\n1\t"Go" Home\n'
+    with pytest.raises(InputError, match=r"quoting=csv\.QUOTE_NONE"):
+        read(table(content))
+    assert values(table(content, quoting=csv.QUOTE_NONE)) == [{"id": "1", "title": '"Go" Home'}]
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ('name,address\nAda,"12 High St\nLeeds, UK"\n', {}),
+        ('id,note\n1,"one\ntwo,three"\n', {}),
+        ('id\tnote\n1\t"one\ntwo"\n', {}),
+        ('note\n"one\ntwo"\n', {}),
+        ('id,note\n1,"x\n2,y"\n', {"quoting": csv.QUOTE_MINIMAL}),
+    ],
+)
+def test_a_cell_may_really_have_several_lines(table, content, options):
+    [row] = values(table(content, **options))
+    assert [*row.values()][-1] == content.split('"')[1]
+
+
+def test_a_delimiter_of_several_marks(table):
+    content = 'id::title\n1::Alien: 3\n::\n2::"a::b\nc"\n'
+    rows = [{"id": "1", "title": "Alien: 3"}, {"id": "2", "title": "a::b\nc"}]
+    assert values(table(content, delimiter="::")) == rows
+    assert values(table('a||b\n"x||y"||2\n', delimiter="||")) == [{"a": "x||y", "b": "2"}]
+
+
+@settings(max_examples=150)
+@given(
+    titles=st.lists(st.from_regex(r'"?[aé][aé 2]{0,3}"?', fullmatch=True), min_size=1, max_size=12),
+    delimiter=st.sampled_from(["\t", ",", "::"]),
+    count=st.integers(1, 8),
+    block=st.integers(3, 80),
+)
+def test_a_table_with_no_quoting_is_read_whole_or_refused(
+    tmp_path_factory, titles, delimiter, count, block
+):
+    rows = [["id", "title", "year"], *([str(n), title, "1999"] for n, title in enumerate(titles))]
+    path = save(tmp_path_factory.mktemp("csv") / "t.csv", "\n".join(map(delimiter.join, rows)))
+    with mock.patch.object(scan, "BLOCK_BYTES", block):
+        plain = values(read_csv(path, delimiter=delimiter, quoting=csv.QUOTE_NONE), count)
+        assert [list(row.values()) for row in plain] == rows[1:]
+        try:
+            usual = values(read_csv(path, delimiter=delimiter), count)
+        except InputError as error:
+            assert "QUOTE_NONE" in str(error)
+        else:
+            assert [row["id"] for row in usual] == [row["id"] for row in plain]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda row, city: row.update({city: "York"}) or row,
+        lambda row, city: row.update([(city, "York"), ("New", 1)]) or row,
+        lambda row, city: row.update(**{city: "York"}) or row,
+        lambda row, city: (row.setdefault(city, "York"), row.setdefault("New"), row),
+        lambda row, city: row | {city: "York"},
+        lambda row, city: {city: "York", "New": 1} | row,
+        lambda row, city: operator.ior(row, [(city, "York")]),
+        lambda row, city: (row | {"New": 1})[city],
+        lambda row, city: (row.copy().pop(city), copy.deepcopy(row)[city], row),
+        lambda row, city: operator.delitem(row, city) or row,
+    ],
+)
+def test_a_row_does_what_a_dict_does_whatever_the_spelling(table, change):
+    row = values(table(CLEAN))[0]
+    assert change(row.copy(), "City") == change(dict(row), "city")

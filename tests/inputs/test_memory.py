@@ -75,6 +75,32 @@ def test_mistakes_are_explained(data, words):
         as_source(data).split(1)
 
 
+DAY = pd.Timestamp("2024-01-31")
+
+
+@pytest.mark.parametrize(
+    ("columns", "index", "row"),
+    [
+        (["n"], ["Leeds"], {"index": "Leeds", "n": 7}),
+        (["n"], [DAY], {"index": DAY, "n": 7}),
+        (["n"], [0.5], {"index": 0.5, "n": 7}),
+        (["n"], pd.CategoricalIndex(["a"]), {"index": "a", "n": 7}),
+        (["n"], [["Leeds"], [2024]], {"level_0": "Leeds", "level_1": 2024, "n": 7}),
+        (["n"], pd.Index([("a", DAY)], name=("k", None)), {"k": "a", "level_1": DAY, "n": 7}),
+        (["n"], pd.Index([("a", "b")], name=("k", "k")), {"k": "a", "level_1": "b", "n": 7}),
+        (["index"], ["Leeds"], {"level_0": "Leeds", "index": 7}),
+        (["n"], pd.Index(["Leeds"], name="n"), {"index": "Leeds", "n": 7}),
+        (["n"], pd.Index([7], name="n"), {"n": 7}),
+        ([["n"], ["sum"]], ["Leeds"], {("index", ""): "Leeds", ("n", "sum"): 7}),
+    ],
+)
+def test_an_index_that_holds_data_is_kept(columns, index, row):
+    frame = pd.DataFrame([[7]], columns=columns, index=index)
+    assert read(as_source(frame)) == [(1, row)]
+    series = frame.iloc[:, 0]
+    assert read(as_source(series)) == list(series.items())
+
+
 def test_an_endless_generator_is_refused(monkeypatch):
     monkeypatch.setattr(convert, "MAX_GENERATED_RECORDS", 1000)
     with pytest.raises(InputError, match="more than 1,000 records"):

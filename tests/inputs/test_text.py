@@ -17,7 +17,7 @@ from mrlab.errors import InputError
 from mrlab.inputs import file_source, read_jsonl, read_text, scan
 from mrlab.inputs.convert import as_source
 from mrlab.inputs.formats import MAX_RECORD_BYTES
-from tests.inputs.helpers import read, read_skipping, save, values
+from tests.inputs.helpers import link, read, read_skipping, save, values
 
 LINES = ["the café", "", "the end"]
 CLEAN = "the café\n\nthe end\n"
@@ -101,6 +101,22 @@ def test_folders_and_patterns(tmp_path, monkeypatch):
         ["b.txt", "sub/a.txt"],
         ["c.md", "b.txt", "sub/a.txt"],
     ]
+
+
+@pytest.mark.parametrize("pattern", ["data", "data/**", "data/**/*.txt"])
+def test_links_are_followed_and_each_folder_is_read_once(tmp_path, pattern):
+    for name in ["data/a.txt", "data/new/b.txt", "elsewhere/c.txt", "other.txt"]:
+        save(tmp_path / name, name)
+    links = {"more": "elsewhere", "latest": "data/new", "up": ".", "new/back": "data", "me": "data"}
+    for name, target in links.items():
+        link(tmp_path / "data" / name, tmp_path / target)
+    link(tmp_path / "elsewhere/round", tmp_path / "data")
+    assert read(read_text(tmp_path / pattern)) == [
+        (("a.txt", 1), "data/a.txt"),
+        (("more/c.txt", 1), "elsewhere/c.txt"),
+        (("new/b.txt", 1), "data/new/b.txt"),
+    ]
+    assert len(read(read_text([tmp_path / "data/new", tmp_path / "data/latest"]))) == 1
 
 
 @pytest.mark.parametrize(

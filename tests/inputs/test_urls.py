@@ -1,6 +1,7 @@
 import gzip
 import threading
 import zipfile
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -26,9 +27,15 @@ class Handler(BaseHTTPRequestHandler):
         asked = self.headers["Range"] if self.server.ranges else None
         start = int(asked.removeprefix("bytes=").rstrip("-")) if asked else 0
         self.server.starts.append(start)
+        page = self.server.pages[path]
+        if start and start >= len(page):
+            self.send_error(416)
+            return
         self.send_response(206 if asked else 200)
+        if self.server.encoding:
+            self.send_header("Content-Encoding", self.server.encoding)
         self.end_headers()
-        self.wfile.write(self.server.pages[path][start:])
+        self.wfile.write(page[start:])
 
     def log_message(self, *args):
         pass
@@ -39,6 +46,7 @@ def web(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.pages, server.ranges, server.starts = {"/my%20book.txt": TEXT}, True, []
+        server.encoding = ""
         server.url, server.released = f"http://127.0.0.1:{server.server_port}", threading.Event()
         server.handle_error = lambda *args: None  # a reader hangs up once it has its split
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
@@ -59,6 +67,23 @@ def test_a_url_is_cut_like_a_file(web, ranges):
 def test_the_reader_follows_the_extension_and_not_the_query(web):
     web.pages["/t.csv.gz"] = gzip.compress(b"a;b\n1;2\n")
     assert read(as_source(f"{web.url}/t.csv.gz?raw=1")) == [(("t.csv.gz", 2), {"a": "1", "b": "2"})]
+
+
+@pytest.mark.parametrize("ranges", [True, False])
+@pytest.mark.parametrize(
+    ("name", "encoding", "pack"),
+    [
+        ("a.txt", "gzip", gzip.compress),
+        ("a.txt", "gzip", lambda text: gzip.compress(text, compresslevel=0)),
+        ("a.txt", "deflate", zlib.compress),
+        ("a.txt.gz", "gzip", gzip.compress),
+        ("a.txt.gz", "gzip", lambda text: gzip.compress(gzip.compress(text))),
+    ],
+    ids=["past the end", "in range", "deflate", "labelled", "twice"],
+)
+def test_a_server_that_compresses_without_being_asked(web, ranges, name, encoding, pack):
+    web.pages[f"/{name}"], web.encoding, web.ranges = pack(TEXT), encoding, ranges
+    assert values(read_text(f"{web.url}/{name}"), 3) == LINES
 
 
 def test_a_page_that_changed_is_refused(web):
