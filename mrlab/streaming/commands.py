@@ -14,6 +14,7 @@ from mrlab.streaming.text_input import local_path
 
 MOST_SHIPPED_BYTES = 64 * 2**20  # they travel with every task
 _INTERPRETERS = {".py": "python3", ".rb": "ruby", ".pl": "perl", ".js": "node", ".r": "Rscript"}
+_WINDOWS_PROGRAMS = (".exe", ".com", ".bat", ".cmd")
 
 
 def words_of(role: str, command: Any) -> tuple[str, ...]:
@@ -87,7 +88,9 @@ def arguments(role: str, words: Iterable[str], folder: Path, home: Path, path: s
     # `-file code/map.py -mapper "python3 code/map.py"` works on one machine, so it works here.
     rest = [
         str(home / word)
-        if "/" in word and os.path.isfile(home / word) and not os.path.exists(folder / word)
+        if os.path.dirname(word)
+        and os.path.isfile(home / word)
+        and not os.path.exists(folder / word)
         else word
         for word in rest
     ]
@@ -146,7 +149,9 @@ def _interpreter(role: str, script: Path, path: str) -> list[str]:
 
 
 def _which(name: str, path: str) -> str | None:
-    if os.name == "nt" and name == "python3":  # there, that name opens the app store
+    if os.name == "nt" and name in ("python", "python3"):  # there, they may open the app store
         return sys.executable
     found = shutil.which(name, path=path)
+    if os.name == "nt" and found and not found.lower().endswith(_WINDOWS_PROGRAMS):
+        return None  # Python's installer adds .py to PATHEXT, but only a shell can start one
     return found and os.path.abspath(found)

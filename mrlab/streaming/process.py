@@ -159,10 +159,19 @@ class Process:
         return None
 
     def _read_stderr(self) -> None:
+        held = b""
         with cast(BufferedReader, self._popen.stderr) as stderr:
-            while line := stderr.readline(CHUNK_BYTES):
-                if not line.startswith(b"reporter:") and len(self._prefix) > 1:
-                    line = line.replace(self._prefix, b"")  # the user knows a script by its name
-                self.stderr.take(line.decode("utf-8", "backslashreplace").rstrip("\r\n"))
-                if line.startswith(b"reporter:"):  # as on Hadoop, mere logging is not progress
-                    self._alive_at = time.monotonic()
+            while chunk := stderr.read1(CHUNK_BYTES):
+                self._alive_at = time.monotonic()  # as on Hadoop, logging counts as progress
+                *lines, held = (held + chunk).split(b"\n")
+                if len(held) >= CHUNK_BYTES:
+                    lines, held = [*lines, held], b""
+                for line in lines:
+                    self._log(line)
+        if held:
+            self._log(held)
+
+    def _log(self, line: bytes) -> None:
+        if not line.startswith(b"reporter:") and len(self._prefix) > 1:
+            line = line.replace(self._prefix, b"")  # the user knows a script by its name
+        self.stderr.take(line.decode("utf-8", "backslashreplace").rstrip("\r"))

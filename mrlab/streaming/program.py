@@ -23,6 +23,9 @@ from mrlab.tasks.orders import Order
 from mrlab.tasks.site import Site, current_attempt
 
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
+# Python would take the machine's own encoding, which on Windows is seldom UTF-8. Bytes that are
+# not UTF-8 pass through a script as they pass through mrlab.
+_UTF8 = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:surrogateescape"}
 
 
 class ProgramFailed(Exception):
@@ -80,7 +83,7 @@ class Program:
                 yield from whole_lines(process.output(self.patience), f"The {self.role}'s output")
             except Silent:
                 raise ProgramFailed(
-                    f"{self} read nothing, wrote nothing and reported nothing for "
+                    f"{self} read nothing, wrote nothing and logged nothing for "
                     f"{self.patience:g} seconds. Look for an endless loop, or raise {TIMEOUT}."
                 ) from None
             finally:
@@ -137,6 +140,7 @@ class Program:
         path = os.environ.get("PATH", os.defpath) + os.pathsep + os.path.dirname(sys.executable)
         return {
             **os.environ,
+            **_UTF8,
             "PATH": path,
             **as_environment({**self.properties, **task}),
             **self.env,
@@ -151,8 +155,8 @@ class Program:
             hint = f"There is no shell, so {min(operators)} was just an argument. Use sh -c '...'."
         elif "UnicodeDecodeError" in said or "UnicodeEncodeError" in said:
             hint = (
-                "Bytes reach the program as they are. Read sys.stdin.buffer, or pass "
-                "-cmdenv PYTHONIOENCODING=utf-8:surrogateescape."
+                "Bytes reach the program as they are, and some may not be UTF-8. Save its files as "
+                "UTF-8, or name their encoding, as in -cmdenv PYTHONIOENCODING=cp1252."
             )
         elif "No such file" in said and self.shipped:
             hint = "Its folder holds only the files that were shipped. Add the others with -file."

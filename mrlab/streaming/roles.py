@@ -89,7 +89,7 @@ class Mapper:
         index = int(order.task.partition("-")[2]) if order else self._source.owner(first_key)
         split = self._source.ranges[index]
         return task_properties("map", index) | {
-            "mapreduce.map.input.file": f"file:{split.file.path.as_posix()}",
+            "mapreduce.map.input.file": "file:/" + split.file.path.as_posix().removeprefix("/"),
             "mapreduce.map.input.start": split.start,
             "mapreduce.map.input.length": split.size,
         }

@@ -53,7 +53,7 @@ class File:
                         offset += len(line)
         except (OSError, EOFError, zlib.error) as error:
             raise InputError(
-                f"{self.path} cannot be read: {error}. Mend the file, or leave it out of the input."
+                f"{self.path} cannot be read: {error}. Fix the file, or leave it out of the input."
             ) from None
 
 
@@ -197,7 +197,7 @@ def _matches(pattern: str, recursive: bool) -> Iterator[Path]:
         )
     for path in _visible(Path(os.path.abspath(name)) for name in found):
         if not path.exists():
-            raise InputError(f"{path} cannot be read: it is a link to nothing. Mend or delete it.")
+            raise InputError(f"{path} cannot be read: it is a link to nothing. Fix or delete it.")
         yield from _files_in(path, recursive) if path.is_dir() else [path]
 
 
@@ -220,7 +220,8 @@ def _files_in(folder: Path, recursive: bool) -> Iterator[Path]:
         if path.is_file():
             yield path
         elif path.is_dir() and recursive:
-            yield from _files_in(path, recursive)
+            if path.resolve() not in (outer.resolve() for outer in path.parents):  # no circles
+                yield from _files_in(path, recursive)
         else:
             raise InputError(
                 f"{path} is in the input folder, but is not a file. Name the files with a "

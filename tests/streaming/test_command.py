@@ -2,7 +2,7 @@ import pytest
 
 import mrlab
 from mrlab.cli import main
-from tests.streaming.helpers import folder, shell
+from tests.streaming.helpers import COUNTS, folder
 
 START = ["streaming", "-input", "in.txt", "-output", "out"]
 
@@ -10,11 +10,11 @@ START = ["streaming", "-input", "in.txt", "-output", "out"]
 def test_hadoops_flags(capsys):
     words = (
         "streaming -Dmapred.reduce.tasks=1 -D mapred.textoutputformat.separator=, "
-        "-files map.sh,reduce.sh#r -input in.txt -input in.* -output out "
-        "-mapper map.sh -reducer r -cmdenv LC_ALL=C --trace trace.json --workers 2"
+        "-files map.py,reduce.py#r -input in.txt -input in.* -output out "
+        "-mapper map.py -reducer r -cmdenv LC_ALL=C --trace trace.json --workers 2"
     )
     assert main(words.split()) == 0
-    expected = shell("cat in.txt in.txt | sh map.sh | sort | sh reduce.sh | tr '\t' ,")
+    expected = "".join(f"{word},{2 * int(n)}\n" for word, n in sorted(COUNTS.items())).encode()
     assert folder("out") == {"_SUCCESS": b"", "part-00000": expected}
     assert "map_input_records" in capsys.readouterr().err
     assert mrlab.Trace.load("trace.json").attempts

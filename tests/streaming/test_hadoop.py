@@ -13,7 +13,8 @@ from mrlab.streaming.key_fields import KeyFields, hash_partition, parse_specs, t
 from mrlab.streaming.lines import lines_in, to_bytes, whole_lines
 from mrlab.streaming.properties import Properties
 from mrlab.streaming.text_input import TextInput
-from tests.streaming.helpers import LECTURE, shell
+from tests.inputs.helpers import link
+from tests.streaming.helpers import LECTURE, posix, shell
 
 
 def fields(options, separator=b"\t"):
@@ -49,6 +50,7 @@ def test_partitioning_on_fields():
     assert fields("").partition("é", 1000) == 0xE9
 
 
+@posix("It compares with POSIX's sort")
 @pytest.mark.parametrize(
     "options", ["-k2,2nr", "-k1,1 -k3,3n", "-k2", "-k1.2,1.3r", "-r", "-n", "-r -k1,1 -k2,2n"]
 )
@@ -117,6 +119,16 @@ def test_each_pattern_must_match_a_file(pattern):
 
 
 def test_a_broken_link_is_named():
-    Path("link.txt").symlink_to("gone")
+    Path("gone").mkdir()
+    link(Path("link.txt"), "gone")
+    Path("gone").rmdir()
     with pytest.raises(InputError, match=r"link\.txt cannot be read"):
         splits("*.txt", 8)
+
+
+def test_a_circle_of_links_is_read_once(home):
+    (home / "data/inner").mkdir(parents=True)
+    Path("data/inner/a").write_text("one")
+    link(home / "data/inner/back", home / "data")
+    settings = Properties({"mapreduce.input.fileinputformat.input.dir.recursive": True})
+    assert [line for _, line in TextInput(["data"], settings)] == ["one"]
