@@ -136,9 +136,9 @@ def test_full_pipes_and_looking_into_a_large_run():
     lines = [f"{n:050}" for n in range(60_000)]
     Path("big").write_text("\n".join(lines) + "\n", newline="")
     code = """
-for line in sys.stdin:
-    print(line.strip(), os.environ["map_input_start"], sep="\\t")
-    sys.stderr.write(line)
+while lines := sys.stdin.readlines(10_000):
+    sys.stdout.write("".join(lines).replace("\\n", f"\\t{os.environ['map_input_start']}\\n"))
+    sys.stderr.write("".join(lines))
 """
     run = streaming.run("big", mapper=script("noisy.py", code), reducer="cat.py", output="out")
     assert Path("out/part-00000").read_text().split()[::2] == lines
