@@ -11,7 +11,7 @@ from mrlab.errors import InputError
 from mrlab.inputs.dialect import QUOTES_OFF, Dialect, Record
 
 _NUMBER = re.compile(r"[-+]?(\d[\d,.]*|\.\d+)(e[-+]?\d+)?")
-_YEAR = re.compile(r"(1[89]\d\d|20\d\d|2100)")
+_YEAR = re.compile(r"1[7-9]\d\d|20\d\d|2100")
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "-", "\\n"}
 
 
@@ -30,7 +30,7 @@ def kind_of(cell: str) -> str | None:
         return "truth"
     if re.fullmatch(r"\S+(@|://)\S+", cell):
         return "address"
-    shape = re.sub(r"\d+", "9", cell)
+    shape = re.sub(r"\d+([.,]\d+)*", "9", cell)
     return shape if "9" in shape else "text"
 
 
@@ -43,14 +43,22 @@ def value_in_header(first: list[str], rows: list[list[str]]) -> str | None:
         kind, below = kind_of(cell), _usual_kind(column)
         if kind is None:
             continue
-        if kind != below and (below == "number" or (kind == "text" and below not in (None, kind))):
-            return None  # a name, such as "age" above numbers
+        if _is_name(kind, below):
+            return None
         alone = not rows and kind == "number"
         if alone or (kind == below != "text") or cell in column:
             values.append((cell.strip(), column))
     if not values or _are_years(values) or first == ["", *map(str, range(len(first) - 1))]:
         return None  # the last of these is how pandas saves columns that have no names
     return values[0][0]
+
+
+def _is_name(kind: str, below: str | None) -> bool:
+    """Whether a cell stands out from its column, as "age" does above numbers."""
+    if below is None or kind == below:
+        return False
+    titles = "9" in below and re.search("[a-z]{3}", below)  # "Up" above "Rocky 2" is no name
+    return below == "number" or (kind == "text" and not titles)
 
 
 def _usual_kind(column: list[str]) -> str | None:

@@ -15,7 +15,7 @@ def link(path, folder):
     with suppress(OSError):
         path.symlink_to(folder, target_is_directory=True)
     if not path.exists():
-        pytest.skip("Links cannot be made here: Windows wants a privilege, and Wine 8 has none.")
+        pytest.skip("Links cannot be made here: Windows needs a privilege, and Wine 8 cannot.")
 
 
 def as_on_a_worker(split):

@@ -217,6 +217,8 @@ def test_the_notebook_table_keeps_text_as_text_and_shows_errors(table):
         ("5\n6\n7\n", {}),
         ("7,8\n", {}),
         ("Ada,36\nAlan,41\n", {}),
+        ("1,Up\n2,Rocky 2\n3,Rocky 3\n", {}),
+        ("Tea,$2\nCake,$3.50\n", {}),
         ("Ada,1815\nAlan,1912\n", {}),
         ("Ada,NA,36\nAlan,1.8,41\n", {}),
         ("Ada,,36\nAlan,1.8,41\n", {}),

@@ -218,7 +218,11 @@ def test_python_under_the_c_locale():
     ("text", "message"),
     [
         (b"import sys\n", "no #! line.*'python3 bad.py'"),
-        pytest.param(b"#!/usr/bin/env python3\r\n", "CRLF.*dos2unix", marks=posix("CRLF is usual")),
+        pytest.param(
+            b"#!/usr/bin/env python3\r\n",
+            "CRLF.*dos2unix",
+            marks=posix("CRLF spoils a #! line only on POSIX"),
+        ),
         (b"\xef\xbb\xbf#!/bin/sh\n", "byte order mark"),
         (b"#!/usr/bin/python1\n", "python1, which is not installed.*env python3"),
         (b"#!/usr/bin/env nothing-like-it\n", "nothing-like-it, which is not installed"),
