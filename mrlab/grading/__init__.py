@@ -22,6 +22,7 @@ And for test cells:
 
     jobs                    `expect`: a job's answer, its budgets, and its answer under faults
       rehearsal, expected     ... running it without workers; how its output is wrong
+      tolerance, chains       ... numbers that are near enough; several jobs in a row
     stragglers, storage     the same for a backup policy, and for GFS
 """
 

@@ -1,6 +1,7 @@
 """A job's output beside the right one: how they differ, and the least input that shows it."""
 
 import pickle
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -12,7 +13,8 @@ from mrlab.checking.shrinking import shrink
 from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import MrlabError
-from mrlab.grading.rehearsal import rehearse
+from mrlab.grading.chains import output_of
+from mrlab.grading.tolerance import is_approx, nearness, settled
 from mrlab.grading.verdicts import listed
 from mrlab.inputs.memory import MemorySource
 from mrlab.job import Job
@@ -27,16 +29,27 @@ def frozen(pairs: Iterable[Pair]) -> Frozen:
     return [(freeze(key), freeze(value)) for key, value in pairs]
 
 
-def answer_for(answer: Any, records: Iterable[Pair]) -> Frozen:
-    """`answer` is a dict, some pairs, or a function from the input pairs to either."""
+def answer_for(answer: Any, records: Iterable[Pair], got: list[Pair], tolerance: float) -> Frozen:
+    """`answer` is a dict, some pairs, an approx of either, or a function from the input to one.
+
+    Where a pair of `got` is near enough to the right one, it counts as the right one.
+    """
     if callable(answer):
         answer = answer(list(records))
+    pairs = _pairs(answer.expected if is_approx(answer) else answer)
+    # There can be no approx unless pytest is loaded, and most answers need no second look.
+    if tolerance or "pytest" in sys.modules:
+        pairs = settled(pairs, got, nearness(answer, tolerance))
+    return frozen(pairs)
+
+
+def _pairs(answer: Any) -> list[Pair]:
     if isinstance(answer, Mapping):
-        return frozen(answer.items())
+        return list(answer.items())
     if isinstance(answer, Iterable) and not isinstance(answer, str):
         pairs = list(answer)
         if all(isinstance(pair, tuple | list) and len(pair) == 2 for pair in pairs):
-            return frozen(pairs)
+            return [(key, value) for key, value in pairs]
     raise MrlabError(
         f"An answer must be a dict, a list of pairs or a function that returns one, "
         f"not {short(answer)}."
@@ -86,12 +99,12 @@ def usual_mistake(got: Frozen, wanted: Frozen) -> str | None:
     return "the wrong keys" if wanted and keys.isdisjoint(wanted_keys) else None
 
 
-def smallest_case(job: Job, records: list[Pair], oracle: Any) -> str:
-    """The least input on which `job` and the function `oracle` disagree, or nothing."""
+def smallest_case(jobs: list[Job], records: list[Pair], oracle: Any, tolerance: float) -> str:
+    """The least input on which `jobs` and the function `oracle` disagree, or nothing."""
 
     def both(some: list[bytes]) -> tuple[Frozen, Frozen]:
-        got = rehearse(job, MemorySource([pickle.loads(record) for record in some])).output
-        return frozen(got), answer_for(oracle, map(pickle.loads, some))
+        got = output_of(jobs, MemorySource([pickle.loads(record) for record in some]))
+        return frozen(got), answer_for(oracle, map(pickle.loads, some), got, tolerance)
 
     def disagree(some: list[bytes]) -> bool:
         try:

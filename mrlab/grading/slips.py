@@ -71,7 +71,10 @@ def _edge(line: str, kind: str) -> tuple[str, str] | None:
     if len(line) > 200 or (kind == "code" and not line.lstrip().startswith("#")):
         return None
     words = [word for word in re.findall("[a-z]+", line.lower()) if word not in ("of", "the")]
-    for word, rest in [(words[:1], words[1:]), (words[-1:], words[:-1])]:
+    readings = [(words[:1], words[1:]), (words[-1:], words[:-1])]
+    if re.match(r"[\W_]*(BEGIN|END)", line):  # in capitals it is no prose, whatever follows
+        readings += [(words[:1], words[1:3]), (words[:1], words[1:2])]
+    for word, rest in readings:
         edge = difflib.get_close_matches("".join(word), _EDGES, n=1, cutoff=0.8)
         name = difflib.get_close_matches(" ".join(rest), _MEANT, n=1, cutoff=0.85)
         if edge and name:

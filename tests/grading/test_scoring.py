@@ -1,0 +1,167 @@
+"""Tests that must raise, tests that end in a number, and tests that a blank copy passes."""
+
+import json
+import random
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from nbformat import v4
+
+from mrlab.errors import InputError
+from mrlab.grading import credit
+from mrlab.grading.assignment import Cell
+from mrlab.grading.releasing import release
+from mrlab.grading.results import PASSED, Outcome
+from mrlab.grading.runners import Runners
+from mrlab.grading.scoring import score_file
+from tests.grading.helpers import graded, mrlab, read_rows, write
+
+pytestmark = pytest.mark.xdist_group("scoring")
+
+ROOT = "def root(x):\n    if x < 0:\n        raise ValueError(x)\n    return x**0.5"
+RIGHT = "[root(n * n) == n for n in range(2, 12)]"
+RAISES = "# NBVAL_RAISES_EXCEPTION\n"
+TESTS = {
+    "tagged": "root(-1)",
+    "second-line": f"{RAISES}root(4)\nroot(-1)",
+    "hidden-line": f"{RAISES}root(4)\n### BEGIN HIDDEN TESTS\nroot(-1)\n### END HIDDEN TESTS",
+    "type-error": f"{RAISES}root('a')",
+    "tenths": f"total = 0\nfor right in {RIGHT}:\n    total += 0.1 * right\ntotal",
+    "float32": f"import numpy as np\nsum(np.float32(0.1) * right for right in {RIGHT})",
+    "above": f"assert callable(root)\nsum(0.125 * right for right in {RIGHT})",
+    "below": f"sum(0.05 * right for right in {RIGHT})",
+    "truth": "root(9) == 3",
+    "shown": "assert root(1) == 1\nroot(0.25)",
+    "free": "assert callable(root)",
+    "swallowed": "try:\n    total = float(root(1))\nexcept Exception:\n    total = 0.25\ntotal",
+}
+
+
+def source(folder, tests, solution=ROOT):
+    header, body = solution.split("\n", 1)
+    text = f"{header}\n    ### BEGIN SOLUTION\n{body}\n    ### END SOLUTION"
+    cells = [graded("code", "root", text, solution=True)]
+    cells += [graded("code", name, code, points=1) for name, code in tests.items()]
+    if "tagged" in tests:
+        cells[1].metadata.tags = ["raises-exception"]
+    return write(folder / "hw.ipynb", v4.new_notebook(cells=cells))
+
+
+def handed(copy, code):
+    notebook = json.loads(copy.read_bytes())
+    notebook["cells"][0]["source"] = code
+    return notebook
+
+
+@pytest.fixture(scope="module")
+def proof(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("roots")
+    return release(source(folder, TESTS), folder / "copy.ipynb")
+
+
+@pytest.fixture(scope="module")
+def marks(proof):
+    def marks(code):
+        data = json.dumps(handed(proof.full.folder / "copy.ipynb", code)).encode()
+        return score_file(proof.full, data, runners).marks
+
+    with Runners() as runners:
+        yield marks
+
+
+@pytest.mark.parametrize(
+    ("code", "points", "mistake"),
+    [
+        (ROOT, [1, 1, 1, 1], []),
+        ("class No(ValueError): ...\n" + ROOT.replace("ValueError", "No"), [1, 1, 1, 1], []),
+        ("from math import sqrt as root", [1, 1, 1, 1], []),
+        ("def root(x): return 0", [0, 0, 0, 0], ["no exception raised"]),
+        ("", [0, 0, 0, 0], ["NameError"]),
+        ("def root(x): raise NotImplementedError()", [0, 0, 0, 0], ["not answered"]),
+        ("def root(): pass", [0, 0, 0, 0], ["another exception raised"]),
+        ("def root(x): raise ValueError", [1, 0, 0, 0], []),
+    ],
+)
+def test_a_test_that_must_raise(marks, code, points, mistake):
+    got = list(marks(code).values())[:4]
+    assert ([mark.points for mark in got], got[0].outcome.mistakes) == (points, mistake)
+
+
+@pytest.mark.parametrize(
+    ("code", "points"),
+    [
+        (ROOT, [1, 1, 1, 1, 1, 1]),
+        ("def root(x): return x", [0, 0, 0, 0, 0, 1]),
+        ("def root(x): return x**0.5 if x < 30 else 0", [0.4, 0.4, 0.5, 0.4, 1, 1]),
+    ],
+)
+def test_a_test_that_ends_in_a_value(marks, code, points):
+    assert [mark.points for mark in marks(code).values()][4:10] == points
+
+
+def test_release_names_free_points_and_values_that_are_not_the_points(proof):
+    assert [warning.split(",")[0] for warning in proof.warnings] == [
+        "The blank copy passes the test free",
+        "The blank copy earns 0.25 from the test swallowed",
+        "The test above is worth 1",
+        "The test below is worth 1",
+        "The test shown is worth 1",
+    ]
+
+
+def test_students_see_the_same_marks(proof, tmp_path):
+    notebook = handed(proof.full.folder / "copy.ipynb", "def root(x): return x")
+    printed = mrlab("validate", write(tmp_path / "hw.ipynb", notebook)).stdout
+    assert "root(-1) should raise ValueError, and it raised nothing." in printed
+    assert " 4 / 12 " in printed  # hidden-line, shown, free and swallowed
+
+
+def test_grading_names_free_points_and_is_right_though_a_tag_is_wrong(tmp_path):
+    path = source(tmp_path / "hw", {"tagged": "assert root(4) == 2", "free": "assert 1"})
+    with pytest.raises(InputError, match="remove its tag raises-exception"):
+        release(path, tmp_path / "copy.ipynb")
+    for name, code in [("right", ROOT), ("wrong", "def root(x): return x")]:
+        write(tmp_path / "in" / f"{name}.ipynb", handed(path, code))
+    run = mrlab("grade", path, tmp_path / "in", "-o", tmp_path / "out")
+    assert [row["tagged"] for row in read_rows(tmp_path / "out/grades.csv")] == ["1", "0"]
+    for text in (run.stderr, (tmp_path / "out/summary.html").read_text(encoding="utf-8")):
+        assert "The blank copy passes the test free" in text
+
+
+def test_output_that_changes_from_run_to_run_is_not_released(tmp_path):
+    test = "# NBVAL_CHECK_OUTPUT\nimport uuid\nprint(root(4), uuid.uuid4())"
+    with pytest.raises(InputError, match="other output on each run"):
+        release(source(tmp_path, {"q": test}), tmp_path / "copy.ipynb")
+
+
+def ending_in(value):
+    result = {"output_type": "execute_result", "data": {"text/plain": repr(value)}}
+    return Outcome(PASSED, outputs=[result])
+
+
+@pytest.mark.parametrize(
+    "kind", [float, np.float64, np.float32, np.longdouble, np.array, Fraction, Decimal]
+)
+def test_a_sum_of_equal_shares_earns_its_share_in_any_kind_of_number(kind):
+    chance = random.Random(0)
+    for _ in range(200):
+        worth, cases = chance.choice([0.5, 1, 3, 10, 100]), chance.randint(1, 60)
+        right = chance.choice([0, cases, chance.randint(0, cases)])
+
+        def tally(count, worth=worth, cases=cases):
+            return ending_in(kind(sum([kind(worth) / cases] * count, kind(0))))
+
+        test = Cell("test", "code", "q", "assert f\ntotal", "", worth)
+        best = credit.best_value(test, tally(cases))
+        learnt = Cell("test", "code", "q", "", "", worth, partial=best is not None, best=best)
+        earned = credit.earned(learnt, tally(right))
+        assert earned == pytest.approx(worth * right / cases, rel=1e-4)
+        assert (earned == worth) == (right == cases)
+
+
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), -1, 7, None, "2", [2]])
+def test_a_value_that_is_no_score_earns_nothing(value):
+    test = Cell("test", "code", "q", "", "", 2, partial=True, best=2)
+    assert credit.earned(test, ending_in(value)) == 0
