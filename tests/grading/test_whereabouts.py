@@ -14,6 +14,14 @@ from mrlab.errors import InputError
 from mrlab.grading.whereabouts import this_notebook
 from tests.grading.helpers import WORDS, answered, write
 
+# Jupyter logs its address before it listens. This prints it after.
+SERVER = """from jupyter_server.serverapp import ServerApp
+app = ServerApp.instance()
+app.initialize()
+app.io_loop.add_callback(print, app.connection_url, flush=True)
+app.start()
+"""
+
 
 @pytest.fixture
 def desk(homework, tmp_path, monkeypatch):
@@ -42,13 +50,12 @@ def test_the_server_knows_the_new_name_even_if_the_old_one_is_taken(homework, de
     folders = {f"JUPYTER_{name}_DIR": str(runtime) for name in ("RUNTIME", "CONFIG", "DATA")}
     options = ["--ip=127.0.0.1", "--port=0", "--allow-root", "--IdentityProvider.token=secret"]
     server = subprocess.Popen(
-        [sys.executable, "-m", "jupyter_server", "--ServerApp.jpserver_extensions={}", *options],
+        [sys.executable, "-c", SERVER, "--ServerApp.jpserver_extensions={}", *options],
         env=os.environ | folders | {"PYTEST_CURRENT_TEST": ""},
-        stderr=subprocess.PIPE,
+        stdout=subprocess.PIPE,
     )
 
     def call(method, route, **body):
-        url = json.loads(next(runtime.glob("jpserver-*.json")).read_bytes())["url"]
         headers = {"Authorization": "token secret"}
         request = urllib.request.Request(url + route, json.dumps(body).encode(), headers)
         request.method = method
@@ -57,7 +64,7 @@ def test_the_server_knows_the_new_name_even_if_the_old_one_is_taken(homework, de
 
     kernel, printed = BlockingKernelClient(), []
     try:
-        next(line for line in server.stderr if b"is running at" in line)
+        url = server.stdout.readline().decode().strip()
         session = call("POST", "api/sessions", path="hw1.ipynb", name="hw1.ipynb", type="notebook")
         write(desk / "ada.ipynb", answered(homework.blank))
         call("PATCH", f"api/sessions/{session['id']}", path="ada.ipynb", name="ada.ipynb")
