@@ -59,6 +59,9 @@ def read_adjustments(
     sheet = Sheet([], [])
     for where, row in rows:
         has_amount = any(row.get(column) for column in _AMOUNTS)
+        points = row.get("points", "")
+        if assignment.max_score >= 1000 and re.fullmatch(r"[+-]?[1-9]\.\d{3}", points):
+            raise InputError(f"{where}: {points!r} may be thousands. Write it as 1200 or as 1.2.")
         if row.get("format", "").lower().startswith(entries.FORMAT):
             # An answer that has not been marked yet has a row too, for use in a spreadsheet.
             if has_amount or any(row.get(column) for column in ("reason", "remarks", "replaces")):

@@ -7,6 +7,7 @@ this run knows their mark: another marker may have graded the rest of the class.
 import re
 from typing import Any
 
+from mrlab.display import plural
 from mrlab.grading.assignment import Assignment
 from mrlab.grading.gradebook import Grade
 from mrlab.grading.results import GRADER_ERROR
@@ -29,18 +30,36 @@ def canvas_sheet(assignment: Assignment, grades: list[Grade]) -> str:
     return sheet(rows)
 
 
-def left_out(assignment: Assignment, grades: list[Grade]) -> dict[str, list[str]]:
-    """The students who have no row, under the reason."""
-    names: dict[str, list[str]] = {}
+def canvas_warnings(assignment: Assignment, grades: list[Grade]) -> list[str]:
+    left_out: dict[str, list[str]] = {}
+    maybe_excused = []
     for grade in grades:
+        listed = grade.student.listed
         if reason := _why_left_out(assignment, grade):
-            names.setdefault(reason, []).append(grade.student.name)
-    return names
+            left_out.setdefault(reason, []).append(grade.student.name)
+        elif _mark_in_canvas(assignment, listed) is None and any(map(_is_excused, listed.values())):
+            maybe_excused.append(grade.student.name)
+    warnings = [
+        f"canvas.csv leaves out {plural(len(names), 'student')}, so their marks in Canvas "
+        f"stay as they are. {reason}: {', '.join(names)}."
+        for reason, names in left_out.items()
+    ]
+    if maybe_excused:
+        warnings.append(
+            f"The roster has no column called {assignment.name!r}, and says EX in another for "
+            f"{', '.join(maybe_excused)}. If that is this assignment, give it this name in Canvas "
+            "and export again. Or else canvas.csv will replace the EX."
+        )
+    return warnings
+
+
+def _is_excused(mark: str) -> bool:
+    return mark.upper() in ("EX", "EXCUSED")
 
 
 def _why_left_out(assignment: Assignment, grade: Grade) -> str:
-    in_canvas = _mark_in_canvas(assignment, grade.student.listed)
-    if in_canvas.upper() in ("EX", "EXCUSED"):
+    in_canvas = _mark_in_canvas(assignment, grade.student.listed) or ""
+    if _is_excused(in_canvas):
         return "Excused in Canvas"
     if GRADER_ERROR in grade.result.statuses:
         return "The grader failed"
@@ -52,9 +71,9 @@ def _why_left_out(assignment: Assignment, grade: Grade) -> str:
     return "No file in this run, and a mark in Canvas" if re.search("[1-9]", in_canvas) else ""
 
 
-def _mark_in_canvas(assignment: Assignment, listed: dict[str, str]) -> str:
+def _mark_in_canvas(assignment: Assignment, listed: dict[str, str]) -> str | None:
     """Canvas's export heads each column with an assignment's name and number: "hw1 (731)"."""
     for column, mark in listed.items():
         if fold(re.sub(r"\(\d+\)$", "", column)) == fold(assignment.name):
             return mark
-    return ""
+    return None

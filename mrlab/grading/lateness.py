@@ -21,8 +21,11 @@ _TIME = re.compile(
     r" *(?P<zone>\S*)"
 )
 _EXAMPLE = '"2026-10-05 17:00 Europe/London"'
-_HANDED_IN = ("handed in", "submission time", "timestamp")
-_STUDENT = ("student", "name", "email")
+_COLUMNS = [
+    ("student", "name", "email"),
+    ("handed in", "submission time", "timestamp"),
+    ("due", "due date", "deadline", "extension"),
+]
 
 
 @dataclass(frozen=True)
@@ -89,13 +92,15 @@ def _read_times(
     handed_in: dict[str, datetime] = {}
     extensions: dict[str, datetime] = {}
     for where, row in read_sheet(path):
-        who, when = (next((c for c in names if c in row), "") for names in (_STUDENT, _HANDED_IN))
-        if not who or not (when or "due" in row):
+        who, when, until = (next((c for c in names if c in row), "") for names in _COLUMNS)
+        others = [cell for column, cell in row.items() if column not in (who, when, until)]
+        # Dates under another heading may be extensions, which must not be passed over.
+        if not who or not (when or until) or (not until and any(map(_TIME.match, others))):
             raise InputError(
                 f"{path} should begin with the line student,handed in,due. "
                 f"Its columns are {', '.join(row)}."
             )
-        for column, read, times in [(when, _time, handed_in), ("due", _due, extensions)]:
+        for column, read, times in [(when, _time, handed_in), (until, _due, extensions)]:
             if row.get(column):
                 name = student_called(row[who], students, where)
                 time = read(row[column], where, due.tzinfo)

@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mrlab.display import plural
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
 from mrlab.grading.assignment import Assignment
-from mrlab.grading.canvas import canvas_sheet, left_out
+from mrlab.grading.canvas import canvas_sheet, canvas_warnings
 from mrlab.grading.copying.page import find_signs
 from mrlab.grading.gradebook import Grade, Gradebook, page_names
 from mrlab.grading.marking.page import write_marking_page
@@ -72,12 +71,7 @@ def write_reports(
 ) -> list[str]:
     """Gives `warnings`, and those that it adds. `model` is the result of the solutions."""
     assignment, pages = book.assignment, page_names(grades)
-    warnings = [*warnings, *book.warnings(grades)]
-    for why, names in left_out(assignment, grades).items():
-        warnings.append(
-            f"canvas.csv leaves out {plural(len(names), 'student')}, so their marks in Canvas "
-            f"stay as they are. {why}: {', '.join(names)}."
-        )
+    warnings = [*warnings, *book.warnings(grades), *canvas_warnings(assignment, grades)]
 
     def write_page(path: str, template: str, **values: object) -> None:
         save(folder / path, render(template, assignment=assignment, pages=pages, **values))

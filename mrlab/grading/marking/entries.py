@@ -105,7 +105,7 @@ class Entries:
     @staticmethod
     def _points(remark: Entry) -> float:
         if remark.points is None:
-            raise Unsettled("another marker removed a remark")
+            raise Unsettled("a remark was removed, or has no points")
         return remark.points
 
 

@@ -1,6 +1,7 @@
 """Plain adjustments, and the file for Canvas."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -66,6 +67,22 @@ def test_canvas_keeps_the_excuse_of_a_student_who_handed_in(room, adjusted):
     room.roster = GRADEBOOK.format("EX", "")
     assert adjusted("ada,why,35,,")[0].score == 75
     assert for_canvas(room) == {"12": "40"} and "Excused in Canvas: lovelaceada" in room.warned
+
+
+def test_an_excuse_that_may_be_for_this_assignment_is_told(room, adjusted):
+    adjusted("ada,why,35,,")
+    assert "EX" not in room.warned  # it is for the quiz
+    room.roster = room.roster.replace("HW 1", "Counting words")
+    adjusted("ada,why,35,,")
+    assert "says EX in another for lovelaceada" in room.warned
+
+
+def test_points_that_may_be_thousands_are_refused(room, adjusted):
+    assert adjusted("ada,,1.200,,")[0].score == 41.2
+    cells = [replace(c, points=c.points and 100 * c.points) for c in room.assignment.cells]
+    room.assignment = replace(room.assignment, cells=cells)
+    with pytest.raises(InputError, match="may be thousands"):
+        adjusted("ada,,1.200,,")
 
 
 def test_canvas_gets_no_zero_for_the_graders_own_fault(room, adjusted):

@@ -102,6 +102,7 @@ def test_unclear_options_are_refused(three, options, complaint):
         (["student,handed in", "ada,10/11/2026 9:00"], "line 2: '10/11/2026 9:00' is not a date"),
         (["student,due", f"ada,{DUE}", "ada,2026-11-09 9:00 UTC"], "line 3: ada already has"),
         (["student,when", f"ada,{DUE}"], "should begin with"),
+        (["student,handed in,until", f"ada,{DUE},{DUE}"], "should begin with"),
         (["student,due", "ada,"], "has no times"),
     ],
 )

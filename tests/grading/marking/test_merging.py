@@ -55,7 +55,7 @@ def test_remarks_add_up_within_the_questions_worth(three):
     [
         ([",-2,Vague,r1", ",-5,Vague,r1"], "'Vague' (-2) in m.csv, line 4; 'Vague' (-5) in m.csv"),
         ([",-2,Vague,r1", ",0,,start", ",,Full,start"], "0 in m.csv, line 5; full marks in"),
-        ([",,Vague,r1"], "another marker removed a remark"),
+        ([",,Vague,r1"], "a remark was removed"),
         ([], "a remark is missing"),
     ],
 )

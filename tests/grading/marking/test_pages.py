@@ -214,7 +214,8 @@ def test_a_real_run_shows_maths_images_and_plots(tmp_path, marker):
     notebook["cells"].append(
         v4.new_code_cell("1 / 0", outputs=[v4.new_output("stream", text="3 s")])
     )
-    write(tmp_path / "in/ada.ipynb", notebook)
+    write(tmp_path / "in/ada/ps1/hw1.ipynb", notebook)
+    (tmp_path / "in/ada/ps1/timestamp.txt").write_text("2026-10-06 09:00:00.000000 UTC")
     run = mrlab("grade", source, tmp_path / "in", "-o", tmp_path / "grades")
     assert run.returncode == 0, run.stderr
 
@@ -230,8 +231,9 @@ def test_a_real_run_shows_maths_images_and_plots(tmp_path, marker):
     ann.sees("#answer", "not from the grader's run:3 s").type("1")
 
     marks = ann.download("marks.csv")
-    mrlab("grade", source, tmp_path / "in", "-o", tmp_path / "grades", "--adjust", marks)
-    assert read_rows(tmp_path / "grades/grades.csv")[0]["score"] == "35"
+    late = ["--due", "2026-10-05 17:00 Europe/London", "--per-day", "10%"]
+    mrlab("grade", source, tmp_path / "in", "-o", tmp_path / "grades", "--adjust", marks, *late)
+    assert read_rows(tmp_path / "grades/grades.csv")[0]["score"] == "31.5"
     for path in (tmp_path / "grades/feedback/ada.html", tmp_path / "hw1.ipynb", marks):
         text = path.read_text("utf-8")
         assert not [secret for secret in ("SECRET", "MODEL", "Sums can") if secret in text]
