@@ -38,7 +38,7 @@ def read_sheet(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
         # The reader also suggests options of its own, which the command does not have.
         if "encoding=" in str(error):
             raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from None
-        if re.search(r"(skip_lines|delimiter|columns)=", str(error)):
+        if re.search(r"(skip_lines|delimiter|columns|quoting)=", str(error)):
             cause = str(error).partition(". ")[0]
             raise InputError(
                 f"{cause}. The first line must name the columns, each once, "

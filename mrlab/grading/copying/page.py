@@ -10,6 +10,7 @@ from mrlab.grading.copying.pairs import Match, Pair, alike_pairs
 from mrlab.grading.copying.passages import passages
 from mrlab.grading.results import OwnCell
 
+_MOST_PASSAGES = 300  # of one student: the search takes time with their square
 _AROUND = 8  # lines shown before and after those that match
 
 
@@ -60,7 +61,8 @@ def find_signs(
     released = [OwnCell(cell.kind, cell.released) for cell in assignment.cells]
     fenced = [OwnCell("code", code) for cell in released for code in _fenced_code(cell)]
     given = passages(released + fenced) + passages(model)
-    pairs = alike_pairs({student: passages(cells) for student, cells in own.items()}, given)
+    work = {student: passages(cells)[:_MOST_PASSAGES] for student, cells in own.items()}
+    pairs = alike_pairs(work, given)
     secrets = Secrets(assignment, model)
     leaks = {student: secrets.found_in(cells) for student, cells in own.items()}
     return Signs(len(own), pairs, {student: found for student, found in leaks.items() if found})

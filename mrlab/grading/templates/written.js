@@ -39,7 +39,7 @@ function openQuestion(id, student) {
   answers = view.hidden ? question.answers.toSorted((a, b) => shuffled(a) - shuffled(b)) : question.answers;
   showHtml($("prompt"), question.prompt);
   showHtml($("model"), question.model || "<p class='soft'>The source has none.</p>");
-  const who = view.hidden ? question.blank.length : question.blank.join(", ");
+  const who = view.hidden ? `${question.blank.length} of the class` : question.blank.join(", ");
   $("blank").textContent = question.blank.length ? `Left blank, and so 0: ${who}` : "";
   $("hide").checked = view.hidden;
   openAnswer(answers.find((a) => a.student === student) ?? answers.find((a) => !isMarked(question, a)) ?? answers[0]);
