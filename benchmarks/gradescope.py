@@ -12,7 +12,7 @@ from tests.grading.gradescope import solution_from_the_zip_alone
 
 def main() -> None:
     scores = []
-    for name in NAMES:
+    for name in sys.argv[1:] or NAMES:
         began = time.perf_counter()
         with tempfile.TemporaryDirectory() as root:
             results = solution_from_the_zip_alone(name, Path(root), compiled=False)

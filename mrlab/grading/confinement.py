@@ -128,7 +128,7 @@ def _checked(path: Path, secrets: list[Path]) -> Path:
     real = path.resolve()
     reached = [p for p in [*secrets, *_personal_folders()] if p.is_relative_to(real)]
     reached += [real for p in [*secrets, Path("/proc"), Path("/dev")] if real.is_relative_to(p)]
-    reached = reached or [file for file in _files_in(real) if _has_solutions(file)]
+    reached = reached or [file for file in _files_in(real) if _is_private(file)]
     if reached:
         raise InputError(
             f"--allow {path} would let students' code read {reached[0]}. Put the data in a folder "
@@ -144,7 +144,10 @@ def _files_in(path: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names)
 
 
-def _has_solutions(file: Path) -> bool:
+def _is_private(file: Path) -> bool:
+    """Whether it is another assignment's source, or stands in another grading folder."""
+    if file.name == "grading.json":
+        return True
     is_notebook = file.suffix == ".ipynb" and file.is_file() and os.access(file, os.R_OK)
     return is_notebook and not file.is_symlink() and b"BEGIN SOLUTION" in file.read_bytes()
 

@@ -139,10 +139,11 @@ def test_no_process_is_left(machine):
 
 @pytest.fixture
 def course(tmp_path, monkeypatch):
-    for name in ("term/hw1", "in/ada", "grades/feedback", "home/data", "old", "scratch"):
+    for name in ("term/hw1", "in/ada", "grades/feedback", "home/data", "old", "marked", "scratch"):
         (tmp_path / name).mkdir(parents=True)
     (tmp_path / "term/hw1/hw1.ipynb").touch()
     (tmp_path / "old/hw0.ipynb").write_text("### BEGIN SOLUTION")
+    (tmp_path / "marked/grading.json").touch()
     (tmp_path / "shortcut").symlink_to("term")
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))
@@ -162,6 +163,7 @@ def course(tmp_path, monkeypatch):
         "~",
         ".",
         "old",
+        "marked",
         "scratch",
     ],
 )

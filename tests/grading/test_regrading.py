@@ -1,5 +1,6 @@
 """Interrupted runs, mended tests, and notebooks that will not be stopped."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -68,6 +69,25 @@ def test_an_interrupted_run_resumes_and_a_mended_test_regrades(homework, tmp_pat
     )
     assert [row["score"] for row in read_rows(tmp_path / "out/grades.csv")] == ["60"]
     assert [page.name for page in (tmp_path / "out/feedback").iterdir()] == ["a.html"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can confine")
+def test_a_grader_that_is_killed_leaves_no_process(homework, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(200)
+        waits = "import subprocess\nsubprocess.Popen(['sleep', '900'], start_new_session=True)\n"
+        waits += WAITS.format(port=server.getsockname()[1])
+        write(tmp_path / "a.ipynb", add_cell(answered(homework.blank), waits, before="q1"))
+        words = ["grade", homework.source, "a.ipynb", "-o", "out", "--allow-network"]
+        variables = os.environ | {"TMPDIR": str(tmp_path)}
+        with (
+            subprocess.Popen(command(*words), cwd=tmp_path, env=variables) as grader,
+            server.accept()[0],
+        ):
+            running = psutil.Process(grader.pid).children(recursive=True)
+            assert "sleep" in [process.name() for process in running]
+            grader.kill()
+            assert psutil.wait_procs(running, timeout=60)[1] == []
 
 
 def test_no_file_is_taken_for_the_cached_solutions(homework, tmp_path):

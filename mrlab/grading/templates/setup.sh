@@ -10,6 +10,6 @@ if ! python3 -m pip --version >/dev/null 2>&1 || ! command -v bwrap >/dev/null; 
 fi
 python3 -m pip install --quiet --upgrade --target "$root/uv" uv
 uv=$root/uv/bin/uv
-"$uv" venv --clear --python "$(cat python-version)" "$root/venv"
+"$uv" venv --quiet --clear --python "$(cat python-version)" "$root/venv"
 export UV_COMPILE_BYTECODE=${UV_COMPILE_BYTECODE:-1}  # now, and not for each submission
 "$uv" pip install --python "$root/venv/bin/python" ./package -r requirements.txt
