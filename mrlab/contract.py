@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from mrlab.display import short
 from mrlab.errors import JobError
+from mrlab.shipping.data import FIXED, as_emitted
 
 Pair = tuple[Any, Any]
 Function = Callable[..., Any]
@@ -36,7 +37,16 @@ def close(function: Function, role: str) -> Iterator[Pair]:
 def pairs_from(result: Any, role: str) -> Iterator[Pair]:
     """The pairs that one call yielded or returned, each of them checked."""
     for item in items_from(result, role):
-        yield as_pair(item, role)
+        yield emitted_pair(item, role)
+
+
+def emitted_pair(item: Any, role: str) -> Pair:
+    """The pair as it is now. Its maker may go on to change it, or emit it again."""
+    key, value = item if type(item) is tuple and len(item) == 2 else as_pair(item, role)
+    return (
+        key if type(key) in FIXED else as_emitted(key),
+        value if type(value) in FIXED else as_emitted(value),
+    )
 
 
 def items_from(result: Any, role: str) -> Iterable[Any]:
@@ -96,7 +106,9 @@ def checked_partition(partitioner: Function, key: Any, partitions: int) -> int:
     )
 
 
-def combined_values(combiner: Function, key: Any, values: Iterable[Any]) -> list[Any]:
+def combined_values(
+    combiner: Function, key: Any, values: Iterable[Any], take: Function = as_emitted
+) -> list[Any]:
     """The values that the combiner leaves for one key."""
     kept = []
     for item in items_from(combiner(key, Values(values)), "combiner"):
@@ -108,7 +120,7 @@ def combined_values(combiner: Function, key: Any, values: Iterable[Any]) -> list
                 "assigned to a reducer, and the combiner may not run at all. Change keys in the "
                 "mapper or the reducer."
             )
-        kept.append(value)
+        kept.append(value if type(value) in FIXED else take(value))
     return kept
 
 

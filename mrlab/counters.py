@@ -2,9 +2,9 @@
 
 import difflib
 import numbers
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 from mrlab.display import Table, short
 from mrlab.errors import JobError, MrlabError
@@ -41,7 +41,9 @@ ATTEMPT_COUNTERS = {
 }
 BUILT_IN = RECORD_COUNTERS | TRAFFIC_COUNTERS | ATTEMPT_COUNTERS
 
-_counts: ContextVar[dict[str, float] | None] = ContextVar("counts", default=None)
+# A process runs one attempt at a time, so these are shared by any threads that a mapper starts.
+_open: list[dict[str, float]] = []
+_lock = threading.Lock()
 
 
 def count(name: str, n: float = 1) -> None:
@@ -50,7 +52,6 @@ def count(name: str, n: float = 1) -> None:
     The total appears in `run.counters`. A task counts once, however often it was attempted.
     Outside a job this does nothing, so you can still call your mapper by hand.
     """
-    counts = _counts.get()
     if not isinstance(name, str) or not isinstance(n, int | float | numbers.Real):
         raise JobError(
             f"count() takes a name and a number, as in count('blank_lines', 1), but it was "
@@ -58,19 +59,20 @@ def count(name: str, n: float = 1) -> None:
         )
     if name in BUILT_IN:
         raise JobError(f"mrlab keeps the counter {name!r} itself. Give yours another name.")
-    if counts is not None:
-        counts[name] = counts.get(name, 0) + n
+    with _lock:
+        if _open:
+            _open[-1][name] = _open[-1].get(name, 0) + n
 
 
 @contextmanager
 def counting() -> Iterator[dict[str, float]]:
     """Collect what `count` is told inside the block."""
-    counts: dict[str, float] = {}
-    token = _counts.set(counts)
+    depth = len(_open)
     try:
-        yield counts
+        _open.append({})
+        yield _open[depth]
     finally:
-        _counts.reset(token)
+        del _open[depth:]
 
 
 class Counters(Mapping[str, float]):

@@ -1,5 +1,6 @@
 """A job: the few functions that a programmer writes. MapReduce does all the rest."""
 
+import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
@@ -117,6 +118,7 @@ def _check_function(role: str, function: Any) -> None:
         )
     if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
         raise JobError(f"The {role} is an `async def`. Make it a plain `def {wanted}:`.")
+    _check_last_step(role, function)
     if cls := class_of(function):
         if role in ("mapper", "reducer", "combiner"):
             _check_class(role, function, cls)
@@ -125,6 +127,28 @@ def _check_function(role: str, function: Any) -> None:
             f"The {role} takes ({', '.join(inspect.signature(function).parameters)}), but mrlab "
             f"calls it with {plural(len(parameters), 'argument')}. Begin it `def {wanted}:`."
         )
+
+
+def _check_last_step(role: str, function: Any) -> None:
+    """Other frameworks call a method at the end of a task. Left out, its pairs would be lost."""
+    owner = function
+    while isinstance(owner, functools.partial):
+        owner = owner.func
+    is_method = inspect.ismethod(owner)
+    owner = owner.__self__ if is_method else owner
+    if role not in ("mapper", "reducer", "combiner") or (hasattr(owner, "close") and not is_method):
+        return
+    for name in (f"{role}_final", "close", "cleanup"):
+        last = inspect.getattr_static(owner, name, None)
+        is_own = inspect.isfunction(last) and not last.__module__.startswith("mrjob")
+        if is_own and (name.endswith("_final") or inspect.isgeneratorfunction(last)):
+            raise JobError(
+                f"The {role} belongs to an object with a {name}() method, which mrlab would never "
+                f"call, so its pairs would be lost. Pass a class as the {role}: handle each record "
+                "in __call__(), and yield the last pairs from close(). To run an mrjob script "
+                "unchanged, use `mrlab streaming` with -mapper 'python job.py --mapper' and "
+                "-reducer 'python job.py --reducer'."
+            )
 
 
 def _check_class(role: str, make: Function, cls: type) -> None:

@@ -8,8 +8,9 @@ import datetime
 import math
 import numbers
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from mrlab.display import short
@@ -50,7 +51,7 @@ def encode(key: Any) -> bytes:
     if key is None:
         return b""
     if _is_numpy_scalar(key):
-        return encode(key.item())
+        return encode(_from_numpy(key))
     if not isinstance(key, numbers.Real | Decimal | datetime.date):
         cure = _INSTEAD.get(
             type(key), "Use text, a number, a date, bytes, None or a tuple of them."
@@ -100,10 +101,26 @@ def order(key: Any) -> tuple[Any, ...]:
     if isinstance(key, datetime.date):
         return (4, False, datetime.datetime.combine(key, datetime.time()), 0)
     if _is_numpy_scalar(key):
-        return order(key.item())
+        return order(_from_numpy(key))
     if isinstance(key, numbers.Real | Decimal):
         return (1, key)
     return (6, key)  # what a sort_key returned, such as functools.cmp_to_key's objects
+
+
+def _from_numpy(scalar: Any) -> Any:
+    if scalar.dtype.kind != "M":
+        return scalar.item()
+    import pandas  # `item()` would give a date, a datetime or an integer, by the unit
+
+    return math.nan if scalar != scalar else pandas.Timestamp(scalar)
+
+
+def are_simple(keys: Collection[Any]) -> bool:
+    """Whether `==` can tell which of these keys are the same. With NumPy's types it cannot."""
+    kinds = set(map(type, keys))
+    if kinds == {tuple}:
+        return are_simple(list(chain.from_iterable(keys)))
+    return kinds <= {str, int, float, bool, bytes, type(None)}
 
 
 def _is_numpy_scalar(key: Any) -> bool:

@@ -17,8 +17,8 @@ from mrlab.errors import JobError, whole_number
 from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 from mrlab.keys import hash_partition
+from mrlab.shipping import pack
 from mrlab.tasks.printing import catching_prints
-from mrlab.tasks.shipping import pack, unpack
 
 __all__ = ["hash_partition", "ranges", "sampled"]
 
@@ -50,17 +50,21 @@ def sampled(job: Job, data: Any, *, size: int = 2_000, seed: int = 0) -> Job:
     if job.reducer is None:
         raise JobError("A map-only job has no shuffle, so it cannot be sorted. Give it a reducer.")
     records = _sample(data, whole_number("size", size, least=1, error=JobError), seed)
-    with catching_prints():
-        emitted = reference.map_task(unpack(pack(job)), records)
     key = job.sort_key or job.group_key
     if job.group_key and job.sort_key:
         raise JobError(
             "With both a sort_key and a group_key, sampled ranges could cut a group in two. "
             "Choose cuts between groups yourself, with partitioners.ranges(cuts, key=...)."
         )
-    seen = sorted((key(k) if key else k for k, _ in emitted), key=keys.order)
+    with catching_prints():
+        [seen] = pack(job, [records]).call_here(_sorted_keys, [records])
     cuts = [seen[len(seen) * r // job.partitions] for r in range(1, job.partitions)] if seen else []
     return replace(job, partitioner=ranges(cuts, key=key))
+
+
+def _sorted_keys(job: Job, records: list[Any]) -> list[Any]:
+    key = job.sort_key or job.group_key or (lambda key: key)
+    return sorted((key(k) for k, _ in reference.map_task(job, records)), key=keys.order)
 
 
 def _sample(data: Any, size: int, seed: int) -> list[tuple[Any, Any]]:

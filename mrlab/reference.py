@@ -1,7 +1,7 @@
 """The whole of MapReduce on one page, with no cluster. Each stage can be called alone.
 
-The engine gives the same answers as this page. All its other code is there to go faster, to
-hold more than fits in memory, and to survive failures.
+For a correct job the engine gives the same answer as this page. All its other code is there to go
+faster, to hold more than fits in memory, and to survive failures.
 """
 
 from collections import defaultdict
@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
 
+from mrlab import keys
 from mrlab.contract import Pair, Values, close, combined_values, pairs_from, set_up
 from mrlab.display import short
 from mrlab.errors import InputError, whole_number
@@ -76,7 +77,8 @@ def sort(job: Job, pairs: Iterable[Pair]) -> list[Group]:
     """Sort one reducer's pairs by key, which brings each key's values together."""
     order = sort_order(job)
     in_order = sorted(pairs, key=lambda pair: order(pair[0]))
-    groups = [list(group) for _, group in groupby(in_order, lambda pair: group_of(job, pair[0]))]
+    runs = groupby(in_order, lambda pair: keys.order(group_of(job, pair[0])))
+    groups = [list(group) for _, group in runs]
     return [(group[0][0], [value for _, value in group]) for group in groups]
 
 

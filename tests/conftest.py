@@ -2,6 +2,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import mrlab
+from tests.notebook import Notebook
 
 settings.register_profile(
     "seeded",
@@ -23,3 +24,15 @@ def pytest_collection_modifyitems(items):
 def three_workers():
     with mrlab.Cluster(workers=3) as cluster:
         yield cluster
+
+
+@pytest.fixture
+def notebook(tmp_path, monkeypatch):
+    with Notebook(tmp_path / "course", monkeypatch) as opened:
+        yield opened
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Treat every run as one that is too large to keep its records."""
+    monkeypatch.setattr("mrlab.engine.execution.KEEP_BYTES", 0)

@@ -25,8 +25,8 @@ KINDS = {
     ),
     "reused-object": (
         "An object is changed after it has been emitted.",
-        "A pair may wait in a buffer, where it is still your object. Emit a new one each time, as "
-        "in `yield key, list(items)`, and do not change a value that you were given.",
+        "That is fine here and on Hadoop, which copy each pair as it is emitted. Spark and some "
+        "other frameworks do not. For them, emit a new object each time: `yield key, list(items)`.",
     ),
     "shared-state": (
         "The job keeps state in a variable that outlives one call, such as a global.",
@@ -149,7 +149,7 @@ def describe(job: Job, case: Case) -> Finding:
 
 def _kind(job: Job, case: Case) -> str:
     kind, failure = case.probe.kind, case.second.failure
-    if case.verdict is Verdict.REORDERED:
+    if case.verdict is Verdict.REORDERED and kind != "reused-object":
         return "reordered"
     if kind == "combiner-changes-answer" and failure and failure.role == "combiner":
         return "error"
@@ -226,8 +226,8 @@ def _label(job: Job, plan: Plan, other: Plan) -> str:
         return "when reducers read different attempts of a map task"
     if plan.attempt != other.attempt or other.refetching:
         return "on a later attempt" if plan.attempt else "on the first attempt"
-    if plan.copying != other.copying:
-        return "if pairs are " + ("sent at once" if plan.copying else "buffered first")
+    if plan.buffering != other.buffering:
+        return "if pairs are " + ("buffered first" if plan.buffering else "sent at once")
     if plan.shared != other.shared:
         return "if all tasks share variables" if plan.shared else "if each task has its own"
     if plan.process != other.process:

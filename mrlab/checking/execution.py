@@ -5,52 +5,54 @@ import random
 import sys
 import time
 import traceback
-from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from itertools import groupby, pairwise
 from typing import Any
 
-import cloudpickle
-
 from mrlab import keys
-from mrlab.checking.answers import ATOMS, coarsen, freeze, show
-from mrlab.checking.isolation import forget_users_modules, is_users_file, later_clock
+from mrlab.checking.answers import coarsen, freeze, show
+from mrlab.checking.clock import later_clock
 from mrlab.checking.plans import Execution, Failure, Plan, Record
 from mrlab.contract import (
     Pair,
     Values,
+    as_pair,
     checked_partition,
     class_of,
-    close,
     combined_values,
-    pairs_from,
+    emitted_pair,
+    items_from,
     set_up,
 )
 from mrlab.display import clip
 from mrlab.errors import JobError, MrlabError
 from mrlab.job import Job, group_of, sort_order
-from mrlab.tasks.shipping import unpack
+from mrlab.shipping import Shipment, Surroundings, dumps
+from mrlab.shipping.data import as_emitted
+from mrlab.shipping.modules import is_users_file
 
 Region = dict[Any, list[Any]]  # one task's values for one reducer, by key
 
 MOST_PAIRS = 2_000_000
 
 
-def execute(packed: list[bytes], records: list[Record], plan: Plan) -> Execution:
+def execute(job: Shipment, place: Surroundings, records: list[Record], plan: Plan) -> Execution:
     """What the job gives for these records. Whatever it raises comes back as data."""
-    runner, start = _Runner(packed, plan), time.perf_counter()
-    try:
-        with later_clock(plan.attempt) if plan.attempt else nullcontext():
-            runner.run(records)
-    except BaseException as error:  # sys.exit() in a mapper, too
-        runner.result.failure = runner.failure(error)
+    runner, start = _Runner(job, plan), time.perf_counter()
+    with place.entered(), runner.job_is_open:
+        try:
+            with later_clock(plan.attempt) if plan.attempt else nullcontext():
+                runner.run(records)
+        except BaseException as error:  # sys.exit() in a mapper, too
+            runner.result.failure = runner.failure(error)
     runner.result.seconds = time.perf_counter() - start
     return runner.result
 
 
 class _Runner:
-    def __init__(self, packed: list[bytes], plan: Plan) -> None:
-        self.packed, self.plan, self.result = packed, plan, Execution(plan)
+    def __init__(self, shipment: Shipment, plan: Plan) -> None:
+        self.shipment, self.plan, self.result = shipment, plan, Execution(plan)
+        self.job_is_open = ExitStack()
         self.chance = random.Random(plan.seed)
         self.job: Job | None = None
         self.doing: tuple[Any, ...] = ("job",)  # the role that is running, and its arguments
@@ -77,8 +79,8 @@ class _Runner:
         """Give a task what it would find on a worker: its own copy of the job, and of chance."""
         self.doing = ("job",)
         if self.job is None or not self.plan.shared:
-            forget_users_modules()
-            self.job = unpack(self.packed[attempt % len(self.packed)])
+            self.job_is_open.close()
+            self.job = self.job_is_open.enter_context(self.shipment.opened())
         # Seeded, so that the report on a job that draws random numbers is repeatable too.
         random.seed(f"{self.plan.seed} {task} {attempt}")
         if numpy_random := sys.modules.get("numpy.random"):
@@ -97,7 +99,7 @@ class _Runner:
         for _ in range(self.map_side_passes(m)):
             for region in regions.values():
                 self.combine(job, task, region)
-        return {r: self.serialise(region, "mapper") for r, region in regions.items()}
+        return {r: dumps(region) for r, region in regions.items()}
 
     def map(self, job: Job, split: list[Record]) -> list[Pair]:
         self.doing = ("mapper",)
@@ -105,9 +107,9 @@ class _Runner:
         for record in split:
             key, value = pickle.loads(record)
             self.doing = ("mapper", key, value)
-            self.collect(pairs_from(mapper(key, value), "mapper"), emitted)
+            self.collect(mapper(key, value), emitted)
         self.doing = ("mapper",)
-        self.collect(close(mapper, "mapper"), emitted)
+        self.collect(mapper.close() if hasattr(mapper, "close") else None, emitted)
         self.result.work += len(split) + len(emitted) + sum(map(len, split)) // 200
         if not self.plan.coarse:
             return emitted
@@ -116,11 +118,10 @@ class _Runner:
         self.result.largest_float = max(map(abs, floats))
         return emitted
 
-    def collect(self, pairs: Iterable[Pair], buffer: list[Pair]) -> None:
-        for pair in pairs:
-            if self.plan.copying and type(pair[1]) not in ATOMS:
-                pair = pickle.loads(self.serialise(pair, self.doing[0]))
-            buffer.append(pair)
+    def collect(self, result: Any, buffer: list[Pair]) -> None:
+        role, take = self.doing[0], as_pair if self.plan.buffering else emitted_pair
+        for item in items_from(result, role):
+            buffer.append(take(item, role))
             if len(buffer) > MOST_PAIRS:
                 raise JobError(
                     f"One task emitted more than {MOST_PAIRS:,} pairs, which is more than check "
@@ -172,17 +173,18 @@ class _Runner:
                 batch = self.in_order(batch)
                 self.doing = ("combiner", key, batch)
                 call = self.call_text("combiner", key, batch)
-                kept = combined_values(combiner, key, batch)
+                take = (lambda value: value) if self.plan.buffering else as_emitted
+                kept = combined_values(combiner, key, batch, take)
                 self.tell("combine", f"{task}: {call}", "gives", kept)
                 region[key] += kept
 
     def reduce_task(self, r: int, fetched: list[bytes]) -> None:
         task = f"reduce-{r}"
+        job = self.begin(task, self.plan.attempt)
         region: Region = {}
         for part in fetched:
             for key, values in pickle.loads(part).items():
                 region.setdefault(key, []).extend(values)
-        job = self.begin(task, self.plan.attempt)
         if self.plan.combining in ("merge", "late merge"):
             self.combine(job, task, region)
         assert job.reducer is not None
@@ -197,13 +199,13 @@ class _Runner:
             if self.plan.told:
                 self.note("reduce", f"{task}: {self.call_text('reducer', key, values)}")
             try:
-                self.collect(pairs_from(reducer(key, Values(values)), "reducer"), output)
+                self.collect(reducer(key, Values(values)), output)
             except Exception:
                 self.result.failed_groups.add(group)
                 if not self.plan.forgiving:
                     raise
         self.doing = ("reducer",)
-        self.collect(close(reducer, "reducer"), output)
+        self.collect(reducer.close() if hasattr(reducer, "close") else None, output)
         self.keep(output)
 
     def groups(self, job: Job, region: Region) -> list[tuple[Any, Any, list[Any]]]:
@@ -231,19 +233,8 @@ class _Runner:
         return sorted(values, key=lambda v: repr(freeze(v)), reverse=self.plan.order != "ascending")
 
     def keep(self, output: list[Pair]) -> None:
-        self.result.work += len(output) + len(self.serialise(output, self.doing[0])) // 12
+        self.result.work += len(output) + len(dumps(output)) // 12
         self.result.output += [(freeze(key), freeze(value)) for key, value in output]
-
-    def serialise(self, pairs: Any, role: str) -> bytes:
-        try:
-            return cloudpickle.dumps(pairs)
-        except MrlabError:
-            raise
-        except Exception as error:
-            raise JobError(
-                f"The {role} emitted something that cannot be sent between machines: {error}. "
-                "Emit plain data. Wrap a generator, or a view of a dict, in list()."
-            ) from None
 
     def call_text(self, role: str, key: Any, values: list[Any]) -> str:
         return f"{role}({_shown(key)}, {_shown(values[:40])})" if self.plan.told else ""

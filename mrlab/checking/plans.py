@@ -28,7 +28,7 @@ class Plan:
     combining: Combining = "never"
     order: Order = "as emitted"  # of one key's values
     shared: bool = False  # all tasks use one copy of the job's variables, as in a single process
-    copying: bool = False  # each pair is serialised as it is emitted, and not at the next spill
+    buffering: bool = False  # pairs are not copied as they are emitted, as in Spark
     attempt: int = 0  # a later attempt has other random numbers, and a later clock
     refetching: bool = False  # every other reducer reads the attempt after that of each map task
     process: int = 0  # each process has its own hash seed
@@ -48,7 +48,7 @@ class Failure:
     """Why an execution did not end."""
 
     role: str  # "mapper", "reducer", ...; or "job"
-    error: str  # the exception's class; or "exit" or "hang" if the process was lost
+    error: str  # the exception's class; or "exit", "hang" or "memory" if the process was lost
     text: str
     given: str = ""  # what the function was working on
     place: tuple[str, int, str] | None = None  # file, line and function in the user's code

@@ -46,10 +46,10 @@ def _attempts(job: Job, plain: Plan, n: int) -> Comparisons:
             yield plain, replace(plain, attempt=attempt, refetching=True)
 
 
-def _copying(job: Job, plain: Plan, n: int) -> Comparisons:
-    yield replace(plain, copying=True), plain
+def _buffering(job: Job, plain: Plan, n: int) -> Comparisons:
+    yield plain, replace(plain, buffering=True)
     if job.combiner:
-        yield replace(plain, copying=True, combining="once"), replace(plain, combining="once")
+        yield replace(plain, combining="once"), replace(plain, buffering=True, combining="once")
 
 
 def _sharing(job: Job, plain: Plan, n: int) -> Comparisons:
@@ -138,7 +138,6 @@ _SCHEDULE = ("split-dependent", "partition-dependent", "value-order", *_COMBINER
 
 PROBES = [
     Probe("nondeterministic", _attempts, hides=("*",), exact=True),
-    Probe("reused-object", _copying, hides=("*",)),
     Probe("shared-state", _sharing, hides=_SCHEDULE),
     Probe(
         "hash-partitioner",
@@ -162,11 +161,11 @@ PROBES = [
     Probe(_COMBINER[1], _combining_parts, _has_combiner, hides=(*_COMBINER, "value-order")),
     Probe(_COMBINER[2], _combining_again, _has_combiner, hides=("value-order",)),
     Probe("value-order", _combining_in_any_order, _has_combiner),
+    Probe("reused-object", _buffering),
 ]
 
 # When even the plain run fails, one of these may let it through, and so name what it relies on.
 EXCUSES = [
-    Probe("reused-object", _copying),
     Probe("shared-state", _sharing),
     Probe("combiner-required", _combining_once, _has_combiner),
     Probe("partition-dependent", _partition_counts, _has_reducer),

@@ -1,145 +1,80 @@
 """The two processes in which a job is tried.
 
-Python's hash seed is fixed when a process starts, so trying two takes two processes. It also
-keeps the job away from the notebook: it may print, exit, crash or never end.
+Python's hash seed is fixed when a process starts, so trying two takes two processes.
 """
 
-import gc
-import os
-import pickle
-import queue
-import random
-import subprocess
-import sys
-import threading
-from contextlib import suppress
-from functools import cache
-from importlib.machinery import SourceFileLoader
-from typing import IO, Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 from mrlab.checking.execution import execute
 from mrlab.checking.plans import Execution, Failure, Plan, Record
 from mrlab.errors import JobError
 from mrlab.job import Job
-from mrlab.tasks.shipping import pack
+from mrlab.machine import aside
+from mrlab.machine.aside import Aside, Lost
+from mrlab.machine.processes import HASH_SEED
+from mrlab.shipping import Surroundings, pack
 
-HASH_SEEDS = (1, 9)
+HASH_SEEDS = (HASH_SEED, "9")
 PATIENCE = 30.0  # seconds for one execution
-_INSIDE = "MRLAB_CHECKING"
+
+_spare: list[list[Aside]] | None = None
+
+
+def keep_warm() -> None:
+    """From now on, keep the two processes for the next check. Starting them is most of its time.
+
+    A grader does this, since it ends all of a notebook's processes itself.
+    """
+    global _spare
+    _spare = _spare or []
 
 
 class Processes:
     """Executes plans for one job. A context manager."""
 
-    def __init__(self, job: Job) -> None:
-        if _INSIDE in os.environ:  # or each process would start two more, without end
+    def __init__(self) -> None:
+        if aside.is_aside:  # or each process could start two more, without end
             raise JobError(
                 "Loading the job calls check() again. In the job's module, put that call under "
                 '`if __name__ == "__main__":`.'
             )
-        # `from random import choice` puts the generator's state of the moment into the pickle.
-        # Such a job gives other answers next time, so later attempts get a later state.
-        state = random.getstate()
-        try:
-            self._packed = [_pack_with_seed(job, seed) for seed in range(2)]
-        finally:
-            random.setstate(state)
-        self._children = [self._spawn(seed) for seed in HASH_SEEDS]
-        self._briefed: set[int] = set()
+        self._asides = _spare.pop() if _spare else [Aside(seed) for seed in HASH_SEEDS]
 
-    def __enter__(self) -> "Processes":
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *error: object) -> None:
-        for child in self._children:
-            _end(child)
+    def __exit__(self, failure: object, *details: object) -> None:
+        if _spare is not None and not failure:
+            return _spare.append(self._asides)
+        for process in self._asides:
+            process.close()
+        return None
+
+    def send(self, job: Job, uses: Iterable[Any]) -> None:
+        self._job = pack(job, uses), Surroundings.now()
 
     def execute(self, records: list[Record], plan: Plan) -> Execution:
-        child = self._children[plan.process]
-        assert child.stdin and child.stdout
-        packed = None if plan.process in self._briefed else self._packed
-        self._briefed.add(plan.process)
-        hung = threading.Event()
-
-        def give_up() -> None:
-            hung.set()
-            child.kill()
-
-        alarm = threading.Timer(PATIENCE, give_up)
-        alarm.start()
+        process = self._asides[plan.process]
         try:
-            _send((packed, records, plan), child.stdin)
-            return pickle.load(child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            _end(child)
-            self._children[plan.process] = self._spawn(HASH_SEEDS[plan.process])
-            self._briefed.remove(plan.process)
-            return Execution(plan, failure=_lost(hung.is_set()))
-        finally:
-            alarm.cancel()
-
-    def _spawn(self, hash_seed: int) -> "subprocess.Popen[bytes]":
-        path = os.pathsep.join(os.path.abspath(folder) for folder in sys.path)
-        return subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
-            env=os.environ | {"PYTHONHASHSEED": str(hash_seed), "PYTHONPATH": path, _INSIDE: "1"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+            return process.call(execute, *self._job, records, plan, seconds=PATIENCE)
+        except Lost as lost:
+            self._asides[plan.process] = Aside(HASH_SEEDS[plan.process])
+            return Execution(plan, failure=Failure("job", lost.how, _explain(lost), ours=True))
 
 
-def _pack_with_seed(job: Job, seed: int) -> bytes:
-    random.seed(seed)
-    return pack(job)
-
-
-def _lost(hung: bool) -> Failure:
-    if hung:
-        text = (
+def _explain(lost: Lost) -> str:
+    if lost.how == "hang":
+        return (
             f"It was still running after {PATIENCE:g} seconds. Look for a loop that never ends, "
             "or for a wait on something outside the job."
         )
-        return Failure("job", "hang", text, ours=True)
-    text = (
-        "Its process died, as it does on os._exit(), on a crash in a C library, or when memory "
-        "runs out. On a cluster that would take a worker down."
+    if lost.how == "memory":
+        return (
+            f"It was stopped: {lost.why}. Look for a loop that never ends, or a list or dict that "
+            "keeps growing."
+        )
+    return (
+        "Its process died, as it does on os._exit() or on a crash in a C library. On a cluster "
+        "that would take a worker down."
     )
-    return Failure("job", "exit", text, ours=True)
-
-
-def _end(child: "subprocess.Popen[bytes]") -> None:
-    child.kill()
-    with suppress(OSError), child:  # closes the pipes, and waits
-        pass
-
-
-def _send(message: Any, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()
-
-
-def serve() -> None:
-    """The other end: execute each plan that arrives, and send back the result."""
-    incoming, outgoing = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1):  # so that the job's own input() and print() cannot reach the pipes
-        os.dup2(nowhere, stream)
-    # Each task imports the user's modules anew. Compiling them once is enough.
-    SourceFileLoader.get_code = cache(SourceFileLoader.get_code)  # type: ignore[method-assign]
-    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                requests.put(pickle.load(incoming))
-        finally:
-            os._exit(0)  # the notebook has gone, and the job may be in an endless loop
-
-    threading.Thread(target=listen, daemon=True).start()
-    gc.set_threshold(200_000)  # an execution makes many small objects, and next to no cycles
-    job: list[bytes] = []
-    while True:
-        packed, records, plan = requests.get()
-        job = packed or job
-        _send(execute(job, records, plan), outgoing)

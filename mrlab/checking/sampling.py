@@ -4,11 +4,11 @@ import math
 import random
 from dataclasses import dataclass
 from itertools import islice
-
-import cloudpickle
+from typing import Any
 
 from mrlab.checking.plans import Record
 from mrlab.inputs import Source
+from mrlab.shipping import dumps
 
 _PLACES = 8  # how many parts of the input a sample is drawn from
 _MOST_RECORDS = 40_000
@@ -21,6 +21,7 @@ class Pool:
 
     splits: list[list[Record]]
     total: int  # records in the whole input
+    uses: list[Any]  # the user's classes that the records name
 
     def __len__(self) -> int:
         return sum(map(len, self.splits))
@@ -39,12 +40,12 @@ def read_pool(source: Source) -> Pool:
     splits = source.split(_PLACES)
     total, size = sum(split.records for split in splits), sum(split.size for split in splits)
     share = min(1, _MOST_RECORDS / max(total, 1), _MOST_BYTES / max(size, 1))
-    pool, everything = [], True
+    pool, everything, uses = [], True, dict[Any, None]()
     for split in splits:
         most = None if share == 1 else max(1, int(split.records * share))
-        pool.append([cloudpickle.dumps(pair) for pair in islice(split.read(), most)])
+        pool.append([dumps(pair, uses) for pair in islice(split.read(), most)])
         everything = everything and (most is None or len(pool[-1]) < most)
-    return Pool(pool, sum(map(len, pool)) if everything else total)
+    return Pool(pool, sum(map(len, pool)) if everything else total, list(uses))
 
 
 def _draw(records: list[Record], size: int, chance: random.Random) -> list[Record]:

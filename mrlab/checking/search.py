@@ -1,5 +1,6 @@
 """`check`: choose the records, run the probes on them, and report."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
@@ -51,12 +52,14 @@ def check(job: Job, data: Any, *, seed: int = 0) -> Report:
         )
     plain = Plan(seed=whole_number("seed", seed, least=0))
     source = as_source(data)
-    try:
-        processes = Processes(job)
-    except JobError as error:
-        return Report(job.name, [unsendable(error)], [], "The job could not be run.")
-    with processes:
-        return _Search(Trials(job, processes), read_pool(source), plain).report()
+    with ExitStack() as stack:
+        try:
+            processes = stack.enter_context(Processes())  # they load while the input is read
+            pool = read_pool(source)
+            processes.send(job, pool.uses)
+        except JobError as error:
+            return Report(job.name, [unsendable(error)], [], "The job could not be run.")
+        return _Search(Trials(job, processes), pool, plain).report()
 
 
 class _Search:
@@ -107,7 +110,7 @@ class _Search:
         """Whether the plain run gets through. `sound` says that it did on the whole input."""
         if not forgiven.failure and not forgiven.failed_groups - self.plain.left_out:
             return True
-        lost = forgiven.failure and forgiven.failure.error in ("hang", "exit")
+        lost = forgiven.failure and forgiven.failure.error in ("hang", "exit", "memory")
         run = forgiven if lost else self.trials.execute(records, self.plain)
         if not lost and not sound and self.explain(records, run):
             return False
@@ -162,7 +165,7 @@ class _Search:
 
     def add(self, case: Case, plain: Plan) -> None:
         finding = describe(self.job, self.trials.smallest(case, plain))
-        harmless = finding.kind in ("reordered", "one-reducer")
+        harmless = finding.kind in ("reordered", "one-reducer", "reused-object")
         (self.notes if harmless else self.findings).append(finding)
 
     def doubt(self, records: list[Record]) -> None:

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from itertools import combinations
 from typing import TypeVar
 
-import cloudpickle
-
 from mrlab.checking.plans import Record
+from mrlab.shipping import dumps
 
 T = TypeVar("T")
 
@@ -70,7 +69,7 @@ def _fewest_words(
         return records
 
     def having(words: list[str]) -> list[Record]:
-        return [*records[:i], cloudpickle.dumps((key, " ".join(words))), *records[i + 1 :]]
+        return [*records[:i], dumps((key, " ".join(words))), *records[i + 1 :]]
 
     words = line.split(" ")
     fewer = _fewest(words, lambda some: still(having(some)))

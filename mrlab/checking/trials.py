@@ -67,7 +67,7 @@ class Trials:
     def smallest(self, case: Case, plain: Plan) -> Case:
         """The same disagreement on as little input as can be found, with its two stories."""
         failures = [run.failure for run in (case.first, case.second) if run.failure]
-        if any(failure.error == "hang" for failure in failures):
+        if any(failure.error in ("hang", "memory") for failure in failures):
             return case  # every try would be a long wait
         best = case
 

@@ -3,26 +3,23 @@ pings and deaths become events. One driver serves all of a cluster's jobs.
 """
 
 import asyncio
-import os
 import pickle
-import sys
 import time
 import traceback
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
-
-import cloudpickle
 
 from mrlab.cluster import on_worker
 from mrlab.cluster.backend import Backend, Link
 from mrlab.cluster.flights import Flight, Housemates, Plan
 from mrlab.cluster.pulse import BEAT, SILENT_BEATS, Pulse
 from mrlab.errors import MrlabError
-from mrlab.scheduling.commands import Command, Commit, KillWorker, Launch, Notify, Stop
+from mrlab.scheduling.commands import Command, Commit, KillWorker, Launch, Notify, Publish, Stop
 from mrlab.scheduling.coordinator import Coordinator
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import MAP, Assignment, Failure, Worker
+from mrlab.shipping import loads
 from mrlab.tasks.attempt import Outcome
 from mrlab.tasks.orders import Report, Unfetched
 from mrlab.tasks.problems import Problem
@@ -113,10 +110,19 @@ class Driver:
             machines.worker_lost(link.name)
         self.act()
 
-    def given_up(self, name: str) -> None:
+    def expected(self, name: str, *, returning: bool) -> None:
         if name in self._coordinator.workers:
-            self.coordinator.worker_lost(name, "it did not come back")
+            self.coordinator.worker_lost(name, "it is not running", returning=returning)
             self.act()
+
+    def out_of_memory(self, link: Link, why: str) -> None:
+        """Another attempt would only take the memory again, so the job fails at once."""
+        for flight in [flight for flight in self.flights.values() if flight.link is link]:
+            attempt = flight.attempt
+            if attempt.running and not attempt.job.may_skip:
+                self._pulse.look_in_on(flight)
+                text = f"{attempt.task.name} was stopped: {why}."
+                self.coordinator.abort(attempt.job, Failure("memory", text, attempt))
 
     def stalled(self, link: Link, why: str | None) -> None:
         if self.backend.links.get(link.name) is link:
@@ -151,7 +157,9 @@ class Driver:
                 self.spawn(self._pulse.ping(self.flights[attempt].link))
             case Commit(attempt):
                 self._commit(self.flights[attempt])
-            case Notify(state):
+            case Publish(state) if not state.over:  # it is, if its last commit has failed
+                self._write_output(state, self.plans[state].publish)
+            case Notify(state) if state in self.plans:
                 plan = self.plans.pop(state) if state.over else self.plans[state]
                 self.idle_since = time.monotonic()
                 plan.changed()
@@ -166,14 +174,15 @@ class Driver:
         # has nothing to move or to recompute behind the coordinator's back.
         future = self.backend.client.submit(
             on_worker.attempt,
-            cloudpickle.dumps(order),
+            pickle.dumps(flight.plan.envelope(order, is_local=self.backend.is_local)),
+            order.name,
+            order.run,
             link.holder,
-            _surroundings() if self.backend.is_local else None,
             key=f"{flight.attempt.task.kind}-{order.name}",
             workers=[link.address],
         )
         try:
-            outcome = pickle.loads(await future)
+            outcome = loads(await future)
         except Exception as error:
             # Most likely the worker has died. If so, this task is cancelled when that is noticed.
             await asyncio.sleep(2 * BEAT * SILENT_BEATS)
@@ -212,13 +221,16 @@ class Driver:
         return []
 
     def _commit(self, flight: Flight) -> None:
-        assert flight.report
+        details = flight.attempt, flight.order, flight.report, flight.link.holder
+        self._write_output(flight.attempt.job, flight.plan.commit, *details)
+
+    def _write_output(self, job: JobState, step: Callable[..., None], *details: Any) -> None:
         try:
-            flight.plan.commit(flight.attempt, flight.order, flight.report, flight.link.holder)
+            step(*details)
         except (MrlabError, OSError) as error:
-            failure = Failure("output", f"The output cannot be committed. {error}")
-            self.coordinator.abort(flight.attempt.job, failure)
-            flight.attempt.job.status, flight.attempt.job.failure = "failed", failure
+            self.coordinator.abort(
+                job, Failure("output", f"The output cannot be committed. {error}")
+            )
 
     def _land(self, flight: Flight) -> None:
         self.flights.pop(flight.attempt, None)
@@ -282,10 +294,3 @@ class Driver:
             if not isinstance(error, MrlabError):
                 text = f"This is a bug in mrlab:\n{''.join(traceback.format_exception(error))}"
             self.abort_all(Failure("cluster", text))
-
-
-def _surroundings() -> tuple[str, list[str]] | None:
-    """So that a local task can open and import what the user's own code can."""
-    with suppress(FileNotFoundError):
-        return os.getcwd(), [str(path) for path in sys.path]
-    return None

@@ -1,22 +1,29 @@
-"""A cluster on this machine: Dask's scheduler in this process, and workers in their own."""
+"""A cluster on this machine: Dask's scheduler in this process, and workers in their own.
+
+Loopback keeps out other machines, but not other accounts on this one. So every connection must
+show this cluster's own TLS key, which is made when it starts and known only to its processes.
+"""
 
 import asyncio
+import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import dask.config
 import psutil
 from dask.utils import format_bytes
-from distributed import Client, Scheduler
+from distributed import Client, Scheduler, Security
 from distributed.gc import disable_gc_diagnosis
 
 from mrlab.cluster import on_worker
 from mrlab.cluster.backend import CALL_SECONDS, Backend, Link
-from mrlab.cluster.folders import new_folder, remove
+from mrlab.cluster.dashboard import keep_private
 from mrlab.cluster.processes import WorkerProcess
 from mrlab.cluster.streams import send_at_once
 from mrlab.errors import MrlabError
+from mrlab.machine import memories
+from mrlab.machine.folders import new_folder, remove
 
 _START_SECONDS = 120
 # Recovery is the coordinator's job, so Dask must not move, retry or give up on anything itself.
@@ -49,23 +56,33 @@ class LocalBackend(Backend):
         settings = _SETTINGS | {"temporary-directory": str(self._folder)}
         if not self._dashboard:
             settings["distributed.scheduler.http.routes"] = []
+        self._security, secret = Security.temporary(), secrets.token_urlsafe()
         with dask.config.set(settings):
             # Left to itself, Dask's web server would listen on every network interface.
             scheduler = self._scheduler = Scheduler(
                 host="127.0.0.1",
                 port=0,
-                protocol="tcp://",
+                protocol="tls://",
+                security=self._security,
                 dashboard=self._dashboard,
                 dashboard_address="127.0.0.1:0",
+                http_prefix=f"/{secret}",
             )
+        if self._dashboard:
+            self.dashboard_link = keep_private(scheduler.http_server, secret)
+        else:
+            scheduler.http_server.stop()
         scheduler.extensions.pop("spans", None)  # it would remember every attempt for ever
         await scheduler
         disable_gc_diagnosis()
         self.client = await Client(
-            scheduler.address, asynchronous=True, set_as_default=False, direct_to_workers=True
+            scheduler.address,
+            security=self._security,
+            asynchronous=True,
+            set_as_default=False,
+            direct_to_workers=True,
         )
         send_at_once(self.client.scheduler_comm, scheduler.client_comms[self.client.id])
-        self.dashboard_link = self.client.dashboard_link if self._dashboard else None
         await asyncio.gather(*(self._join(name) for name in self.racks))
 
     async def close(self) -> None:
@@ -89,6 +106,15 @@ class LocalBackend(Backend):
             elif busy and self._memory and process.memory() > self._memory:
                 why = f"it went over its memory limit of {format_bytes(self._memory)}"
                 self._replace(link.name, why, crashed=True)
+        if busy and not self._memory:
+            self._spare_the_machine()
+
+    def _spare_the_machine(self) -> None:
+        sizes = {name: self.processes[name].memory() for name in self.links}
+        if why := memories.overrun(list(sizes.values())):
+            name = max(sizes, key=sizes.__getitem__)
+            self.listener.out_of_memory(self.links[name], why)
+            self._replace(name, why, crashed=True)
 
     async def ping(self, link: Link, unwanted: list[str], lost: list[str]) -> on_worker.Pong:
         # Straight to the worker. The scheduler would open a new connection for every ping.
@@ -98,6 +124,9 @@ class LocalBackend(Backend):
     async def examine(self, link: Link) -> None:
         if self.links.get(link.name) is link and self.processes[link.name].is_stopped():
             self.restart(link.name, "it answers no pings, and its process is frozen")
+
+    def peek_at_gasp(self, path: str) -> int | None:
+        return on_worker.read_gasp(path)
 
     def find_gasp(self, link: Link, path: str, found: Callable[[int], None]) -> None:
         if (record := on_worker.take_gasp(path)) is not None:
@@ -111,16 +140,16 @@ class LocalBackend(Backend):
             process.kill()
         if link := self.links.get(name):
             self.drop(link, why, crashed=crashed, returning=returning)
-        elif not returning:
-            self.listener.given_up(name)
+        else:
+            self.listener.expected(name, returning=returning)
         if process:
             process.erase_disk()
 
     def restart(self, name: str, why: str, *, by_hand: bool = False) -> None:
         self._replace(name, why, by_hand=by_hand)
 
-    def revive(self) -> None:
-        for name in self.racks:
+    def revive(self, names: Iterable[str]) -> None:
+        for name in names:
             if name not in self.processes:
                 self.restart(name, "")
 
@@ -147,14 +176,15 @@ class LocalBackend(Backend):
         try:
             if name in scheduler.aliases:  # its predecessor, if Dask has not missed it yet
                 await scheduler.remove_worker(scheduler.aliases[name], stimulus_id="mrlab")
-            process.connect(scheduler.address)
+            process.connect(scheduler.address, self._security)
             address = await self._address_of(name, process)
             send_at_once(scheduler.stream_comms[address])
+            process.identify(scheduler.workers[address].pid)
             await self.add(name, self.racks[name], address, by_hand=by_hand)
-        except (OSError, KeyError, MrlabError) as error:
+        except (OSError, KeyError, MrlabError, psutil.Error) as error:
             ending, log = process.ending(), process.log()
             self._starting.pop(name, None)
-            if ending and "signal" in ending:  # killed from outside while it was starting
+            if ending and process.was_killed():  # from outside, while it was starting
                 return self._replace(name, ending, by_hand=by_hand)
             self.kill(name, "")
             raise MrlabError(

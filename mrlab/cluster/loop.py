@@ -4,10 +4,14 @@ import asyncio
 import concurrent.futures
 import inspect
 import logging
+import random
 import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
+
+import distributed.comm.core
+import distributed.utils_comm
 
 _NAME = "mrlab-cluster"
 
@@ -15,7 +19,8 @@ _NAME = "mrlab-cluster"
 class LoopThread:
     def __init__(self) -> None:
         _quieten_dask()
-        self._loop = asyncio.new_event_loop()
+        _leave_the_users_random_alone()
+        self._loop = asyncio.SelectorEventLoop()  # Dask cannot use the one that Windows prefers
         self._loop.set_exception_handler(lambda loop, context: None)  # Dask's, about dead workers
         self._thread = threading.Thread(target=self._run, name=_NAME, daemon=True)
         self._thread.start()
@@ -53,6 +58,12 @@ class LoopThread:
                 task.cancel()
             self._loop.run_until_complete(asyncio.wait(tasks, timeout=1))
         self._loop.close()
+
+
+def _leave_the_users_random_alone() -> None:
+    """Dask draws a number for each result it fetches, which would undo a notebook's `seed()`."""
+    for module in (distributed.utils_comm, distributed.comm.core):
+        vars(module)["random"] = random.Random()
 
 
 def _not_ours(record: logging.LogRecord) -> bool:

@@ -5,7 +5,7 @@ Dask fills in the `dask_worker` parameter of the functions that the driver calls
 
 import asyncio
 import concurrent.futures
-import ctypes
+import gc
 import mmap
 import os
 import pickle
@@ -15,15 +15,17 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import psutil
 from distributed import get_worker
 
 from mrlab import __version__
-from mrlab.cluster.folders import remove
+from mrlab.machine.folders import remove
+from mrlab.machine.memories import trim_memory
+from mrlab.machine.threads import raise_in
 from mrlab.tasks.attempt import Outcome, perform
 from mrlab.tasks.orders import Unfetched
 from mrlab.tasks.site import NO_RECORD, Piece, Site, Stopped, read_pieces
@@ -31,7 +33,10 @@ from mrlab.tasks.site import NO_RECORD, Piece, Site, Stopped, read_pieces
 FETCH_SECONDS = 15
 _GASP = struct.Struct("q")
 
-Pong = tuple[str, dict[str, float]]  # who is answering, and how far its attempts have got
+_WORTH_COLLECTING = 20 * 2**20  # bytes
+_one_attempt = threading.Lock()  # it has this process's modules, output and counters to itself
+
+Pong = tuple[str, dict[str, tuple[float, int]]]  # who answers; each attempt's progress and record
 
 
 class Agent:
@@ -46,6 +51,7 @@ class Agent:
         self.running: dict[str, tuple[Site, int]] = {}  # each attempt's site and thread
         self.unwanted: set[str] = set()
         self.lost: set[str] = set()
+        self.process, self.memory = psutil.Process(), 0
         worker.handlers |= {"mrlab_fetch": self.serve, "mrlab_ping": self.ping}
 
     def ping(self, unwanted: list[str], lost: list[str]) -> Pong:
@@ -55,8 +61,10 @@ class Agent:
             for name, (site, thread) in self.running.items():
                 if name in unwanted and not site.stop.is_set():
                     site.stop.set()
-                    _raise_in(thread, Stopped)
-            return self.holder, {name: site.progress() for name, (site, _) in self.running.items()}
+                    raise_in(thread, Stopped)
+            return self.holder, {
+                name: (site.progress(), site.gasp[0]) for name, (site, _) in self.running.items()
+            }
 
     def serve(self, pieces: list[Piece]) -> bytes | None:
         try:
@@ -89,21 +97,37 @@ class Agent:
                 return await self.worker.rpc(address).mrlab_fetch(pieces=pieces)
             await asyncio.sleep(0.1)
 
+    def perform(self, envelope: bytes, name: str, run: str) -> bytes:
+        with _one_attempt, _gasp_file(gasp_path(self.worker.local_directory, name)) as gasp:
+            site = Site(self.folder / run, self.fetch, gasp)
+            site.stoppable = partial(self._stoppable, name, site)
+            outcome = perform(pickle.loads(envelope), site)
+        del site
+        self._give_memory_back()
+        return outcome
+
     @contextmanager
-    def site(self, name: str, run: str) -> Iterator[Site]:
-        with _gasp_file(gasp_path(self.worker.local_directory, name)) as gasp:
-            site = Site(self.folder / run, self.fetch, gasp, on_worker=True)
-            try:
-                with self.lock:
-                    if name in self.unwanted:
-                        raise Stopped
-                    self.lost = set()
-                    self.running[name] = site, threading.get_ident()
-                yield site
-            finally:
-                with self.lock:
-                    self.running.pop(name, None)
-                    _raise_in(threading.get_ident(), None)  # a stop that came too late
+    def _stoppable(self, name: str, site: Site) -> Iterator[None]:
+        try:
+            with self.lock:
+                if name in self.unwanted:
+                    raise Stopped
+                self.lost = set()
+                self.running[name] = site, threading.get_ident()
+            yield
+        finally:
+            with self.lock:
+                self.running.pop(name, None)
+                raise_in(threading.get_ident(), None)  # a stop that came too late
+
+    def _give_memory_back(self) -> None:
+        """A job's functions and their variables refer to each other, and an idle Python lets be."""
+        memory = self.process.memory_info().rss
+        if memory > self.memory + _WORTH_COLLECTING:
+            gc.collect()
+            trim_memory()
+            memory = self.memory = self.process.memory_info().rss
+        self.memory = min(self.memory, memory)
 
 
 def _agent(worker: Any) -> Agent:
@@ -120,30 +144,18 @@ def versions() -> str:
     return f"mrlab {__version__} on Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
-def attempt(packed: bytes, holder: str, surroundings: tuple[str, list[str]] | None) -> bytes:
+def attempt(envelope: bytes, name: str, run: str, holder: str) -> bytes:
     """The function behind every Dask task."""
     agent = get_worker().extensions.get("mrlab")
-    outcome = Outcome(None)
     # Dask tries a crashed task again if a new process takes the same address. That is not wanted.
     if agent and agent.holder == holder:
-        if surroundings:  # the user's working folder and import path
-            os.chdir(surroundings[0])
-            sys.path[:] = surroundings[1]
-        order = pickle.loads(packed)
-        with suppress(Stopped), agent.site(order.name, order.run) as site:
-            outcome = perform(order, site)
-    return cloudpickle.dumps(outcome)
+        return agent.perform(envelope, name, run)
+    return pickle.dumps(Outcome(None))
 
 
 def ping(unwanted: list[str], lost: list[str], dask_worker: Any) -> Pong:
     agent = dask_worker.extensions.get("mrlab")  # a new process at an old address has none
     return agent.ping(unwanted, lost) if agent else ("", {})
-
-
-def _raise_in(thread: int, error: type[BaseException] | None) -> None:
-    """Dask cannot cancel a task that has started. This ends any Python loop, but no C call."""
-    raised = ctypes.py_object(error) if error else None
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), raised)
 
 
 def forget(runs: list[str], dask_worker: Any) -> None:
@@ -185,11 +197,15 @@ def _gasp_file(path: str) -> Iterator[Any]:
             os.unlink(path)
 
 
+def read_gasp(path: str) -> int | None:
+    """The record that a worker is on, or was when it died; or None if it has left no word."""
+    with suppress(OSError, struct.error):
+        return _GASP.unpack(Path(path).read_bytes())[0]
+    return None
+
+
 def take_gasp(path: str) -> int | None:
-    """The record that a dead worker was on, or None if it left no word."""
-    try:
-        [record] = _GASP.unpack(Path(path).read_bytes())
+    record = read_gasp(path)
+    with suppress(OSError):
         os.unlink(path)
-    except (OSError, struct.error):
-        return None
     return record

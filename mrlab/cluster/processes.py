@@ -1,25 +1,20 @@
 """A local worker's operating-system process."""
 
-import os
+import json
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
+from distributed import Security
 
-from mrlab import errors
-from mrlab.cluster.folders import new_folder, remove, session_folder
-from mrlab.tasks.shipping import is_installed
+from mrlab.machine.folders import new_folder, remove, session_folder
+from mrlab.machine.processes import HASH_SEED, end_family, family_of, memory_of, start_python
 
-_ENVIRONMENT = {
-    "PYTHONHASHSEED": "1",  # sets then keep one order, so that a job's output repeats
-    # Give a spilled buffer's memory back to the system, but keep enough for the next block.
-    "MALLOC_TRIM_THRESHOLD_": str(16 * 2**20),
-    "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
+_SETTINGS = {
+    "PYTHONHASHSEED": HASH_SEED,
     "DASK_DISTRIBUTED__COMM__OFFLOAD": "False",  # it weighs each message, and ours are plain bytes
     "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
@@ -28,40 +23,50 @@ _ENVIRONMENT = {
     "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "500ms",
     "DASK_LOGGING__DISTRIBUTED": "error",
 }
+_FAMILY_SECONDS = 0.5  # between two searches for the programs that its tasks have started
 
 
 class WorkerProcess:
     def __init__(self, name: str) -> None:
         self.folder = new_folder(name)
-        environment = os.environ | _ENVIRONMENT
-        if not is_installed(errors.__file__):  # mrlab is being run from a checkout
-            paths = [str(Path(errors.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
-            environment["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
-        program = [sys.executable, "-P", "-m", "mrlab.cluster.worker_main"]
         with (self.folder / "log").open("wb") as log:
-            self._popen = subprocess.Popen(
-                [*program, name, str(self.folder), str(session_folder())],
+            self._popen = start_python(
+                "mrlab.cluster.worker_main",
+                *(name, self.folder, session_folder()),
+                settings=_SETTINGS,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=log,
-                env=environment,
-                # A group of its own, out of Ctrl-C's reach: one option for POSIX, one for Windows.
-                process_group=0,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         self.process = psutil.Process(self._popen.pid)
+        self._family, self._searched_at = [self.process], 0.0
 
-    def connect(self, scheduler: str) -> None:
+    def connect(self, scheduler: str, security: Security) -> None:
+        """The key goes through a pipe, since other accounts can read a command line."""
         assert self._popen.stdin
+        credentials = security.get_tls_config_for_role("worker")
+        message = [scheduler, credentials["cert"], credentials["key"]]
         with suppress(OSError):  # if it has died already, `ending` will tell
-            self._popen.stdin.write(f"{scheduler}\n".encode())
+            self._popen.stdin.write(f"{json.dumps(message)}\n".encode())
             self._popen.stdin.flush()
+
+    def identify(self, pid: int) -> None:
+        """In a virtual environment on Windows, what we started only launches the real Python."""
+        self.process = psutil.Process(pid)
+
+    def was_killed(self) -> bool:
+        code = self._popen.poll()
+        # Windows has no signals. There, psutil and os.kill leave SIGTERM's number as the exit code.
+        return code == signal.SIGTERM if sys.platform == "win32" else (code or 0) < 0
 
     def ending(self) -> str | None:
         """How the process ended, or None if it has not."""
-        code = self._popen.poll()
-        if code is None or code >= 0:
-            return None if code is None else f"its process exited with code {code}"
+        if (code := self._popen.poll()) is None:
+            return None
+        if not self.was_killed():
+            return f"its process exited with code {code}"
+        if sys.platform == "win32":
+            return "its process was killed"
         names = {number.value: number.name for number in signal.Signals}
         return f"its process was ended by signal {names.get(-code, -code)}"
 
@@ -71,23 +76,17 @@ class WorkerProcess:
         return False
 
     def memory(self) -> int:
-        with suppress(psutil.Error):
-            return self.process.memory_info().rss
-        return 0
+        """With that of any programs that its tasks have started."""
+        if time.monotonic() - self._searched_at > _FAMILY_SECONDS:
+            self._family, self._searched_at = family_of(self.process.pid), time.monotonic()
+        return memory_of(self._family)
 
     def log(self) -> str:
         return (self.folder / "log").read_text(errors="replace")[-2000:]
 
     def kill(self) -> None:
         """End the process, and any programs that its tasks started."""
-        family = []
-        with suppress(psutil.Error):
-            family = self.process.children(recursive=True)
-        self._popen.kill()
-        for child in family:
-            with suppress(psutil.Error):
-                child.kill()
-        self._popen.wait()
+        end_family(self._popen)
         assert self._popen.stdin
         with suppress(OSError):
             self._popen.stdin.close()

@@ -6,9 +6,11 @@ would only send the task to block the next worker. So the back end examines a si
 
 import time
 
+from mrlab.cluster import on_worker
 from mrlab.cluster.backend import Backend, Link
 from mrlab.cluster.flights import Flight
 from mrlab.scheduling.state import Assignment
+from mrlab.tasks.site import CLOSING, NO_RECORD
 
 BEAT = 0.1  # seconds
 SILENT_BEATS = 10  # before a worker is examined
@@ -32,8 +34,15 @@ class Pulse:
                 if link.silence % 5 == 0 and (not link.examination or link.examination.done()):
                     link.examination = spawn(self._backend.examine(link))
         for flight in list(self._flights.values()):
+            if flight.link.silence > 1:  # in one long C call, such as a regular expression
+                self.look_in_on(flight)
             if flight.stopped_at:
                 self._free_slot(flight, time.monotonic() - flight.stopped_at)
+
+    def look_in_on(self, flight: Flight) -> None:
+        path = on_worker.gasp_path(flight.link.folder, flight.order.name)
+        if (record := self._backend.peek_at_gasp(path)) is not None:
+            _note_record(flight.attempt, record)
 
     async def ping(self, link: Link) -> None:
         backend = self._backend
@@ -53,7 +62,9 @@ class Pulse:
         for flight in flights:
             attempt = flight.attempt
             if attempt.running and flight.order.name in progress:
-                attempt.progress = attempt.record.details["progress"] = progress[flight.order.name]
+                attempt.progress, record = progress[flight.order.name]
+                attempt.record.details["progress"] = attempt.progress
+                _note_record(attempt, record)
 
     def _free_slot(self, flight: Flight, waited: float) -> None:
         """An attempt in a sleep or a C call cannot be stopped, except with its whole process."""
@@ -62,3 +73,10 @@ class Pulse:
             self._backend.listener.stalled(flight.link, stuck)
             if flight.attempt.job.over or waited > STUCK_TOO_LONG:
                 self._backend.restart(flight.link.name, "it was stuck, and is being restarted")
+
+
+def _note_record(attempt: Assignment, record: int) -> None:
+    # There is no record during a spill, which a mapper that yields without end is often in.
+    if record not in (NO_RECORD, attempt.at_record):
+        attempt.at_record = None if record == CLOSING else record
+        attempt.at_since = attempt.job.now

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any
 
-from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.inputs.memory import MemorySource, canonical
-from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, span, split_count
+from mrlab.inputs.source import Source, Split, span, split_count
+from mrlab.tasks.parts import PartsSplit
 
 if TYPE_CHECKING:
     from mrlab.engine.execution import Execution
@@ -26,29 +25,26 @@ def output_bytes(execution: Execution) -> int:
     return sum(path.stat().st_size for path in paths if path.exists())
 
 
-class RunSplit(Split):
+class RunSplit(PartsSplit):
     """The pairs from `first` to `stop` of an earlier run's output."""
 
     def __init__(self, earlier: Execution, first: int, stop: int, size: int) -> None:
         self.earlier, self.first = earlier, first  # for `why`; this also keeps its files alive
-        self.records, self.size = stop - first, size
-        self.label = span("pair", first + 1, stop) if stop > first else "no records"
-        self._folder = earlier.destination.folder
-        self._pieces = [
-            (index, max(first, low) - low, min(stop, high) - low)
+        pieces = [
+            (earlier.part(index), max(first, low) - low, min(stop, high) - low)
             for index, (low, high) in enumerate(pairwise(part_starts(earlier)))
             if low < stop and first < high
         ]
+        uses = [thing for part, _, _ in pieces for thing in earlier.writers[part.number].uses]
+        label = span("pair", first + 1, stop) if stop > first else "no records"
+        super().__init__(label, stop - first, size, pieces, uses)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"earlier": None}
-
-    def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
-        pieces = (islice(self._folder.read(i), start, stop) for i, start, stop in self._pieces)
-        return chain.from_iterable(pieces)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PartsSplit, (self.label, self.records, self.size, self.pieces, self.uses)
 
     def paths(self) -> list[str]:
-        return self.earlier.destination.shared_paths() and [self._folder.path]
+        destination = self.earlier.destination
+        return destination.shared_paths() and [destination.folder.path]
 
     def portable(self) -> Split:
         return self if self.paths() else MemorySource(list(self.read())).split(1)[0]

@@ -8,27 +8,26 @@ from __future__ import annotations
 
 import json
 import os
-import pickle
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import cloudpickle
 
 from mrlab import encoding
 from mrlab.cluster import Cluster, on_worker
 from mrlab.display import short
 from mrlab.engine.destinations import Destination, InScratch
-from mrlab.engine.fingerprint import fingerprint
 from mrlab.errors import InputError, JobError
 from mrlab.scheduling.state import MAP, Task
+from mrlab.shipping import dumps, loads, names, pack
+from mrlab.shipping.fingerprint import fingerprint
 from mrlab.tasks.orders import MapReport, Report
+from mrlab.tasks.parts import Part
 
 if TYPE_CHECKING:
     from mrlab.engine.execution import Execution
 
 FORMAT = "mrlab-checkpoint"
-VERSION = 1
+VERSION = 2
 
 _DIFFERENCES = {
     "software": "another version of mrlab or Python",
@@ -47,6 +46,7 @@ class Checkpoint:
             raise JobError(f"checkpoint= takes the path of a folder, but it is {short(path)}.")
         self.folder = Path(path).expanduser().absolute()
         self.runs: list[str] = []  # whose folders on the workers may hold its map output
+        self._names: list[list[names.Name]] = []  # by which each of those runs knew the user's code
         self._manifest = self.folder / "checkpoint.json"
         self._job: dict[str, Any] = {}
 
@@ -59,7 +59,8 @@ class Checkpoint:
             "partitions": execution.reduces,
             "splits": len(execution.splits),
             "functions": fingerprint(
-                [v for k, v in vars(job).items() if k not in ("name", "partitions")]
+                [v for k, v in vars(job).items() if k not in ("name", "partitions")],
+                execution.splits,
             ),
             "spill_limit": execution.spill_bytes,
             "output": destination.name,
@@ -74,11 +75,17 @@ class Checkpoint:
                     "would be wrong for this job. Give checkpoint= a new name, or delete it."
                 )
         self.runs = saved["runs"]
+        self._names = [[names.Name(*name) for name in run] for run in saved["names"]]
+        for earlier in self._names:
+            names.adopt(earlier, execution.shipment.originals)
+        execution.shipment = pack(job, execution.splits)  # so that attempts know those names too
         return True
 
     def begin(self, execution: Execution) -> None:
         self.runs.append(execution.id)
-        manifest = {"format": FORMAT, "version": VERSION, "job": self._job, "runs": self.runs}
+        self._names.append(names.own_names(execution.shipment.originals))
+        manifest = {"format": FORMAT, "version": VERSION, "job": self._job}
+        manifest |= {"runs": self.runs, "names": self._names}
         self._write(self._manifest, json.dumps(manifest).encode())
 
     def note(self, execution: Execution, task: Task, report: Report, holder: str) -> None:
@@ -86,16 +93,14 @@ class Checkpoint:
         if isinstance(destination, InScratch) and (task.kind != MAP or not execution.reduces):
             part = destination.path(task.index)
             shutil.copyfile(part, self.folder / part.name)
-        self._write(
-            self.folder / f"{task.name}.report", cloudpickle.dumps((report, holder, task.skip))
-        )
+        self._write(self.folder / f"{task.name}.report", dumps((report, holder, task.skip), {}))
 
     def restore(self, execution: Execution, cluster: Cluster) -> None:
         """Mark as complete each task whose output has survived."""
         noted = {}
         for task in execution.state.by_name.values():
             if (path := self.folder / f"{task.name}.report").exists():
-                report, holder, task.skip = pickle.loads(path.read_bytes())
+                report, holder, task.skip = loads(path.read_bytes())
                 noted[task] = report, holder
         files = [report.file for report, _ in noted.values() if getattr(report, "file", "")]
         held = cluster._ask_each(on_worker.held, files) if files else {}
@@ -108,15 +113,19 @@ class Checkpoint:
                 if link:
                     execution.holders[task.index] = link.holder
                     execution.state.restore(task.name, link.name)
-            elif self._bring_back(execution.destination, task.index):
+            elif self._bring_back(execution.destination, task.index, report):
                 execution.accept(task.index, report, holder)
                 execution.state.restore(task.name, None)
 
-    def _bring_back(self, destination: Destination, index: int) -> bool:
+    def _bring_back(self, destination: Destination, index: int, report: Report) -> bool:
         part = destination.path(index)
         if isinstance(destination, InScratch) and (self.folder / part.name).exists():
             shutil.copyfile(self.folder / part.name, part)
-        return part.exists()
+        try:
+            next(Part(destination.folder, index, report.checksum).read(), None)
+        except (InputError, OSError):  # it is gone, or another job has written over it
+            return False
+        return True
 
     def _read_manifest(self) -> dict[str, Any]:
         try:

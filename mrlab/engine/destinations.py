@@ -2,11 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mrlab.contract import Pair
 from mrlab.outputs.folder import TEMPORARY, PartFolder, part_name
 from mrlab.tasks.orders import Sink
 from mrlab.tasks.scratch import ScratchFolder
@@ -22,9 +20,6 @@ class Destination(ABC):
 
     @abstractmethod
     def path(self, index: int) -> Path: ...
-
-    def read(self, index: int) -> Iterator[Pair]:
-        return self.folder.read(index)
 
     def discard(self, attempt_name: str) -> None:
         self.folder.discard(attempt_name)

@@ -7,19 +7,20 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from mrlab.cluster.folders import new_folder, remove
 from mrlab.contract import Pair
 from mrlab.engine import summary
 from mrlab.engine.destinations import Destination, InFolder, InScratch
-from mrlab.errors import MrlabError
 from mrlab.faults import Fault
 from mrlab.inputs import Source
 from mrlab.inputs.convert import is_gfs_file
 from mrlab.inputs.joining import unwrapped
 from mrlab.job import Job
+from mrlab.machine.folders import new_folder, remove
 from mrlab.scheduling.job_state import JobState
-from mrlab.scheduling.state import MAP, Assignment, Failure
+from mrlab.scheduling.state import MAP, Assignment
+from mrlab.shipping import Surroundings, dumps, pack
 from mrlab.tasks.orders import (
+    Envelope,
     MapOrder,
     MapReport,
     Order,
@@ -29,7 +30,7 @@ from mrlab.tasks.orders import (
     Report,
     Skipped,
 )
-from mrlab.tasks.shipping import pack
+from mrlab.tasks.parts import Part
 
 if TYPE_CHECKING:
     from mrlab.engine.checkpoint import Checkpoint
@@ -39,15 +40,17 @@ KEEP_BYTES = 64 * 1024  # a run with no more input than this keeps its records
 
 
 class Execution:
-    """The driver calls `order`, `commit`, `discard` and `changed`, on the cluster's thread."""
+    """The driver calls `order`, `commit`, `publish` and the like, on the cluster's thread."""
 
     state: JobState
 
-    def __init__(self, job: Job, source: Source, splits: int | None, spill_bytes: int) -> None:
-        self.job, self.packed, self.source = job, pack(job), source
-        self.splits = source.split(splits)
+    def __init__(
+        self, job: Job, source: Source, splits: int | None, spill_bytes: int, record_bytes: int
+    ) -> None:
+        self.job, self.source, self.splits = job, source, source.split(splits)
+        self.shipment, self._surroundings = pack(job, self.splits), Surroundings.now()
         self.reduces = job.partitions if job.reducer else 0
-        self.spill_bytes = spill_bytes
+        self.spill_bytes, self._record_bytes = spill_bytes, record_bytes
         self.keep = sum(split.size for split in self.splits) <= KEEP_BYTES
         self.id = uuid.uuid4().hex[:12]
         self.folder = new_folder("run")
@@ -80,8 +83,14 @@ class Execution:
     def skipped(self) -> list[Skipped]:
         return [bad for report in self.reports.values() for bad in report.skipped]
 
+    def part(self, index: int) -> Part:
+        return Part(self.destination.folder, index, self.writers[index].checksum)
+
+    def read(self, index: int) -> Iterator[Pair]:
+        return self.part(index).read()
+
     def output(self) -> Iterator[Pair]:
-        return chain.from_iterable(map(self.destination.read, range(self.parts)))
+        return chain.from_iterable(map(self.read, range(self.parts)))
 
     def prepare(self, output: Any, checkpoint: "Checkpoint | None", *, is_local: bool) -> None:
         self._is_local = is_local
@@ -124,14 +133,17 @@ class Execution:
             order.sink = self.destination.sink
         return order
 
+    def envelope(self, order: Order, *, is_local: bool) -> Envelope:
+        return Envelope(self.shipment, dumps(order, {}), self._surroundings if is_local else None)
+
     def plain_order(self, kind: str, index: int) -> Any:
         task = self.state.tasks[kind][index]
         common: dict[str, Any] = {
-            "job": self.packed,
             "run": self.id,
             "task": task.name,
             "number": 0,
             "spill_bytes": self.spill_bytes,
+            "record_bytes": self._record_bytes,
             "may_skip": self.state.may_skip,
             "skip": frozenset(task.skip),
         }
@@ -163,16 +175,15 @@ class Execution:
     def discard(self, order: Order) -> None:
         self.destination.discard(order.name)
 
+    def publish(self) -> None:
+        self.destination.finish()
+
     def changed(self) -> None:
         """The job has paused or ended."""
         state = self.state
         try:
-            if state.status == "done":
-                self.destination.finish()
             state.trace.about |= summary.about(self)
             state.trace.sample = summary.sample(self)
-        except (MrlabError, OSError) as error:
-            state.status, state.failure = "failed", Failure("output", str(error))
         finally:
             if state.status in ("failed", "cancelled"):
                 self.abandon()

@@ -9,7 +9,7 @@ from itertools import islice
 from mrlab.display import plural, short
 from mrlab.engine.replay import Replay
 from mrlab.errors import InputError, JobError, MrlabError
-from mrlab.scheduling.state import MAP, Assignment, Failure
+from mrlab.scheduling.state import MAP, Assignment, Failure, Task
 from mrlab.tasks.problems import Problem
 
 _CURES = {
@@ -33,6 +33,8 @@ def error_for(replay: Replay) -> MrlabError:
         if isinstance(error, Problem):
             return _raised(error, failure, execution.state.may_skip)
         return JobError(_crashed(replay, failure.attempt))
+    if failure.kind == "memory" and failure.attempt:
+        return JobError(_out_of_memory(replay, failure, failure.attempt))
     if failure.kind == "skips":
         return JobError(_too_many_bad(replay, failure))
     if failure.kind == "coordinator":
@@ -81,18 +83,34 @@ def _crashed(replay: Replay, attempt: Assignment) -> str:
     else:
         cure = "Look for os._exit(), a crash in a C library, or memory that grows without bound."
     gasps = [failed.gasp for failed in task.failures if failed.gasp is not None]
-    with suppress(MrlabError, StopIteration), replay.looking():
-        if gasps and task.kind == MAP:
-            key, value = next(islice(replay.inputs(task.index), gasps[-1], None))
-            where = replay.execution.splits[task.index].where(key)
-            record = _aligned([("key", short(key, 200)), ("value", short(value, 200))])
-            found = f"Its last gasp says that the mapper was at {where}."
-            return _paragraphs(headline, found, record, f"{cure} {_SKIP_CRASH}")
-        if gasps:
-            key, _ = next(iter(next(islice(replay.groups(task.index), gasps[-1], None))))
-            found = f"Its last gasp says that the reducer was at the key {short(key, 200)}."
-            return _paragraphs(headline, found, f"{cure} {_SKIP_CRASH}")
+    if gasps and (found := _record_at(replay, task, gasps[-1])):
+        return _paragraphs(
+            headline, f"Its last gasp says that the {found}", f"{cure} {_SKIP_CRASH}"
+        )
     return _paragraphs(headline, cure)
+
+
+def _out_of_memory(replay: Replay, failure: Failure, attempt: Assignment) -> str:
+    found = attempt.at_record is not None and _record_at(replay, attempt.task, attempt.at_record)
+    cure = (
+        "Look for a loop that never ends, or a list or dict that keeps growing. If the job really "
+        "needs more, close other notebooks, or set your own limit for each worker: "
+        "`with mrlab.Cluster(memory='8GB'):`."
+    )
+    return _paragraphs(failure.text, f"The {found}" if found else "", cure)
+
+
+def _record_at(replay: Replay, task: Task, number: int) -> str:
+    """Which record of a task has this number, as the end of a sentence; or nothing."""
+    with suppress(MrlabError, StopIteration), replay.looking():
+        if task.kind != MAP:
+            _, entries = next(islice(replay.groups(task.index), number, None))
+            return f"reducer was at the key {short(next(iter(entries))[0], 200)}."
+        key, value = next(islice(replay.inputs(task.index), number, None))
+        where = replay.execution.splits[task.index].where(key)
+        record = _aligned([("key", short(key, 200)), ("value", short(value, 200))])
+        return _paragraphs(f"mapper was at {where}.", record)
+    return ""
 
 
 def _too_many_bad(replay: Replay, failure: Failure) -> str:

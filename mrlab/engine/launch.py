@@ -6,11 +6,12 @@ from typing import Any
 
 from mrlab import faults as injected
 from mrlab.cluster import Cluster, on_worker
-from mrlab.cluster.automatic import current_cluster
+from mrlab.cluster.automatic import cluster_for
 from mrlab.cluster.cluster import size_in_bytes
 from mrlab.display import short
 from mrlab.engine.checkpoint import Checkpoint
 from mrlab.engine.execution import Execution
+from mrlab.engine.interrupts import briefly_interrupted
 from mrlab.engine.runs import Run, checked_pause
 from mrlab.errors import InputError, JobError, whole_number
 from mrlab.faults import Fault, Freeze, Kill
@@ -35,6 +36,7 @@ def run(
     skip_bad_records: int = 0,
     checkpoint: str | os.PathLike[str] | None = None,
     spill_limit: int | str = "128MB",
+    record_limit: int | str = "1GB",
 ) -> Run:
     """Run `job` over `data` on worker processes, and return the finished `Run`.
 
@@ -48,6 +50,7 @@ def run(
     - `skip_bad_records`: how many records may be skipped because they raise or crash.
     - `checkpoint`: a folder in which to note finished tasks, so that the job can be resumed.
     - `spill_limit`: about how much memory a task may fill with pairs before it uses the disk.
+    - `record_limit`: how much disk one record's pairs may fill. It stops a mapper that never ends.
 
     >>> import mrlab
     >>> def mapper(key, line):
@@ -61,6 +64,7 @@ def run(
     return start(**locals()).wait()
 
 
+@briefly_interrupted()
 def start(
     job: Job,
     data: Any,
@@ -74,6 +78,7 @@ def start(
     skip_bad_records: int = 0,
     checkpoint: str | os.PathLike[str] | None = None,
     spill_limit: int | str = "128MB",
+    record_limit: int | str = "1GB",
 ) -> Run:
     """Like `run`, but return at once, while the job goes on in the background.
 
@@ -82,9 +87,9 @@ def start(
     is writing to `output`.
     """
     _check_types(job, cluster)
-    execution = Execution(
-        job, as_source(data), splits, size_in_bytes("spill_limit", spill_limit, least=1)
-    )
+    spill_bytes = size_in_bytes("spill_limit", spill_limit, least=1)
+    record_bytes = size_in_bytes("record_limit", record_limit, least=1)
+    execution = Execution(job, as_source(data), splits, spill_bytes, record_bytes)
     maps, reduces = len(execution.splits), execution.reduces
     if maps * reduces > MOST_COPIES:
         raise JobError(
@@ -102,10 +107,11 @@ def start(
         faults=fitted,
         may_skip=whole_number("skip_bad_records", skip_bad_records, least=0, error=JobError),
         repeatable=bool(fitted or pause_after),
+        must_publish=True,
     )
     execution.state.pause_after = checked_pause(pause_after, execution.state)
     saved = Checkpoint(checkpoint) if checkpoint else None
-    cluster = cluster or current_cluster()
+    cluster = cluster_for(cluster)
     if not cluster._is_local and any(isinstance(fault, Kill | Freeze) for fault in fitted):
         raise JobError(
             "Kill and Freeze would strike a worker of a cluster that is somebody else's. "

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -15,8 +16,7 @@ from mrlab.engine.records import Records
 from mrlab.engine.replay import Replay
 from mrlab.errors import MrlabError
 from mrlab.inputs.joining import unwrapped
-from mrlab.job import group_of
-from mrlab.keys import encode, order
+from mrlab.keys import encode
 from mrlab.tasks.orders import ReduceCall
 
 Wanted = Callable[[int, int, Pair], bool]  # a map task, a place in its output, and the pair there
@@ -68,11 +68,12 @@ class Lineage:
 
 
 def why(replay: Replay, key: Any) -> Lineage:
-    with replay.looking():
+    with replay.looking(), ExitStack() as looks:
         tell = _why_reduced if replay.execution.reduces else _why_mapped
         wanted, partition, values, outputs = tell(replay, key)
-        steps, firsts, note = _trace_back(replay, wanted)
-    reason = "" if partition is None else partitioners.reason(replay.job, key, partition)
+        steps, firsts, note = _trace_back(replay, wanted, looks)
+    job = replay.execution.job
+    reason = "" if partition is None else partitioners.reason(job, key, partition)
     inputs = Records(firsts, f"The inputs behind {short(key)}", note=note)
     return Lineage(key, inputs, steps, partition, reason, values, outputs)
 
@@ -94,7 +95,7 @@ def _why_reduced(replay: Replay, key: Any) -> tuple[Wanted, int, list[Any], list
     if r in replay.execution.reducers:
         for call in replay.reduce_calls(r, keys[:1]):
             if call.is_close or call.key == keys[0]:
-                emitted = islice(replay.execution.destination.read(r), call.start, call.stop)
+                emitted = islice(replay.execution.read(r), call.start, call.stop)
                 # Only its key can tie a pair from close(), as all of Streaming's are, to a call.
                 outputs += (pair for pair in emitted if not call.is_close or pair[0] in keys)
     members = set(keys)
@@ -103,12 +104,12 @@ def _why_reduced(replay: Replay, key: Any) -> tuple[Wanted, int, list[Any], list
 
 def _find_group(replay: Replay, key: Any) -> tuple[int, list[Any], list[Any]] | None:
     """The partition, keys and values of the reducer call that has this key, or this group key."""
-    job = replay.job
-    for r in range(job.partitions) if job.group_key else [replay.partition(key)]:
-        for group in map(list, replay.groups(r)):
-            keys = [full for full, _ in group]
-            if key in keys or group_of(job, keys[0]) == key:
-                return r, keys, [value for _, values in group for value in values]
+    for r in replay.partitions_for(key):
+        for group, entries in replay.groups(r):
+            entries = list(entries)
+            keys = [full for full, _ in entries]
+            if key in keys or group == key:
+                return r, keys, [value for _, values in entries for value in values]
     return None
 
 
@@ -125,7 +126,7 @@ def _never_seen(execution: Execution, key: Any) -> MrlabError:
 
 
 def _trace_back(
-    replay: Replay, wanted: Wanted
+    replay: Replay, wanted: Wanted, looks: ExitStack
 ) -> tuple[list[tuple[str, Records]], list[Pair], str]:
     steps, firsts, notes = [], [], dict[str, None]()
     waiting = [(replay, wanted)]
@@ -144,36 +145,40 @@ def _trace_back(
         steps.append((replay.execution.job.name, Records(behind, "Inputs")))
         notes[replay.note] = None
         for execution, places in earlier.items():
-            before = Replay(execution)
+            looks.enter_context((before := Replay(execution)).looking())
             waiting.append((before, _pairs_behind(before, places)))
     return steps, firsts, " ".join(filter(None, notes))
 
 
 def _records_behind(replay: Replay, m: int, wanted: Wanted) -> tuple[list[tuple[int, Pair]], bool]:
-    numbers, at, whole_split = set(), 0, False
-    for call in replay.map_calls(m):
-        if any(wanted(m, at + i, pair) for i, pair in enumerate(call.pairs)):
-            numbers.add(call.number)
-            whole_split |= call.number is None  # close() may sum up any record of the split
-        at += len(call.pairs)
+    emitted = enumerate(replay.emitted(m))
+    numbers = {number for at, (number, pair) in emitted if wanted(m, at, pair)}
+    whole_split = None in numbers  # close() may sum up any record of the split
     records = enumerate(replay.inputs(m)) if numbers else []
     return [(n, record) for n, record in records if whole_split or n in numbers], whole_split
 
 
 def _pairs_behind(replay: Replay, places: set[int]) -> Wanted:
     """Which of an earlier job's map outputs led to these places in its output."""
-    execution, job = replay.execution, replay.job
+    execution = replay.execution
     starts = part_starts(execution)
     if not execution.reduces:
         return lambda m, at, pair: starts[m] + at in places
-    groups = set()
+    members = set()
     for r in range(execution.reduces):
         if any(starts[r] <= place < starts[r + 1] for place in places):
             calls = replay.reduce_calls(r, None)
             hit = [call for call in calls if not places.isdisjoint(_places(call, starts[r]))]
             hit = calls if any(call.is_close for call in hit) else hit
-            groups |= {order(group_of(job, call.key)) for call in hit if not call.is_close}
-    return lambda m, at, pair: order(group_of(job, pair[0])) in groups
+            members |= _keys_of_groups(replay, r, {call.key for call in hit if not call.is_close})
+    return lambda m, at, pair: pair[0] in members
+
+
+def _keys_of_groups(replay: Replay, r: int, firsts: set[Any]) -> set[Any]:
+    if not replay.execution.job.group_key:
+        return firsts
+    groups = ([key for key, _ in entries] for _, entries in replay.groups(r))
+    return {key for keys in groups if keys[0] in firsts for key in keys}
 
 
 def _places(call: ReduceCall, start: int) -> range:

@@ -43,7 +43,8 @@ class InGfs(InScratch):
             self._client.delete(self._root)
 
     def _publish_part(self, index: int) -> None:
-        self._publish(part_name(index), "".join(encode_pair(*p) for p in self.read(index)).encode())
+        lines = (encode_pair(*pair) for pair in self.folder.read(index))
+        self._publish(part_name(index), "".join(lines).encode())
         self._parts.add(index)
 
     def _publish(self, name: str, data: bytes) -> None:

@@ -3,19 +3,24 @@
 import shutil
 import sys
 import time
+from contextlib import suppress
 from html import escape
+from itertools import islice
 from typing import Any, Self
 
 from mrlab.display import clip
-from mrlab.scheduling.job_state import JobState
-from mrlab.scheduling.state import MAP, REDUCE
+from mrlab.engine.execution import Execution
+from mrlab.errors import MrlabError
+from mrlab.scheduling.state import MAP, REDUCE, Assignment
 
 QUIET_SECONDS = 1.5
+STUCK_SECONDS = 10  # on one record
 
 
 class Progress:
-    def __init__(self, state: JobState) -> None:
-        self._state, self._began = state, time.monotonic()
+    def __init__(self, execution: Execution) -> None:
+        self._state, self._splits, self._began = execution.state, execution.splits, time.monotonic()
+        self._places: dict[tuple[int, int], str] = {}
         self._handle: Any = None
         self._width = 0
 
@@ -36,7 +41,7 @@ class Progress:
         text = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
         if not self._state.trace.attempts:
             text = "waiting for a worker; an earlier run has them until it ends, or you cancel() it"
-        text = f"{self._state.name}: {text}, {seconds:.0f} s"
+        text = f"{self._state.name}: {text}, {seconds:.0f} s{self._stuck()}"
         if _in_notebook():
             self._show_in_notebook(text, sum(shares.values()) / len(shares))
         elif sys.stderr and sys.stderr.isatty():
@@ -51,6 +56,29 @@ class Progress:
         self._handle = self._handle or display({}, raw=True, display_id=True)
         html = f'<progress value="{share:.3f}" aria-label="progress"></progress> {escape(text)}'
         self._handle.update({"text/html": html, "text/plain": text}, raw=True)
+
+    def _stuck(self) -> str:
+        state = self._state
+        for attempt in list(state.running):
+            if attempt.at_record is not None and state.now - attempt.at_since >= STUCK_SECONDS:
+                place, seconds = (
+                    self._place(attempt, attempt.at_record),
+                    state.now - attempt.at_since,
+                )
+                return (
+                    f". {attempt.task.name} has been on {place} for {seconds:.0f} s. Is it stuck?"
+                )
+        return ""
+
+    def _place(self, attempt: Assignment, number: int) -> str:
+        if attempt.task.kind != MAP:
+            return "one key"
+        if (wanted := (attempt.task.index, number)) not in self._places:
+            split, self._places[wanted] = self._splits[attempt.task.index], "one record"
+            with suppress(MrlabError, StopIteration):
+                key, _ = next(islice(split.read(lambda key, text, error: None), number, None))
+                self._places[wanted] = split.where(key)
+        return self._places[wanted]
 
     def _share(self, kind: str) -> float:
         tasks = self._state.tasks[kind]

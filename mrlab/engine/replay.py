@@ -1,7 +1,8 @@
 """Get back the records that passed through a task.
 
-A small run keeps them. A large one keeps only counts, since keeping every pair would triple its
-time. Its tasks are run again, here in the user's process, with the job as it was first sent.
+A small run keeps them. A large one keeps only counts and checksums, since keeping every pair would
+triple its time. Its tasks are run again in a process aside, with the job, the surroundings and the
+hash seed that they had. Nothing is shown until the rerun is known to have given the same pairs.
 """
 
 import weakref
@@ -9,51 +10,53 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby, zip_longest
+from operator import itemgetter
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from mrlab.cluster.folders import new_folder, remove
+from mrlab import keys
 from mrlab.contract import Pair
 from mrlab.engine.execution import Execution
 from mrlab.errors import InputError, MrlabError
-from mrlab.job import Job, partition_of
+from mrlab.inputs.memory import canonical
+from mrlab.machine.aside import Aside, Lost
+from mrlab.machine.folders import new_folder, remove
 from mrlab.scheduling.state import MAP, REDUCE
-from mrlab.tasks.attempt import perform
-from mrlab.tasks.copying import copy_input
-from mrlab.tasks.mapping import retell
-from mrlab.tasks.merging import groups
-from mrlab.tasks.orders import MapCall, MapReport, Order, ReduceCall, ReduceOrder, Region, Segment
-from mrlab.tasks.printing import catching_prints
+from mrlab.shipping import loads
+from mrlab.tasks import reruns
+from mrlab.tasks.orders import MapReport, Order, ReduceCall, ReduceOrder, Region, Report
 from mrlab.tasks.problems import Problem
-from mrlab.tasks.scratch import ScratchFolder
-from mrlab.tasks.shipping import unpack
-from mrlab.tasks.site import Site, read_pieces
+from mrlab.tasks.retelling import told_file
+from mrlab.tasks.scratch import ScratchFolder, read_blocks
 from mrlab.tasks.spills import Entry, read_run
+
+Group = tuple[Any, Iterable[Entry]]  # what its keys have in common, and its entries
 
 
 class Replay:
     def __init__(self, execution: Execution) -> None:
         self.execution = execution
-        self._spills: dict[int, tuple[MapReport, MapReport]] = {}  # as it ran, and as it is here
+        self._again: dict[int, tuple[MapReport, MapReport]] = {}  # as it ran, and as it ran here
+        self._asides: dict[str, Aside] = {}  # by hash seed
         self._ran_again = False
-
-    @cached_property
-    def job(self) -> Job:
-        return unpack(self.execution.packed)
 
     @cached_property
     def _folder(self) -> Path:
         folder = new_folder("replay")
         weakref.finalize(self, remove, folder)
-        (folder / "maps").mkdir()
+        (folder / reruns.TASKS).mkdir()
         return folder
 
     @contextmanager
     def looking(self) -> Iterator[None]:
-        """Hush the user's functions, and start afresh in noting whether any has been run."""
+        """Start afresh in noting whether a task has been run again, and leave no process."""
         self._ran_again = False
-        with catching_prints():
+        try:
             yield
+        finally:
+            while self._asides:
+                self._asides.popitem()[1].close()
 
     @property
     def note(self) -> str:
@@ -66,96 +69,119 @@ class Replay:
             return (call.record for call in report.calls if call.record)
         return self.execution.splits[m].read(lambda key, text, error: None)
 
-    def map_calls(self, m: int) -> Iterator[MapCall]:
+    def emitted(self, m: int) -> Iterator[tuple[int | None, Pair]]:
+        """Each pair from map task m, with the number of its record, or None if from `close()`."""
         report = self.execution.maps[m]
         if self._is_kept(report):
-            yield from report.calls
-            return
-        self._ran_again, emitted = True, 0
-        order = self.execution.plain_order(MAP, m)
-        for call in retell(unpack(order.job), order, report.skipped):
-            emitted += len(call.pairs)
-            yield call
-        if emitted != report.counts["map_output_records"]:
-            raise _differs(order.task)
+            return ((call.number, pair) for call in report.calls for pair in call.pairs)
+        self._map_again(m)
+        return read_blocks(told_file(self._folder / reruns.TASKS, f"map-{m}"))
 
-    def partition(self, key: Any) -> int:
-        """Where a worker sent the key, if that was noted; else where the partitioner sends it."""
-        notes = (report.sent.get(key) for report in self.execution.maps.values())
-        note = next(filter(None, notes), None)
-        return note.partition if note else partition_of(self.job, key)
+    def partition(self, m: int, key: Any) -> int:
+        """Where map task m sent a key that it emitted."""
+        note = self.execution.maps[m].sent.get(key)
+        return note.partition if note else self._map_again(m).homes[key]
+
+    def partitions_for(self, key: Any) -> Iterable[int]:
+        """Where to look for a key. Finding out by calling the user's partitioner could mislead."""
+        job = self.execution.job
+        if job.partitioner or job.group_key:
+            return range(job.partitions)
+        return [keys.hash_partition(key, job.partitions)]
 
     def sent(self, m: int, r: int) -> Iterator[Pair]:
         """What map task m left on its disk for reducer r."""
-        report = self._spill(m)
-        with (self._folder / report.file).open("rb") as file:
-            for run in report.segments[r]:
+        region = self._region(m, r)
+        with (self._folder / region.file).open("rb") as file:
+            for run in region.segments:
                 yield from ((key, value) for key, values in read_run(file, run) for value in values)
 
-    def groups(self, r: int) -> Iterator[Iterable[Entry]]:
-        with self._reduce_input(r) as (file, runs):
-            yield from groups(self.job, file, runs, self.execution.spill_bytes)
+    def groups(self, r: int) -> Iterator[Group]:
+        job, order = self.execution.job, self._reduce_order(r)
+        if job.sort_key or job.group_key:  # the user's code, which never runs in this process
+            yield from self._groups_aside(order)
+            return
+        for entries in map(list, reruns.sorted_input(job, order, self._folder)):
+            yield entries[0][0], entries
 
     def reduce_calls(self, r: int, watch: list[Any] | None) -> list[ReduceCall]:
         """The calls for the keys in `watch`, at least; or all calls if it is None."""
         report = self.execution.reducers[r]
         if report.whole:
             return report.calls
-        self._ran_again = True
-        again = self._perform(replace(self._reduce_order(r), watch=watch), "reduces")
-        if again.outputs != report.outputs:
-            raise _differs(f"reduce-{r}")
-        return again.calls
+        return self._perform(replace(self._reduce_order(r), watch=watch), report, r).calls
 
     def _is_kept(self, report: MapReport) -> bool:
         return self.execution.keep and report.whole
 
-    def _spill(self, m: int) -> MapReport:
-        """A report for map task m whose file is in this process's own folder."""
+    def _map_again(self, m: int) -> MapReport:
+        report, self._ran_again = self.execution.maps[m], True
+        if m not in self._again or self._again[m][0] is not report:
+            order = replace(self.execution.plain_order(MAP, m), retold=True)
+            self._again[m] = report, self._perform(order, report, m)
+        return self._again[m][1]
+
+    def _region(self, m: int, r: int) -> Region:
+        """Map task m's output for reducer r, in a file in this replay's own folder."""
         report = self.execution.maps[m]
-        self._ran_again |= report.kept_file is None
-        if m not in self._spills or self._spills[m][0] is not report:
-            if report.kept_file is not None:
-                here = replace(report, file=f"maps/{m}")
-                (self._folder / here.file).write_bytes(report.kept_file)
-            else:
-                here = self._perform(self.execution.plain_order(MAP, m), "maps")
-                if here.emitted != report.emitted:
-                    raise _differs(f"map-{m}")
-            self._spills[m] = report, here
-        return self._spills[m][1]
+        if report.kept_file is None:
+            report = self._map_again(m)
+            return Region(f"map-{m}", "", report.file, report.segments[r])
+        path = self._folder / Path(report.file).name
+        if not path.exists():
+            path.write_bytes(report.kept_file)
+        return Region(f"map-{m}", "", path.name, report.segments[r])
 
     def _reduce_order(self, r: int) -> ReduceOrder:
-        reports = map(self._spill, range(len(self.execution.splits)))
-        regions = [Region("", "", report.file, report.segments[r]) for report in reports]
+        regions = [self._region(m, r) for m in range(len(self.execution.splits))]
         return replace(self.execution.plain_order(REDUCE, r), regions=regions)
 
-    @contextmanager
-    def _reduce_input(self, r: int) -> Iterator[tuple[IO[bytes], list[Segment]]]:
-        path, runs = copy_input(self._reduce_order(r), self._site("maps"))
+    def _groups_aside(self, order: ReduceOrder) -> Iterator[Group]:
+        path = self._folder / f"{order.task}.groups"
+        report = self.execution.reports.get(order.task) or self.execution.maps[0]
+        if not self._call(reruns.write_groups, order, report, path):
+            raise _differs(order.task)
+        for (_, group), rows in groupby(read_blocks(path), itemgetter(0)):
+            yield group, map(itemgetter(1), rows)
+
+    def _perform(self, order: Order, original: Report, index: int) -> Any:
+        self._ran_again = True
+        order.sink = sink = ScratchFolder(self._folder)
         try:
-            with path.open("rb") as file:
-                yield file, runs
+            again = loads(self._call(reruns.rerun, order, original)).result
+            if isinstance(again, Problem) and again.kind == "input":
+                raise InputError(again.error)
+            if isinstance(again, Problem):
+                raise _differs(order.task)
+            if isinstance(again, MapReport) and self.execution.reduces:
+                same = again.checksum == original.checksum
+            else:
+                same = _alike(read_blocks(sink.draft(order.name)), self.execution.read(index))
         finally:
-            path.unlink(missing_ok=True)
+            sink.discard(order.name)
+        if not same:
+            raise _differs(order.task)
+        return again
 
-    def _site(self, subfolder: str) -> Site:
-        folder = self._folder
-        return Site(folder / subfolder, lambda holder, pieces: read_pieces(folder, pieces))
+    def _call(self, function: Any, order: Order, original: Report, *more: Any) -> Any:
+        if (seed := original.hash_seed) not in self._asides:
+            self._asides[seed] = Aside(seed)
+        envelope = self.execution.envelope(order, is_local=True)
+        try:
+            return self._asides[seed].call(function, envelope, self._folder, *more)
+        except Lost:
+            del self._asides[seed]
+            raise _differs(order.task) from None
 
-    def _perform(self, order: Order, subfolder: str) -> Any:
-        site = self._site(subfolder)
-        order.sink = sink = ScratchFolder(site.folder)
-        result = perform(order, site).result
-        sink.discard(order.name)
-        if isinstance(result, Problem):
-            raise InputError(result.error) if result.kind == "input" else _differs(order.task)
-        return result
+
+def _alike(first: Iterable[Pair], second: Iterable[Pair]) -> bool:
+    return all(canonical(one) == canonical(other) for one, other in zip_longest(first, second))
 
 
 def _differs(task: str) -> MrlabError:
     return MrlabError(
-        f"This run was too large to keep its records, so {task} was run again, and it behaved "
-        "differently. The job is not deterministic: mrlab.check(job, data) can say why. To see "
-        "its records, run it on a small input, whose records are kept."
+        f"This run was too large to keep its records, so {task} was run again, and it gave other "
+        "pairs. The job is not deterministic, or it reads something that has changed. "
+        "mrlab.check(job, data) can say why. To see its records, run it on a small input, whose "
+        "records are kept."
     )

@@ -1,9 +1,10 @@
 """A `Run`: a job that has started. It has the output, and everything that led to it."""
 
+import gc
 import weakref
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from mrlab.cluster import Cluster
@@ -14,6 +15,7 @@ from mrlab.engine import lineage, stages, summary
 from mrlab.engine.chaining import RunSource, output_bytes, part_starts
 from mrlab.engine.execution import Execution
 from mrlab.engine.failures import error_for
+from mrlab.engine.interrupts import briefly_interrupted
 from mrlab.engine.progress import Progress
 from mrlab.engine.records import Records
 from mrlab.engine.replay import Replay
@@ -22,7 +24,6 @@ from mrlab.inputs import Source
 from mrlab.job import Job
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import REDUCE
-from mrlab.tasks.attempt import collecting_rarely
 from mrlab.tasks.orders import Skipped
 from mrlab.tasks.printing import Printed
 from mrlab.trace import Trace
@@ -63,7 +64,7 @@ class Run:
     def wait(self) -> Self:
         """Wait until the job pauses or ends. If it failed, raise why. An interrupt cancels it."""
         try:
-            with Progress(self._execution.state) as progress:
+            with briefly_interrupted(), Progress(self._execution) as progress:
                 while not self._execution.still.wait(0.2):
                     progress.show()
         except BaseException:
@@ -103,7 +104,7 @@ class Run:
         """The output as a dict. It refuses a key that appears twice, rather than lose a pair."""
         total = self._collectable()
         try:
-            with collecting_rarely():
+            with _not_collecting():
                 result = dict(self._output or self)
         except TypeError as error:
             raise MrlabError(
@@ -169,7 +170,7 @@ class Run:
     def _collected(self) -> list[Pair]:
         if self._output is None:
             self._collectable()
-            with collecting_rarely():
+            with _not_collecting():
                 self._output = list(self)
         return self._output
 
@@ -220,6 +221,18 @@ class Run:
                 printed.write(attempt.record.printed)
         if text := printed.text():
             print(text, end="" if text.endswith("\n") else "\n")
+
+
+@contextmanager
+def _not_collecting() -> Iterator[None]:
+    """An output is millions of live objects, which Python would search for cycles over and over."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _forgotten(execution: Execution, cluster: Cluster, keep_going: bool) -> None:

@@ -1,7 +1,7 @@
 """The seven stages of a run, each an object that can be opened."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mrlab import partitioners
@@ -61,7 +61,7 @@ class Stage:
         It gives the first `limit`; None gives them all.
         """
         with self._replay.looking():
-            rows = self._first_rows(task, limit)
+            rows, note = self._first_rows(task, limit), self._replay.note
         total = sum(self._totals(i)[1] for i in self._chosen(task))
         cut = (
             f"The first {len(rows):,} of {total:,}; raise limit= for more. "
@@ -72,7 +72,7 @@ class Stage:
             (row[1:3] for row in rows),
             f"After {self.name}"
             + ("" if task is None else f", in {self._kind}-{self._index(task)}"),
-            note=(cut + self._replay.note).strip(),
+            note=(cut + note).strip(),
             headers=("task", *self._columns),
             rows=rows[:ROWS_SHOWN],
         )
@@ -184,7 +184,7 @@ class MapStage(Stage):
         return self._count(i, "map_input_records"), self._count(i, "map_output_records")
 
     def _rows(self, i: int) -> Iterator[Row]:
-        return chain.from_iterable(call.pairs for call in self._replay.map_calls(i))
+        return (pair for _, pair in self._replay.emitted(i))
 
 
 class PartitionStage(MapStage):
@@ -204,10 +204,9 @@ class PartitionStage(MapStage):
         return tuple(self._execution.maps[i].emitted[:COLUMNS_SHOWN])
 
     def _rows(self, i: int) -> Iterator[Row]:
-        noted = self._execution.maps[i].sent
         for key, value in super()._rows(i):
-            r = noted[key].partition if key in noted else self._replay.partition(key)
-            yield key, value, f"reduce-{r}", partitioners.reason(self._replay.job, key, r)
+            r = self._replay.partition(i, key)
+            yield key, value, f"reduce-{r}", partitioners.reason(self._execution.job, key, r)
 
 
 class CombineStage(Stage):
@@ -278,10 +277,11 @@ class SortStage(Stage):
     def _totals(self, i: int) -> tuple[int, int]:
         if i in self._execution.reducers:
             return _received(self, i), self._count(i, "reduce_input_groups")
-        return _received(self, i), sum(1 for _ in self._replay.groups(i))
+        with self._replay.looking():
+            return _received(self, i), sum(1 for _ in self._replay.groups(i))
 
     def _rows(self, i: int) -> Iterator[Row]:
-        for group in map(list, self._replay.groups(i)):
+        for group in (list(entries) for _, entries in self._replay.groups(i)):
             yield group[0][0], [value for _, values in group for value in values]
 
 
@@ -298,7 +298,7 @@ class ReduceStage(Stage):
         return (self._count(i, "reduce_input_groups"),)
 
     def _rows(self, i: int) -> Iterator[Row]:
-        return self._execution.destination.read(i)
+        return self._execution.read(i)
 
 
 def _copied(stage: Stage) -> list[int]:

@@ -4,17 +4,14 @@ Starting workers costs more than all the rest of grading a notebook, so `expect`
 to inject faults.
 """
 
-import pickle
 from dataclasses import dataclass
 from typing import Any
-
-import cloudpickle
 
 from mrlab import reference
 from mrlab.contract import Pair
 from mrlab.inputs import Source
 from mrlab.job import Job
-from mrlab.tasks.shipping import pack, unpack
+from mrlab.shipping import pack
 
 
 @dataclass(frozen=True)
@@ -26,23 +23,23 @@ class Rehearsal:
 
 
 def rehearse(job: Job, source: Source) -> Rehearsal:
-    packed = pack(job)  # each task unpacks its own copy, as it would on a worker
     splits = source.split()
-    emitted = [reference.map_task(unpack(packed), split.read()) for split in splits]
-    count = sum(map(len, emitted))
+    shipment = pack(job, splits)
+    maps = shipment.call_here(_map_task, splits)
+    emitted = sum(count for count, _ in maps)
     if job.reducer is None:
-        return Rehearsal([pair for task in emitted for pair in task], len(splits), count, [])
-    received = reference.shuffle([_regions(unpack(packed), pairs) for pairs in emitted])
-    output = []
-    for pairs in received:
-        own = unpack(packed)
-        output += reference.reduce_task(own, reference.sort(own, _copied(pairs)))
-    return Rehearsal(output, len(splits), count, received)
+        return Rehearsal([pair for _, pairs in maps for pair in pairs], len(maps), emitted, [])
+    received = reference.shuffle([regions for _, regions in maps])
+    output = [pair for pairs in shipment.call_here(_reduce_task, received) for pair in pairs]
+    return Rehearsal(output, len(maps), emitted, received)
 
 
-def _regions(job: Job, pairs: list[Pair]) -> list[list[Pair]]:
-    return [reference.combine(job, region) for region in reference.partition(job, pairs)]
+def _map_task(job: Job, split: Any) -> tuple[int, list[Any]]:
+    pairs = reference.map_task(job, split.read())
+    if job.reducer is None:
+        return len(pairs), pairs
+    return len(pairs), [reference.combine(job, part) for part in reference.partition(job, pairs)]
 
 
-def _copied(pairs: list[Pair]) -> Any:
-    return pickle.loads(cloudpickle.dumps(pairs))
+def _reduce_task(job: Job, pairs: list[Pair]) -> list[Pair]:
+    return reference.reduce_task(job, reference.sort(job, pairs))

@@ -1,6 +1,5 @@
 """Assertions for homework on GFS: code that must survive faults, and faults that must do harm."""
 
-import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,8 +13,8 @@ from mrlab.gfs.checks import one_of
 from mrlab.gfs.explorer import LOG, Reader, Writer
 from mrlab.gfs.invariants import INVARIANTS
 from mrlab.grading.verdicts import failure, listed, seeds_from, stop_if_unanswered
+from mrlab.shipping import Shipment, Surroundings, pack
 from mrlab.tasks.printing import catching_prints
-from mrlab.tasks.shipping import dumps
 
 
 def expect_exactly_once(
@@ -37,8 +36,8 @@ def expect_exactly_once(
     for name, function in (("writer", writer), ("reader", reader)):
         if function is not None and not callable(function):
             raise MrlabError(f"{name} must be a function, but it is {short(function)}.")
-    pair = _Application(dumps(writer), dumps(reader))
-    with catching_prints():  # they run hundreds of times
+    pair = _Application(pack(writer), pack(reader))
+    with Surroundings.now().entered(), catching_prints():  # they run hundreds of times
         found = gfs.explore(writer=pair.write, reader=pair.read, schedules=schedules, seed=seed)
     if not found:
         return
@@ -61,26 +60,28 @@ def expect_exactly_once(
 class _Application:
     """Runs a fresh copy of each function, as on two machines, and notes what they last did."""
 
-    writer: bytes
-    reader: bytes
+    writer: Shipment
+    reader: Shipment
     written: list[bytes] = field(default_factory=list)
     returned: list[Any] = field(default_factory=list)
     error: Exception | None = None
 
     def write(self, client: gfs.Client, path: str, records: list[bytes]) -> None:
         self.written = list(records)
-        if writer := pickle.loads(self.writer):
-            writer(client, path, records)
-            return
+        with self.writer.opened() as writer:
+            if writer:
+                writer(client, path, records)
+                return
         ours = gfs.RecordWriter(client, path)
         for record in records:
             ours.append(record)
 
     def read(self, client: gfs.Client, path: str) -> list[bytes]:
-        reader, self.error = pickle.loads(self.reader), None
+        self.error = None
         try:
-            records = reader(client, path) if reader else gfs.RecordReader(client, path).read()
-            self.returned = list(records or [])
+            with self.reader.opened() as reader:
+                records = reader(client, path) if reader else gfs.RecordReader(client, path).read()
+                self.returned = list(records or [])
         except Exception as error:
             self.error = error
             raise

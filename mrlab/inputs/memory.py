@@ -1,7 +1,6 @@
 """Records that are already in the client's memory. They travel to the workers in their splits."""
 
 import hashlib
-import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,6 +11,8 @@ from mrlab.display import plural, short
 from mrlab.encoding import to_json
 from mrlab.errors import InputError
 from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, span, split_count
+from mrlab.shipping import dumps, loads
+from mrlab.shipping.data import Digest
 
 
 @dataclass
@@ -23,9 +24,10 @@ class MemorySplit(Split):
     size: int
     noun: str
     snapshot: bytes = field(repr=False)
+    uses: list[Any] = field(default_factory=list, kw_only=True)  # the user's classes that it names
 
     def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
-        return iter(pickle.loads(self.snapshot))
+        return iter(loads(self.snapshot))
 
     def where(self, key: Any) -> str:
         return super().where(key) if self.noun == "pair" else f"{self.noun} {key} of the input"
@@ -62,9 +64,10 @@ class MemorySource(Source):
 
     def _snapshot(self, start: int, stop: int) -> MemorySplit:
         pairs = self._pairs[start:stop]
-        snapshot = _pickled(pairs)
+        uses: dict[Any, None] = {}
+        snapshot = _pickled(pairs, uses)
         label = span(self._noun, start + 1, stop) if pairs else "no records"
-        return MemorySplit(label, len(pairs), len(snapshot), self._noun, snapshot)
+        return MemorySplit(label, len(pairs), len(snapshot), self._noun, snapshot, uses=list(uses))
 
 
 def canonical(value: Any) -> str:
@@ -72,7 +75,7 @@ def canonical(value: Any) -> str:
     try:
         return ascii(to_json(value, otherwise=_object_state))
     except RecursionError:
-        return _pickled([(None, value)]).hex()
+        return _digest(value)
 
 
 def _object_state(value: Any) -> Any:
@@ -81,18 +84,22 @@ def _object_state(value: Any) -> Any:
         return [code.co_code, code.co_names, constants]
     if name := getattr(value, "__qualname__", None):
         return name
-    return [type(value).__qualname__, getattr(value, "__dict__", None) or _pickled([(None, value)])]
+    return [type(value).__qualname__, getattr(value, "__dict__", None) or _digest(value)]
 
 
-def _pickled(pairs: list[Pair]) -> bytes:
-    import cloudpickle  # plain pickle cannot send instances of a class defined in a notebook
+def _digest(value: Any) -> str:
+    digest = Digest()
+    digest.add(value)
+    return hex(digest.value)
 
+
+def _pickled(pairs: list[Pair], uses: dict[Any, None]) -> bytes:
     try:
-        return cloudpickle.dumps(pairs)
+        return dumps(pairs, uses)
     except Exception as error:
         if len(pairs) > 1:  # halve the list until the record to blame is alone
-            _pickled(pairs[: len(pairs) // 2])
-            _pickled(pairs[len(pairs) // 2 :])
+            _pickled(pairs[: len(pairs) // 2], uses)
+            _pickled(pairs[len(pairs) // 2 :], uses)
         raise InputError(
             f"The input record {short(pairs[0])} cannot be sent to a worker: {error}. Records "
             "must be plain data, such as text, numbers, lists and dicts."

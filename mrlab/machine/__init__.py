@@ -1,5 +1,3 @@
 """This computer: how much memory it has, and the processes and folders that mrlab makes on it."""
 
-from mrlab.machine.memories import memory
-
-__all__ = ["memory"]
+from mrlab.machine.memories import memory as memory

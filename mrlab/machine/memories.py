@@ -1,5 +1,7 @@
 """How much memory there is, and how much of it a job's processes may take."""
 
+import ctypes
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
@@ -57,8 +59,15 @@ def overrun(sizes: Sequence[int]) -> str | None:
     return f"it went over {size_text(most)} of memory, which is all that this machine can spare"
 
 
+def trim_memory() -> None:
+    """Have the C library return what Python has freed, where it would keep it."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # not glibc
+            ctypes.CDLL(None).malloc_trim(0)
+
+
 def size_text(size: float) -> str:
-    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.3g} MB"
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
 
 
 @cache

@@ -10,7 +10,8 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -78,17 +79,24 @@ class PartFolder:
             self._temporary.mkdir(exist_ok=True)
             (folder / SUCCESS).unlink(missing_ok=True)
 
-    def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None:
-        """Stream an attempt's pairs into its own temporary file."""
+    def write(
+        self,
+        attempt_name: str,
+        pairs: Iterable[Pair],
+        meter: Callable[[int], None] = lambda size: None,
+    ) -> int:
+        """Stream an attempt's pairs into its own temporary file, and return its checksum."""
+        checksum = 0
         with self._writing():
             file = (self._temporary / attempt_name).open("wb", 2**18)
         try:
             # The loop runs the user's reducer, whose own OSErrors are not the disk's fault.
             for data in self._encoded(pairs):
                 try:
-                    file.write(data)
+                    meter(file.write(data))
                 except OSError as error:
                     raise self._cannot_write(error) from None
+                checksum = zlib.crc32(data, checksum)
             with self._writing():
                 file.close()
         except BaseException:
@@ -96,6 +104,7 @@ class PartFolder:
                 file.close()
             self.discard(attempt_name)
             raise
+        return checksum
 
     def _encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
         return (encode_pair(key, value).encode() for key, value in pairs)
@@ -113,6 +122,18 @@ class PartFolder:
 
     def has(self, index: int) -> bool:
         return self._part(index).is_file()
+
+    def verify(self, index: int, checksum: int | None) -> None:
+        """Refuse a part that is not the one its task wrote. A later job may have this folder."""
+        found = 0
+        with suppress(OSError), self._part(index).open("rb") as file:
+            while data := file.read(2**20):
+                found = zlib.crc32(data, found)
+        if found != checksum:
+            raise InputError(
+                f"The output file {self._part(index)} was moved or changed after the job wrote "
+                "it. Run the job again."
+            )
 
     def read(self, index: int) -> Iterator[Pair]:
         """Stream the pairs that task `index` committed."""

@@ -35,6 +35,13 @@ class Commit:
 
 
 @dataclass(frozen=True)
+class Publish:
+    """Every task is committed, so mark the job's output as complete."""
+
+    job: JobState
+
+
+@dataclass(frozen=True)
 class KillWorker:
     """An injected fault. The coordinator must then notice the loss like any other."""
 
@@ -48,4 +55,4 @@ class Notify:
     job: JobState
 
 
-Command = Launch | Stop | Commit | KillWorker | Notify
+Command = Launch | Stop | Commit | Publish | KillWorker | Notify

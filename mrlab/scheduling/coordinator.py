@@ -15,7 +15,7 @@ from typing import Any, Self
 from mrlab.display import plural
 from mrlab.scheduling import attempts
 from mrlab.scheduling.backups import backups, policy_failure
-from mrlab.scheduling.commands import Command, Notify
+from mrlab.scheduling.commands import Command, Notify, Publish
 from mrlab.scheduling.job_state import JobState
 from mrlab.scheduling.state import MAP, REDUCE, Assignment, Failure, Task, Worker
 
@@ -86,6 +86,7 @@ class Coordinator:
         worker = self.workers[name]
         worker.returning = returning
         if not worker.alive:
+            self._last_loss = self.now if returning else self._last_loss  # patience starts anew
             return
         worker.alive = False
         self._alive -= 1
@@ -192,6 +193,9 @@ class Coordinator:
             job.status = "paused"
             job.log("job_paused", f"The job pauses after {job.pause_after}.")
             self._outbox.append(Notify(job))
+        elif job.complete and job.must_publish:
+            job.must_publish = False
+            self._outbox.append(Publish(job))
         elif job.complete:
             self._outbox += attempts.end_job(job, "done")
         elif not self._alive and not self._help_is_coming():

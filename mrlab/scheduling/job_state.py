@@ -21,7 +21,8 @@ class JobState:
     So has `racks`, which is needed only if some of those machines may have no worker.
 
     A `repeatable` job trades some speed for the same story on every run. With `overlap`, reduces
-    start copying before the barrier, which is safe only if they have slots of their own.
+    start copying before the barrier, which is safe only if they have slots of their own. With
+    `must_publish`, it is done only once the back end has carried out `Publish`.
     """
 
     def __init__(
@@ -38,10 +39,11 @@ class JobState:
         may_skip: int = 0,
         repeatable: bool = False,
         overlap: bool = False,
+        must_publish: bool = False,
         user: str = "",
     ) -> None:
         self.name, self.user, self.trace = name, user, trace
-        self.policy = policy or Paper()
+        self.policy, self.must_publish = policy or Paper(), must_publish
         self.pause_after, self.may_skip = pause_after, may_skip
         self.repeatable, self.overlap = repeatable or pause_after is not None, overlap
         self.tasks = {

@@ -95,6 +95,8 @@ class Assignment:
     worker: Worker
     record: Attempt
     progress: float = 0.0
+    at_record: int | None = None  # the record that it was last seen on
+    at_since: float = 0.0
     copy_only: bool = False  # a reduce that stops after the shuffle, for a pause
     copied: bool = False  # a reduce that has all its input
     error: Any = None  # why it failed; the coordinator only compares and prints this

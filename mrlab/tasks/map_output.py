@@ -10,6 +10,8 @@ from typing import IO, Any
 from mrlab import keys
 from mrlab.contract import as_pair, combined_values, set_up
 from mrlab.job import Job, partition_of
+from mrlab.shipping.data import FIXED, Digest, as_emitted
+from mrlab.tasks.disk_meter import DiskMeter, TooMuchOutput
 from mrlab.tasks.notes import HEAVIEST_KEYS, VALUES_SHOWN, snapshot
 from mrlab.tasks.orders import MapOrder, MapReport, Sent
 from mrlab.tasks.site import NO_RECORD, Site
@@ -28,6 +30,8 @@ class MapOutput:
         self._report, self._file = report, file
         self.buffer: dict[Any, list[Any]] = {}
         self._uncombined_bytes = 0
+        self._meter = DiskMeter(site, site.folder, order.record_bytes, order.split.size)
+        self._digest = Digest()  # by which a rerun shows that it gave the same pairs
         report.segments = [[] for _ in range(job.partitions)]
         report.emitted = [0] * job.partitions
 
@@ -36,6 +40,7 @@ class MapOutput:
         limit, batch, held = self._order.spill_bytes, 4, 0
         # Weighing each pair would cost more than the mapper does. One a batch is near enough.
         while (last := self._take(islice(pairs, batch))) is not _NOTHING:
+            self._digest.write(b"%d" % self._site.gasp[0])  # and from the same records
             each, each_key = weight(last[1]), KEY_BYTES + weight(last[0])
             held += batch * each
             if held + len(self.buffer) * each_key >= limit:
@@ -47,12 +52,17 @@ class MapOutput:
 
     def _take(self, pairs: Iterator[Any]) -> Any:
         """The hot loop, which every pair goes through. Returns the last of them."""
-        buffer, pair = self.buffer, _NOTHING
+        buffer, pair, fixed = self.buffer, _NOTHING, None
         try:
             for pair in pairs:
                 if type(pair) is not tuple:
                     pair = as_pair(pair, "mapper")
                 key, value = pair
+                if value is not fixed:  # a word count's 1 is looked at only once
+                    if type(value) in FIXED:
+                        fixed = value
+                    else:
+                        value = as_emitted(value)
                 values = buffer.get(key)  # quicker than a defaultdict
                 if values is None:
                     buffer[key] = [value]
@@ -67,15 +77,23 @@ class MapOutput:
     def _spill(self) -> None:
         site = self._site
         mapping, site.gasp[0] = (site.role, site.record, site.gasp[0]), NO_RECORD
+        try:
+            self._write_buffer()
+        except TooMuchOutput:  # which is the mapper's doing
+            site.role, site.record, site.gasp[0] = mapping
+            raise
+        site.role, site.record, site.gasp[0] = mapping
+        self._meter.check_record()
+
+    def _write_buffer(self) -> None:
         watched = self._watched_keys()
         if self._job.combiner:
-            site.role = "spill"
+            self._site.role = "spill"
             self._uncombined_bytes += len(pickled(self.buffer, self.buffer.values()))
         for partition, members in enumerate(self._partition()):
             if members:
                 self._write(partition, members, watched)
         self.buffer.clear()
-        site.role, site.record, site.gasp[0] = mapping
 
     def _partition(self) -> list[list[Any]]:
         """Ask about each distinct key once, however many pairs it has."""
@@ -99,15 +117,19 @@ class MapOutput:
         entries = list(zip(members, value_lists, strict=True))
         self._report.emitted[partition] += sum(map(len, value_lists))
         notes = {key: self._note(key, partition) for key in watched.intersection(members)}
+        self._digest.add((partition, members, value_lists))
+        if self._order.retold:
+            self._report.homes |= dict.fromkeys(members, partition)
         if self._job.combiner:
             entries = list(self._combined(entries))
+            self._digest.add(entries)
         for key, values in compress(entries, map(notes.__contains__, map(_key, entries))):
             note = notes[key]
             note.sent += len(values)
             shown = values[: VALUES_SHOWN - len(note.values)]
             note.values += [snapshot(value, keep=False) for value in shown]
         self._site.role = "spill"
-        self._report.segments[partition].append(write_run(self._file, entries))
+        self._report.segments[partition].append(write_run(self._file, entries, self._meter))
 
     def _combined(self, entries: list[Entry]) -> Iterator[Entry]:
         assert self._job.combiner
@@ -136,7 +158,7 @@ class MapOutput:
 
     def _count(self) -> None:
         report = self._report
-        emitted = sum(report.emitted)
+        report.checksum, emitted = self._digest.value, sum(report.emitted)
         spilled = sum(segment.records for region in report.segments for segment in region)
         size = self._uncombined_bytes if self._job.combiner else self._file.tell()
         report.counts |= {"map_output_records": emitted, "spilled_records": spilled}

@@ -8,12 +8,13 @@ from types import GeneratorType
 from typing import Any
 
 from mrlab import keys
-from mrlab.contract import Function, Pair, as_pair, close, items_from, pairs_from, set_up
+from mrlab.contract import Function, Pair, close, emitted_pair, items_from, pairs_from, set_up
 from mrlab.job import Job
+from mrlab.tasks.disk_meter import DiskMeter
 from mrlab.tasks.map_output import MapOutput
 from mrlab.tasks.notes import KEPT_PER_TASK, SAMPLED_PER_TASK, snapshot
-from mrlab.tasks.orders import MapCall, MapOrder, MapReport, Sink, Skipped
-from mrlab.tasks.site import NO_RECORD, Site
+from mrlab.tasks.orders import MapCall, MapOrder, MapReport, Sink
+from mrlab.tasks.site import CLOSING, Site
 from mrlab.tasks.skipping import Skipper
 
 _LARGEST_KEPT_FILE = 2**20
@@ -32,7 +33,9 @@ class MapAttempt:
         site.progress = lambda: self._progress(records)
         pairs = chain.from_iterable(self._calls())
         if self._job.reducer is None:
-            sink.write(self._order.name, self._counted(pairs))
+            order = self._order
+            meter = DiskMeter(site, sink.path, order.record_bytes, order.split.size)
+            report.checksum = sink.write(order.name, self._counted(pairs), meter)
             report.counts["map_output_records"] = report.outputs
         else:
             self._spill(pairs)
@@ -61,7 +64,7 @@ class MapAttempt:
                 continue
             result = mapper(*record)
             yield result if type(result) is GeneratorType else items_from(result, "mapper")
-        gasp[0], site.role, site.record, self._at = NO_RECORD, "mapper's close()", None, number + 1
+        gasp[0], site.role, site.record, self._at = CLOSING, "mapper's close()", None, number + 1
         unreadable = sum(skipped._number < 0 for skipped in self._report.skipped)
         self._report.counts["map_input_records"] = number + 1 + unreadable
         if hasattr(mapper, "close"):
@@ -111,7 +114,7 @@ class MapAttempt:
     def _counted(self, pairs: Iterator[Any]) -> Iterator[Pair]:
         for pair in pairs:
             self._report.outputs += 1
-            yield as_pair(pair, "mapper")
+            yield emitted_pair(pair, "mapper")
 
     def _progress(self, records: int) -> float:
         self._at = max(self._at, self._site.gasp[0])
@@ -122,25 +125,13 @@ def _emitted(mapper: Function, record: Pair) -> Iterator[Pair]:
     return pairs_from(mapper(*record), "mapper")
 
 
-def retell(job: Job, order: MapOrder, skipped: Iterable[Skipped] = ()) -> Iterator[MapCall]:
-    """Call the mapper again, record by record, to see which record gave which pairs."""
-    crashed = {bad._number: bad._crashed for bad in skipped}
-    mapper = set_up(job.mapper)
-    for number, record in enumerate(order.split.read(lambda key, text, error: None)):
-        if number not in crashed:
-            yield MapCall(number, record, list(_emitted(mapper, record)))
-        elif not crashed[number]:
-            with suppress(Exception):  # it may have changed the mapper's state before it raised
-                list(_emitted(mapper, record))
-    yield MapCall(None, None, list(close(mapper, "mapper")))
-
-
 def first_to_emit(
     job: Job, order: MapOrder, test: Callable[[Pair], bool]
-) -> tuple[MapCall, Pair] | None:
-    """Find the record behind a pair that was found wanting only at the spill."""
+) -> tuple[Pair, Pair] | None:
+    """Call the mapper again, to find the record behind a pair that failed only at the spill."""
     with suppress(Exception):
-        for call in retell(job, order):
-            for pair in filter(test, call.pairs):
-                return call, pair
+        mapper = set_up(job.mapper)
+        for record in order.split.read(lambda key, text, error: None):
+            for pair in filter(test, _emitted(mapper, record)):
+                return record, pair
     return None

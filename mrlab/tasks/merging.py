@@ -6,7 +6,8 @@ from itertools import chain, groupby
 from operator import itemgetter
 from typing import IO, Any
 
-from mrlab.job import Job, sort_order
+from mrlab import keys
+from mrlab.job import Job, group_of, sort_order
 from mrlab.tasks.orders import Segment
 from mrlab.tasks.spills import BLOCK_BYTES, Entry, in_memory, read_run, sorted_keys, write_run
 
@@ -16,25 +17,24 @@ def groups(
 ) -> Iterator[Iterable[Entry]]:
     """For each call of the reducer, its entries. Values stay in (map task, emission) order."""
     if sum(map(in_memory, runs)) <= memory:
-        entries = _merge_in_memory(job, file, runs)
-        if not job.group_key:
+        merged = _merge_in_memory(file, runs)
+        in_order = sorted_keys(job, merged)
+        entries: Iterator[Entry] = zip(in_order, map(merged.pop, in_order), strict=True)
+        if not job.group_key and keys.are_simple(in_order):
             return zip(entries)  # each key has just one entry, which is a group by itself
     else:
         entries = _merge_from_disk(job, file, runs, fan_in=max(2, memory // (2 * BLOCK_BYTES)))
-    group_key = job.group_key
-    same = (lambda entry: group_key(entry[0])) if group_key else itemgetter(0)
-    return map(itemgetter(1), groupby(entries, same))
+    return map(itemgetter(1), groupby(entries, lambda entry: keys.order(group_of(job, entry[0]))))
 
 
-def _merge_in_memory(job: Job, file: IO[bytes], runs: list[Segment]) -> Iterator[Entry]:
+def _merge_in_memory(file: IO[bytes], runs: list[Segment]) -> dict[Any, list[Any]]:
     merged: dict[Any, list[Any]] = {}
     for key, values in chain.from_iterable(read_run(file, run) for run in runs):
         if key in merged:
             merged[key] += values
         else:
             merged[key] = values
-    in_order = sorted_keys(job, merged)
-    return zip(in_order, map(merged.pop, in_order), strict=True)
+    return merged
 
 
 def _merge_from_disk(

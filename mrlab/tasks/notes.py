@@ -1,9 +1,11 @@
 """The records that an attempt keeps for people to look at: all in a small run, else a sample."""
 
-import copy
+from contextlib import suppress
 from typing import Any
 
 from mrlab.display import short
+from mrlab.errors import JobError
+from mrlab.shipping.data import as_emitted
 
 KEPT_PER_TASK = 5_000  # records and pairs; past this, even a small run keeps only their start
 SAMPLED_PER_TASK = 30
@@ -21,8 +23,6 @@ class Brief(str):
 def snapshot(value: Any, keep: bool) -> Any:
     """The value as it is now. A combiner or the mapper itself may change it later."""
     if keep:
-        try:
-            return copy.deepcopy(value)
-        except Exception:  # nor can it be pickled, which the spill will explain
-            pass
+        with suppress(JobError):  # a mapper may have put something odd in its record
+            return as_emitted(value)
     return Brief(short(value, 200))

@@ -1,6 +1,7 @@
 """What is sent to a worker to start an attempt, and what comes back. All of it is plain data."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -8,14 +9,22 @@ from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.faults import Fault
 from mrlab.inputs.source import Split
+from mrlab.shipping import Shipment, Surroundings
 
 SPILL_BYTES = 128 * 2**20
+RECORD_BYTES = 10**9  # the most that one record's pairs may take on disk
+_HASH_SEED = os.environ.get("PYTHONHASHSEED", "random")
 
 
 class Sink(Protocol):
     """Where an attempt writes the job's output, privately until it is committed."""
 
-    def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None: ...
+    path: str
+
+    def write(
+        self, attempt_name: str, pairs: Iterable[Pair], meter: Callable[[int], None]
+    ) -> int | None:
+        """Tell `meter` the size of each write. Return a checksum, if users can touch the file."""
 
 
 class Segment(NamedTuple):
@@ -38,12 +47,12 @@ class Region(NamedTuple):
 
 @dataclass(kw_only=True)
 class Order:
-    job: bytes
     run: str  # unique to this run, and the name of its folder on each worker
     task: str
     number: int
     sink: Sink | None = None  # None: the output travels back inside the report
     spill_bytes: int = SPILL_BYTES
+    record_bytes: int = RECORD_BYTES
     keep: bool = False  # the run is small, so keep its records and not just a sample
     may_skip: int = 0
     skip: frozenset[int] = frozenset()  # records that have crashed earlier attempts
@@ -57,6 +66,7 @@ class Order:
 @dataclass(kw_only=True)
 class MapOrder(Order):
     split: Split
+    retold: bool = False  # write down every pair, for `.records()` and `.why()`
 
 
 @dataclass(kw_only=True)
@@ -64,6 +74,14 @@ class ReduceOrder(Order):
     regions: list[Region]
     watch: list[Any] | None = None  # the keys to take notes on; None is all of them
     copy_only: bool = False
+
+
+class Envelope(NamedTuple):
+    """An order on its way. It may name the user's classes, so the job is opened first."""
+
+    job: Shipment
+    order: bytes
+    surroundings: Surroundings | None  # never sent to somebody else's cluster
 
 
 @dataclass(frozen=True)
@@ -126,7 +144,10 @@ class Report:
     skipped: list[Skipped] = field(default_factory=list)
     outputs: int = 0  # pairs written to the sink
     parcel: bytes | None = None  # those pairs, if the order had no sink
+    checksum: int | None = None  # of those pairs' file, or of a map task's spilled pairs
     whole: bool = True  # whether `calls` holds every call in full
+    uses: list[Any] = field(default_factory=list)  # the user's classes that its pairs name
+    hash_seed: str = field(default_factory=lambda: _HASH_SEED)  # for running it again
 
 
 @dataclass(kw_only=True)
@@ -137,6 +158,7 @@ class MapReport(Report):
     calls: list[MapCall] = field(default_factory=list)
     sent: dict[Any, Sent] = field(default_factory=dict)
     kept_file: bytes | None = None
+    homes: dict[Any, int] = field(default_factory=dict)  # each key's partition, if it was retold
 
 
 @dataclass(kw_only=True)

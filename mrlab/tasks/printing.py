@@ -29,27 +29,27 @@ class Printed(io.StringIO):
 
 
 class _Switch:
-    """Stands in for stdout or stderr. Other threads in this process print as they always did."""
+    """Stands in for stdout or stderr. What other threads print goes to `others`."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self.stream = stream
+    def __init__(self, stream: TextIO, others: TextIO | None) -> None:
+        self.stream, self._others = stream, others or stream
 
     def write(self, text: str) -> int:
-        return (_printed.get() or self.stream).write(text)
+        return (_printed.get() or self._others).write(text)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.stream, name)
 
 
 @contextmanager
-def catching_prints() -> Iterator[Printed]:
+def catching_prints(*, all_threads: bool = False) -> Iterator[Printed]:
     printed = Printed()
     token = _printed.set(printed)
     switched = [
         name for name in ("stdout", "stderr") if not isinstance(getattr(sys, name), _Switch)
     ]
     for name in switched:
-        setattr(sys, name, _Switch(getattr(sys, name)))
+        setattr(sys, name, _Switch(getattr(sys, name), printed if all_threads else None))
     try:
         yield printed
     finally:

@@ -4,13 +4,13 @@ import errno
 import traceback
 from dataclasses import dataclass, replace
 
+from mrlab.contract import Pair
 from mrlab.display import clip, short
 from mrlab.errors import InputError, JobError, MrlabError, is_mrlabs
 from mrlab.job import Job
+from mrlab.shipping.modules import is_installed
 from mrlab.tasks.mapping import first_to_emit
-from mrlab.tasks.orders import MapCall, MapOrder, Order
-from mrlab.tasks.scratch import unsendable
-from mrlab.tasks.shipping import can_pickle, is_installed
+from mrlab.tasks.orders import MapOrder, Order
 from mrlab.tasks.site import Site
 
 _MOST_FRAMES = 6
@@ -31,18 +31,18 @@ class Problem:
         return clip(self.error, 200)
 
 
-def problem_from(error: BaseException, job: Job | None, order: Order, site: Site) -> Problem:
+def problem_from(error: BaseException, job: Job | None, order: Order | None, site: Site) -> Problem:
     kind, text = _explain(error, site)
     problem = Problem(kind, site.role, text, frames=_own_frames(error))
     if kind == "input":
         return problem
-    if isinstance(order, MapOrder) and job and site.role in ("partitioner", "spill"):
+    if isinstance(order, MapOrder) and job and site.role == "partitioner":
         return _trace_back(problem, error, job, order, site)
     if site.record is None or site.role not in ("mapper", "combiner", "reducer"):
         return problem
     key, value = site.record
     if isinstance(order, MapOrder) and site.role == "mapper":
-        return _on_record(problem, order, MapCall(None, site.record, []))
+        return _on_record(problem, order, site.record)
     return replace(problem, record=(("key", short(key, 200)), ("values", short(value, 200))))
 
 
@@ -69,31 +69,20 @@ def _trace_back(
     problem: Problem, error: BaseException, job: Job, order: MapOrder, site: Site
 ) -> Problem:
     """By the time of a spill the record is long gone, so run the mapper again to find it."""
-    if site.role == "partitioner":
-        key = repr(site.record)  # NaN is not equal to itself, but it prints the same
-        found = first_to_emit(job, order, lambda pair: repr(pair[0]) == key)
-        if isinstance(error, JobError) and not problem.error.startswith("The partitioner"):
-            problem = replace(problem, role="mapper")
-    else:
-        found = first_to_emit(job, order, lambda pair: not _is_plain(pair[1]))
-        if found and isinstance(error, Exception):
-            problem = Problem("mistake", "mapper", str(unsendable(found[1], error)))
+    key = repr(site.record)  # NaN is not equal to itself, but it prints the same
+    found = first_to_emit(job, order, lambda pair: repr(pair[0]) == key)
+    if isinstance(error, JobError) and not problem.error.startswith("The partitioner"):
+        problem = replace(problem, role="mapper")
     if not found:
         return problem
     problem = _on_record(problem, order, found[0])
     return replace(problem, record=(*problem.record, ("emitted", short(found[1], 200))))
 
 
-def _is_plain(value: object) -> bool:
-    return isinstance(value, str | int | float) or can_pickle(value)
-
-
-def _on_record(problem: Problem, order: MapOrder, call: MapCall) -> Problem:
-    if call.record is None:
-        return problem
-    key, value = call.record
-    record = (("key", short(key, 200)), ("value", short(value, 200)))
-    return replace(problem, where=order.split.where(key), record=record)
+def _on_record(problem: Problem, order: MapOrder, record: Pair) -> Problem:
+    key, value = record
+    shown = (("key", short(key, 200)), ("value", short(value, 200)))
+    return replace(problem, where=order.split.where(key), record=shown)
 
 
 def _own_frames(error: BaseException) -> tuple[tuple[str, int, str], ...]:

@@ -6,14 +6,24 @@ from itertools import chain
 from operator import itemgetter
 from typing import Any
 
-from mrlab.contract import Function, Pair, Values, as_pair, close, items_from, pairs_from, set_up
+from mrlab.contract import (
+    Function,
+    Pair,
+    Values,
+    close,
+    emitted_pair,
+    items_from,
+    pairs_from,
+    set_up,
+)
 from mrlab.display import short
 from mrlab.job import Job
 from mrlab.tasks.copying import copy_input
+from mrlab.tasks.disk_meter import DiskMeter
 from mrlab.tasks.merging import groups
 from mrlab.tasks.notes import KEPT_PER_TASK, VALUES_SHOWN, snapshot
 from mrlab.tasks.orders import ReduceCall, ReduceOrder, ReduceReport, Sink
-from mrlab.tasks.site import NO_RECORD, Site
+from mrlab.tasks.site import CLOSING, Site
 from mrlab.tasks.skipping import Skipper
 from mrlab.tasks.spills import Entry
 
@@ -40,7 +50,8 @@ class ReduceAttempt:
             # The number of groups is not known before the end, so this score is an estimate.
             expected = max(1, sum(run.keys for run in runs))
             site.progress = lambda: (2 + min(1, max(0, site.gasp[0]) / expected)) / 3
-            sink.write(order.name, self._output(in_order))
+            meter = DiskMeter(site, sink.path, order.record_bytes, path.stat().st_size)
+            report.checksum = sink.write(order.name, self._output(in_order), meter)
         path.with_suffix(".index").unlink(missing_ok=True)
         path.unlink()
         report.counts |= {
@@ -67,8 +78,8 @@ class ReduceAttempt:
             report.whole = False
             for item in self._call(reducer, number, first, entries):
                 report.outputs += 1
-                yield item if type(item) is tuple and len(item) == 2 else as_pair(item, "reducer")
-        site.gasp[0], site.role, site.record = NO_RECORD, "reducer's close()", None
+                yield emitted_pair(item, "reducer")
+        site.gasp[0], site.role, site.record = CLOSING, "reducer's close()", None
         report.counts["reduce_input_groups"] = number + 1
         if hasattr(reducer, "close"):
             call = ReduceCall(None, report.outputs, is_close=True)
@@ -107,7 +118,7 @@ class ReduceAttempt:
         report = self._report
         report.calls.append(call)
         for item in pairs:
-            key, value = as_pair(item, "reducer")
+            key, value = emitted_pair(item, "reducer")
             if len(call.outputs) < VALUES_SHOWN:
                 call.outputs.append((snapshot(key, keep=False), snapshot(value, keep=False)))
             report.outputs += 1

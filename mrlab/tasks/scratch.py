@@ -6,17 +6,13 @@ and can hold any value.
 
 import os
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
-
-import cloudpickle
+from typing import IO, Any, Self
 
 from mrlab.contract import Pair
-from mrlab.display import short
-from mrlab.errors import JobError
-from mrlab.tasks.shipping import can_pickle
+from mrlab.shipping import dumps
 from mrlab.tasks.spills import BLOCK_BYTES, weight
 
 
@@ -24,12 +20,10 @@ class ScratchFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
 
-    def write(self, attempt_name: str, pairs: Iterable[Pair]) -> None:
-        pairs = iter(pairs)
-        with self.draft(attempt_name).open("wb") as file:
-            for first in pairs:
-                block = [first, *islice(pairs, BLOCK_BYTES // weight(first))]
-                file.write(_pickled(block))
+    def write(self, attempt_name: str, pairs: Iterable[Pair], meter: Callable[[int], None]) -> None:
+        with BlockWriter(self.draft(attempt_name).open("wb"), meter) as writer:
+            for key, value in pairs:
+                writer.add(key, value)
 
     def commit(self, attempt_name: str, index: int) -> None:
         os.replace(self.draft(attempt_name), self.part(index))
@@ -38,13 +32,8 @@ class ScratchFolder:
         with suppress(OSError):
             self.draft(attempt_name).unlink()
 
-    def has(self, index: int) -> bool:
-        return self.part(index).is_file()
-
     def read(self, index: int) -> Iterator[Pair]:
-        with self.part(index).open("rb") as file:
-            while file.peek(1):
-                yield from zip(*pickle.load(file), strict=True)
+        return read_blocks(self.part(index))
 
     def draft(self, attempt_name: str) -> Path:
         return Path(self.path, f"{attempt_name}.draft")
@@ -53,18 +42,39 @@ class ScratchFolder:
         return Path(self.path, f"part-{index:05d}.pickle")
 
 
-def _pickled(block: list[Pair]) -> bytes:
-    try:  # two flat lists pickle faster than a tuple for each pair
-        return cloudpickle.dumps(([key for key, _ in block], [value for _, value in block]))
-    except Exception as error:
-        raise unsendable(next((p for p in block if not can_pickle(p)), block[0]), error) from None
+class BlockWriter:
+    """Pickles pairs a block at a time, as two flat lists: a tuple for each is slower."""
+
+    def __init__(self, file: IO[bytes], meter: Callable[[int], None] = lambda size: None) -> None:
+        self._file, self._meter = file, meter
+        self._keys: list[Any] = []
+        self._values: list[Any] = []
+        self._room = 0
+
+    def add(self, key: Any, value: Any) -> None:
+        self._keys.append(key)
+        self._values.append(value)
+        self._room -= 1
+        if self._room < 0:
+            self._flush()
+            self._room = min(BLOCK_BYTES // weight((key, value)), 1_000)
+
+    def _flush(self) -> None:
+        block = dumps((self._keys, self._values))
+        self._meter(len(block))
+        self._file.write(block)
+        self._keys, self._values = [], []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *details: object) -> None:
+        with self._file:
+            if self._keys and not failure:
+                self._flush()
 
 
-def unsendable(pair: Pair, error: Exception) -> JobError:
-    if isinstance(error, JobError):
-        return error
-    return JobError(
-        f"The pair {short(pair, 120)} cannot leave its worker, because it cannot be pickled "
-        f"({error}). Emit plain data, such as text, numbers, tuples, lists and dicts. Turn a "
-        "generator or a dict's keys() into a list first."
-    )
+def read_blocks(path: Path) -> Iterator[Pair]:
+    with path.open("rb") as file:
+        while file.peek(1):
+            yield from zip(*pickle.load(file), strict=True)

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any
 from mrlab.faults import Fail, Fault, Freeze, Kill, Slow
 from mrlab.tasks.orders import Order
 
-NO_RECORD = -1
+NO_RECORD, CLOSING = -1, -2  # in place of a record's number
 
 Piece = tuple[str, int, int]  # a file under the worker's folder, an offset and a size
 
@@ -44,7 +44,7 @@ class Site:
     gasp: MutableSequence[int] = field(default_factory=lambda: [NO_RECORD])
     stop: threading.Event = field(default_factory=threading.Event)
     progress: Callable[[], float] = float
-    on_worker: bool = False  # or else in the user's own process, to be looked at again
+    stoppable: Callable[[], AbstractContextManager[Any]] = nullcontext  # where `Stopped` may come
     cleanup: ExitStack = field(default_factory=ExitStack)  # closed however the attempt ends
     # For the error message, if there is one.
     role: str = "job"

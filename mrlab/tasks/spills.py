@@ -4,13 +4,13 @@ Blocks are small, so that a reducer can merge many runs while holding one block 
 """
 
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import IO, Any
-
-import cloudpickle  # plain pickle cannot send instances of a class defined in a notebook
 
 from mrlab import keys
 from mrlab.job import Job, sort_order
+from mrlab.shipping import dumps
 from mrlab.tasks.orders import Segment
 
 Entry = tuple[Any, list[Any]]
@@ -47,18 +47,18 @@ def in_memory(segment: Segment) -> int:
 
 def sorted_keys(job: Job, unsorted: Iterable[Any]) -> list[Any]:
     unsorted = list(unsorted)
-    if job.sort_key or job.group_key:
-        return sorted(unsorted, key=sort_order(job))
-    try:
-        return sorted(unsorted)  # much quicker, and the same order whenever it works
-    except TypeError:
-        return sorted(unsorted, key=keys.order)
+    if not job.sort_key and not job.group_key and keys.are_simple(unsorted):
+        with suppress(TypeError):
+            return sorted(unsorted)  # much quicker, and the same order whenever it works
+    return sorted(unsorted, key=sort_order(job))
 
 
-def write_run(file: IO[bytes], entries: Iterable[Entry]) -> Segment:
+def write_run(
+    file: IO[bytes], entries: Iterable[Entry], meter: Callable[[int], None] = lambda size: None
+) -> Segment:
     offset, records, distinct = file.tell(), 0, 0
     for block, pairs in _blocks(entries):
-        file.write(pickled([key for key, _ in block], [values for _, values in block]))
+        meter(file.write(pickled([key for key, _ in block], [values for _, values in block])))
         records += pairs
         distinct += len(block)
     return Segment(offset, file.tell() - offset, records, distinct)
@@ -66,7 +66,7 @@ def write_run(file: IO[bytes], entries: Iterable[Entry]) -> Segment:
 
 def pickled(block_keys: Iterable[Any], value_lists: Iterable[list[Any]]) -> bytes:
     """A block as two lists, which pickle faster than a tuple for each key."""
-    return cloudpickle.dumps((list(block_keys), list(value_lists)))
+    return dumps((list(block_keys), list(value_lists)))
 
 
 def _blocks(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], int]]:

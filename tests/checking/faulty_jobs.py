@@ -179,7 +179,6 @@ def skipping_a_header():
     return Job(Mapper, add), LINES
 
 
-@faulty("reused-object", 1)
 def one_list_yielded_twice():
     def mapper(key, line):
         so_far = []
@@ -190,7 +189,6 @@ def one_list_yielded_twice():
     return Job(mapper), LINES
 
 
-@faulty("reused-object", 1)
 def combiner_changes_a_shared_stripe():
     def mapper(key, line):
         stripe = Counter(line.split())

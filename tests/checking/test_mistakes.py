@@ -4,7 +4,13 @@ from mrlab import Job, reference
 from mrlab.checking import check
 from tests.checking import jobs
 from tests.checking.correct_jobs import CORRECT
-from tests.checking.faulty_jobs import FAULTY, mean_of_means, one_reducer_by_design
+from tests.checking.faulty_jobs import (
+    FAULTY,
+    combiner_changes_a_shared_stripe,
+    mean_of_means,
+    one_list_yielded_twice,
+    one_reducer_by_design,
+)
 
 
 @pytest.mark.parametrize("name", FAULTY)
@@ -34,6 +40,13 @@ def test_the_same_items_in_another_order_are_a_note(collect):
     report = check(job, [(1, "a"), (1, "b"), (2, "c"), (1, "d")])
     assert report.ok
     assert [(note.kind, len(note.example)) for note in report.notes] == [("reordered", 2)]
+
+
+@pytest.mark.parametrize("make", [one_list_yielded_twice, combiner_changes_a_shared_stripe])
+def test_a_reused_object_is_right_here_and_gets_a_note(make):
+    report = check(*make())
+    assert report.ok
+    assert [(note.kind, len(note.example)) for note in report.notes] == [("reused-object", 1)]
 
 
 def test_a_job_that_asks_for_its_one_reducer_gets_a_note():

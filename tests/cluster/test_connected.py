@@ -179,9 +179,28 @@ def test_mrlab_run_takes_a_scheduler(cluster, department, tmp_path):
     assert (done.stdout, done.stderr) == ("x\t1\ny\t1\n", "")
 
 
-def test_a_package_that_only_the_client_has_is_named(cluster, tmp_path, monkeypatch):
-    (tmp_path / "only_here").mkdir()
-    (tmp_path / "only_here" / "__init__.py").write_text("def mapper(key, line): yield key, line")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_a_library_that_only_the_client_has_is_named(cluster, tmp_path, monkeypatch):
+    library = tmp_path / "site-packages" / "only_here"
+    library.mkdir(parents=True)
+    (library / "__init__.py").write_text("def mapper(key, line): yield key, line")
+    monkeypatch.syspath_prepend(library.parent)
     with pytest.raises(mrlab.JobError, match=r"package 'only_here'.*Install it on every machine"):
         mrlab.run(Job(__import__("only_here").mapper), LINES)
+
+
+def test_the_users_packages_and_classes_are_sent_but_not_their_environment(cluster, notebook):
+    notebook.write("kit/__init__.py", "")
+    notebook.write("kit/box.py", "from .size import N\nclass Box:\n    n = N")
+    notebook.write("kit/size.py", "N = 7")
+    notebook.monkeypatch.setenv("PASSWORD", "secret")
+    notebook.run("""
+        from os import environ
+        def mapper(key, line):
+            from kit.box import Box
+            yield environ.get("PASSWORD"), Box()
+        def sizes(key, box):
+            from kit.box import Box
+            yield key, (box.n, isinstance(box, Box))
+        """)
+    boxes = mrlab.run(Job(notebook["mapper"]), ["a"])
+    assert mrlab.run(Job(notebook["sizes"]), boxes).output == [(None, (7, True))]

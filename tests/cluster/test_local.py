@@ -1,14 +1,20 @@
+import asyncio
 import gc
+import http.client
 import os
 import signal
+import ssl
 import subprocess
 import sys
 import time
+import urllib.parse
 import urllib.request
 from contextlib import suppress
 
+import distributed
 import psutil
 import pytest
+from distributed import Security
 
 import mrlab
 from mrlab import Job
@@ -144,6 +150,41 @@ def test_everything_listens_on_loopback_only(dashboard):
         mrlab.run(WORD_COUNT, LINES, cluster=cluster)
 
 
+def listening_ports():
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [c for p in processes if not gone(p.pid) for c in p.net_connections()]
+    return {c.laddr.port for c in sockets if c.status == "LISTEN"}
+
+
+async def ask_who_is_there(address, security):
+    arguments = security.get_connection_args("client")
+    if arguments["ssl_context"]:  # a stranger does not mind whom it talks to
+        arguments["ssl_context"].verify_mode = ssl.CERT_NONE
+    async with distributed.core.rpc(address, connection_args=arguments, timeout=1) as server:
+        return await asyncio.wait_for(server.identity(), 5)
+
+
+@pytest.mark.parametrize("dashboard", [False, True])
+def test_a_client_with_no_credentials_is_refused_at_every_port(dashboard):
+    others, direct = listening_ports(), urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with mrlab.Cluster(workers=1, dashboard=dashboard) as cluster:
+        ports, own = listening_ports() - others, cluster._driver.backend._security
+        assert len(ports) == 2 + dashboard
+        page = dashboard and urllib.parse.urlsplit(cluster.dashboard_link).port
+        for port in ports:
+            if port != page:
+                assert cluster._call(ask_who_is_there, f"tls://127.0.0.1:{port}", own)["id"]
+            for scheme, security in [("tcp", Security()), ("tls", Security.temporary())]:
+                with pytest.raises(OSError):
+                    cluster._call(ask_who_is_there, f"{scheme}://127.0.0.1:{port}", security)
+            for path in ("", "status", "sitemap.json", "json/identity.json", "x/status"):
+                with pytest.raises((OSError, http.client.HTTPException)):
+                    direct.open(f"http://127.0.0.1:{port}/{path}", timeout=30)
+        [worker] = cluster._driver.backend.processes.values()
+        assert "PRIVATE KEY" not in repr([worker.process.cmdline(), worker.process.environ()])
+        assert mrlab.run(WORD_COUNT, LINES).to_dict() == COUNTS
+
+
 def test_tasks_see_the_users_working_folder(tmp_path, monkeypatch):
     mrlab.run(WORD_COUNT, LINES)
     monkeypatch.chdir(tmp_path)
@@ -204,6 +245,51 @@ while psutil.Process().children():
 print(len(mrlab.run(job, ["a"] * 4).output))
 """)
     assert process.communicate() == ("4\n", "")
+
+
+def test_idle_workers_come_back_for_a_job_that_names_their_cluster(script):
+    process = script("""
+import mrlab.cluster.automatic
+mrlab.cluster.automatic.IDLE_SECONDS = 0.2
+run = mrlab.run(job, ["a"])
+while psutil.Process().children():
+    time.sleep(0.01)
+print(len(mrlab.run(job, ["a"] * 4, cluster=run.cluster).output))
+""")
+    assert process.communicate() == ("4\n", "")
+
+
+def test_what_a_mapper_starts_is_not_left_behind(script, tmp_path):
+    process = script("""
+import subprocess
+def starter(key, line):
+    child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+    open(f"pid-{child.pid}", "w").close()
+def nested(key, line):
+    yield key, len(mrlab.run(job, ["a"]).output)
+print(mrlab.check(mrlab.Job(lambda key, line: None if os.path.exists("once") else
+    open("once", "w").close() or starter(key, line)), ["a"]).ok, len(psutil.Process().children()))
+mrlab.run(mrlab.Job(starter), ["a"])
+print(mrlab.run(mrlab.Job(nested), ["a"], backups=mrlab.policies.NoBackups()).output)
+""")
+    assert process.communicate() == ("True 0\n[(1, 1)]\n", "")
+    pids = [path.name.removeprefix("pid-") for path in tmp_path.glob("pid-*")]
+    assert len(pids) == 2
+    until(lambda: all(map(gone, pids)))
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT to a process group")
+def test_an_interrupt_is_one_line(script, tmp_path):
+    process = script("""
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+mrlab.run(mrlab.Job(lambda key, line: open("began", "w").close() or time.sleep(600)), ["a"])
+""")
+    until((tmp_path / "began").exists)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.communicate() == ("", "Interrupted, so the job was cancelled.\n")
+    assert process.returncode != 0
 
 
 def test_workers_rest_after_a_job_that_was_refused(script):

@@ -6,8 +6,8 @@ import pytest
 
 import mrlab
 from mrlab import Job, JobError
-from mrlab.engine.fingerprint import fingerprint
 from mrlab.faults import KillCoordinator
+from mrlab.shipping.fingerprint import fingerprint
 from tests.jobs import COUNTS, LINES, WORD_COUNT, record_counters, total
 
 

@@ -277,3 +277,24 @@ def test_a_worker_over_its_memory_limit_is_killed_and_the_error_says_so(monkeypa
 
     with mrlab.Cluster(workers=1, memory="250MB"), pytest.raises(JobError, match="memory limit"):
         mrlab.run(Job(hoard), ["a"])
+
+
+def test_a_job_waits_for_the_one_worker_that_is_starting():
+    with mrlab.Cluster(workers=2) as cluster:
+        run = mrlab.start(WORD_COUNT, LINES, pause_after="map").wait()
+        cluster.kill("worker-0"), cluster.kill("worker-1")
+        cluster._call(lambda: cluster._driver.backend.restart("worker-1", "", by_hand=True))
+        assert run.resume().to_dict() == COUNTS
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there, a virtual environment has a launcher")
+def test_a_worker_behind_a_launcher_is_watched_itself(tmp_path, monkeypatch):
+    launcher = tmp_path / "python"
+    launcher.write_text(f'#!/bin/sh\n"{sys.executable}" "$@"\nexit $?\n')
+    launcher.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(launcher))
+    with mrlab.Cluster(workers=2) as cluster:
+        pids = {pid for pid, _ in mrlab.run(Job(lambda key, line: [(os.getpid(), 1)]), LINES)}
+        assert pids <= {p.process.pid for p in cluster._driver.backend.processes.values()}
+        run = mrlab.run(WORD_COUNT, LINES, faults=[mrlab.faults.Freeze(during="map-1")])
+        assert (run.to_dict(), outcomes(run, "map-1")) == (COUNTS, ["worker_lost", "committed"])

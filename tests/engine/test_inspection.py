@@ -1,6 +1,9 @@
+import os
 import zlib
 from dataclasses import replace
+from pathlib import Path
 
+import psutil
 import pytest
 
 import mrlab
@@ -13,12 +16,6 @@ BY_LETTER = replace(WORD_COUNT, partitioner=mrlab.partitioners.ranges("hov"))
 @pytest.fixture(scope="module")
 def run():
     return mrlab.run(BY_LETTER, LINES)
-
-
-@pytest.fixture
-def large(monkeypatch):
-    """Treat every run as one that is too large to keep its records."""
-    monkeypatch.setattr("mrlab.engine.execution.KEEP_BYTES", 0)
 
 
 def test_every_figure_of_the_eight_line_word_count():
@@ -95,6 +92,61 @@ def test_a_task_that_behaves_differently_the_second_time_is_refused(tmp_path, la
     flag.touch()
     with pytest.raises(MrlabError, match="not deterministic"):
         run.map.records()
+
+
+@pytest.mark.parametrize("reducer", [None, collect])
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        lambda key, changed: [(key, int(changed))],  # another value
+        lambda key, changed: [(key + changed * 100, 1)],  # another key
+        lambda key, changed: [(0, {"a": [changed and key == 40]})],  # past the limit, and deep
+    ],
+)
+def test_a_rerun_with_as_many_pairs_but_other_ones_is_refused(tmp_path, large, pairs, reducer):
+    flag = tmp_path / "flag"
+    job = Job(lambda key, line: pairs(key, flag.exists()), reducer, partitions=1)
+    run = mrlab.run(job, ["a"] * 40, splits=1)
+    flag.touch()
+    with pytest.raises(MrlabError, match="it gave other pairs"):
+        run.map.records(limit=1)
+
+
+def test_a_rerun_of_a_reducer_with_other_output_is_refused(tmp_path, large):
+    flag = tmp_path / "flag"
+    job = Job(identity, lambda key, values: [(key, flag.exists())], partitions=1)
+    run = mrlab.run(job, ["a"] * 200, splits=1)
+    assert run.why(200).outputs == [(200, False)]
+    flag.touch()
+    with pytest.raises(MrlabError, match="reduce-0 was run again"):
+        run.why(200)
+
+
+def test_reruns_have_the_workers_hash_seed(large):
+    def mapper(key, line):
+        for rank, word in enumerate(set(line.split())):
+            yield word, (key, rank, hash(word))
+
+    job = Job(mapper, collect, partitioner=lambda word, n: hash(word) % n, sort_key=hash)
+    run = mrlab.run(job, [" ".join(LINES)] * 8)
+    happened = [(word, value) for word, values in run.output for value in values]
+    assert sorted(run.map.records()) == sorted(happened)
+    assert run.sort.records() == run.output
+    assert run.why("apple").values == run.to_dict()["apple"]
+    homes = {word: f"reduce-{r}" for r in range(4) for word, _ in run.reduce.records(r)}
+    assert dict(run.partition.to_frame()[["key", "reducer"]].values) == homes
+
+
+def test_reruns_have_the_runs_surroundings_and_leave_no_process(tmp_path, monkeypatch, large):
+    (tmp_path / "word.txt").write_text("then")
+    with monkeypatch.context() as earlier:
+        earlier.chdir(tmp_path)
+        earlier.setenv("WORD", "there")
+        job = Job(lambda key, line: [(Path("word.txt").read_text(), os.environ["WORD"])], collect)
+        run = mrlab.run(job, ["a"])
+    before = psutil.Process().children()
+    assert run.map.records() == [("then", "there")]
+    assert psutil.Process().children() == before
 
 
 def test_kept_records_are_as_emitted_even_if_the_combiner_changes_them():

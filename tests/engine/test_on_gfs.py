@@ -117,3 +117,14 @@ def test_a_missing_or_lost_file_is_an_input_error():
     fs.crash(*fs.chunks("/in")[0].replicas)
     with pytest.raises(mrlab.InputError, match="/in in GFS cannot be read"):
         mrlab.run(WORD_COUNT, fs.file("/in"))
+
+
+@pytest.mark.parametrize(("pause", "partitions"), [("shuffle", 1), ("shuffle", 4), ("reduce", 4)])
+def test_a_job_that_cannot_commit_into_gfs_says_that_it_failed(pause, partitions):
+    fs = mrlab.gfs.FileSystem()
+    job = mrlab.Job(WORD_COUNT.mapper, WORD_COUNT.reducer, partitions=partitions)
+    run = mrlab.start(job, LINES, output=fs.file("/out"), pause_after=pause).wait()
+    fs.crash("master")
+    with pytest.raises(mrlab.InputError, match="cannot be committed"):
+        run.resume().wait()
+    assert [e.kind for e in run.trace.events if e.kind in ("done", "failed")] == ["failed"]

@@ -1,6 +1,7 @@
 """The engine gives what the one-page reference gives, whatever the job."""
 
 import gzip
+import shutil
 from collections import Counter, namedtuple
 from dataclasses import dataclass, replace
 
@@ -186,6 +187,31 @@ def test_output_folder(tmp_path):
     with pytest.raises(mrlab.InputError, match="already exists"):
         mrlab.run(WORD_COUNT, LINES, output=out)
     assert (out / "_SUCCESS").exists()
+
+
+@pytest.mark.parametrize("other", [["x"] * 8, LINES[:1], []])
+def test_a_run_refuses_an_output_folder_that_another_job_has_taken(tmp_path, other):
+    first = mrlab.run(WORD_COUNT, LINES, output=tmp_path / "out")
+    chained = mrlab.start(Job(identity), first, pause_after="input").wait()
+    shutil.rmtree(tmp_path / "out")
+    mrlab.run(WORD_COUNT, other, output=tmp_path / "out")
+    for look in (
+        first.to_dict,
+        first.reduce.records,
+        chained.resume().wait,
+        lambda: first.why("is"),
+    ):
+        with pytest.raises(mrlab.InputError, match="changed after the job wrote it"):
+            look()
+
+
+def test_a_job_whose_success_mark_cannot_be_written_says_that_it_failed(tmp_path):
+    run = mrlab.start(WORD_COUNT, LINES, output=tmp_path / "out", pause_after="reduce").wait()
+    (tmp_path / "out" / "_SUCCESS" / "in the way").mkdir(parents=True)
+    with pytest.raises(mrlab.InputError, match="cannot be written"):
+        run.resume().wait()
+    assert [e.kind for e in run.trace.events if e.kind in ("done", "failed")] == ["failed"]
+    assert run.trace.about["status"] == "failed"
 
 
 def test_a_failed_job_leaves_no_output_folder(tmp_path):

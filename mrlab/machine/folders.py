@@ -7,10 +7,18 @@ import shutil
 import tempfile
 from pathlib import Path
 
+_parent: str | None = None
+
+
+def keep_within(folder: str) -> None:
+    """For a process that will be killed, and so cannot tidy up after itself."""
+    global _parent
+    _parent = folder
+
 
 @functools.cache
 def session_folder() -> Path:
-    folder, owner = Path(tempfile.mkdtemp(prefix="mrlab-")), os.getpid()
+    folder, owner = Path(tempfile.mkdtemp(prefix="mrlab-", dir=_parent)), os.getpid()
     # A process that the user forks inherits this handler, and must not run it.
     atexit.register(lambda: remove(folder) if os.getpid() == owner else None)
     return folder

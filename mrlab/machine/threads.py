@@ -1,0 +1,51 @@
+"""Stop Python code that is running in a thread."""
+
+import ctypes
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mrlab.errors import JobError
+from mrlab.machine import memories
+from mrlab.machine.processes import family_of, memory_of
+
+
+def raise_in(thread: int, error: type[BaseException] | None) -> None:
+    """This ends any Python loop, but no C call. None takes back an error that has yet to land."""
+    raised = ctypes.py_object(error) if error else None
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), raised)
+
+
+class _OutOfMemory(BaseException):
+    pass
+
+
+@contextmanager
+def sparing_the_machine() -> Iterator[None]:
+    """Stop the block, in this very process, if it takes more memory than a worker may."""
+    thread, over, reasons = threading.get_ident(), threading.Event(), list[str]()
+
+    def watch() -> None:
+        if over.wait(0.1):  # most blocks are over by then
+            return
+        process = family_of(os.getpid())[:1]
+        before = memory_of(process)
+        while not over.wait(0.05):
+            if why := memories.overrun([memory_of(process) - before]):
+                reasons.append(why)
+                raise_in(thread, _OutOfMemory)
+                return
+
+    guard = threading.Thread(target=watch, daemon=True)
+    guard.start()
+    try:
+        try:
+            yield
+        finally:
+            over.set()
+            guard.join()
+    except _OutOfMemory:
+        raise JobError(
+            f"The job was stopped: {reasons[0]}. Look for a loop that never ends."
+        ) from None
