@@ -6,6 +6,7 @@ from typing import Any
 
 from mrlab.display import short
 from mrlab.errors import InputError, did_you_mean
+from mrlab.shipping.data import copied_flat
 
 Converter = Callable[[str], Any]
 
@@ -15,6 +16,7 @@ def column_name(text: Any) -> Any:
     return " ".join(text.split()).lower() if isinstance(text, str) else text
 
 
+@copied_flat
 class Row(dict[str, Any]):
     """A dict whose keys are in lower case, and can be looked up as the header spells them."""
 
