@@ -15,7 +15,10 @@ Students' kernels import this package, so it loads nothing heavy. The rest, in r
       handed, names, owners   ... the files; what their names say; whose each one is
     batch                   grades them several at once, with a cache
     gradebook, reports      the roster and adjustments applied; spreadsheets and pages
-    releasing, visible      the students' copy; their own score on it
+      marking/, copying/      ... marks by hand; signs of copying
+      lateness, canvas        ... charges by the day; the file for Canvas to import
+    starter, releasing      a source to start from; the students' copy
+    visible, whereabouts    their own score on it; which notebook a kernel belongs to
     packing, autograder     Gradescope's zip; the same grading, as Gradescope runs it
 
 And for test cells:

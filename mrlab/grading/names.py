@@ -12,7 +12,7 @@ _AGAIN = "late|later|on.?time|resub[a-z]*|again|attempt|try|old|new|first|second
 _WORK = (
     "hw|home.?work|assignments?|p?sets?|ps|problems?|part|labs?|exercises?|notebooks?|untitled|"
     "copy|of|my|final|draft|backup|version|v|p|q|solutions?|answers?|submissions?|submitted|"
-    "handed|in|work|files?|downloads?|index|readme|section|sec|group|team|"
+    "handed|in|work|files?|downloads?|index|readme|section|sec|"
     "(?:mon|tues|wednes|thurs|fri)day"
 )
 _CANVAS = re.compile(
@@ -48,12 +48,15 @@ class Vocabulary:
     def is_assignments(self, name: str) -> bool:
         return self._own.search(name) is not None
 
+    def without_assignment(self, name: str) -> str:
+        return self._own.sub("", name).strip(" _-.")
+
     def person(self, name: str) -> str:
         """What is left of `name` that could be somebody's: "ada" for `ada_hw1 (2)`."""
         if self.is_known(name):
             return name
         words = rf"(?<![^\W_])(?:{_WORK}|{_AGAIN})(?:[ _-]?\d\d?)?(?![^\W_])"
-        left = re.sub(rf"(?i){words}|\(\d+\)", "", self._own.sub("", name)).strip(" _-.")
+        left = re.sub(rf"(?i){words}|\(\d+\)", "", self.without_assignment(name)).strip(" _-.")
         return "" if left != name and re.fullmatch(r"[\W_]*\d?\d?", left) else left
 
 

@@ -134,19 +134,17 @@ class Owners:
         return Owned(Owner(name, place=place, doubt=doubt), by_folder=by_folder)
 
     def _nameless(self, file: File) -> Owned:
-        *folders, stem = file.names
-        if telling := [folder for folder in folders if not self._is_ours(folder)]:
-            name, place = telling[-1], tuple(telling[:-1])
-        else:
-            name, place = (folders[-1] if folders else "unnamed") if self._several else stem, ()
-        if telling and not self._several and not self._words.is_assignments(stem):
-            name, place = stem, tuple(telling)
-        # `final.ipynb` may be the instructor's own label; `hw1 (2).ipynb` is surely nobody's.
-        is_label = name == stem and not self._words.is_assignments(stem)
-        is_numbered = re.fullmatch(r"(?i)(group|team|submission)[ _-]?\d+", name)
-        doubt = "" if is_label or is_numbered else f"Nothing in {file.path} says whose it is."
-        by_folder = bool(telling) and name != stem
-        return Owned(Owner(name, place=place, doubt=doubt), by_folder=by_folder, nameless=True)
+        """A file such as `hw1 (2).ipynb` is known by whatever sets it apart from the others."""
+        *above, stem = file.names
+        folders = tuple(folder for folder in above if not self._is_ours(folder))
+        if not self._several and not self._words.is_assignments(stem):
+            return Owned(Owner(stem, place=folders), nameless=True)  # a label, such as `final`
+        doubt = f"Nothing in {file.path} says whose it is."
+        if folders:
+            owner = Owner(folders[-1], place=folders[:-1], doubt=doubt)
+            return Owned(owner, by_folder=True, nameless=True)
+        name = (self._words.without_assignment(stem) or "unnamed") if self._several else stem
+        return Owned(Owner(name, doubt=doubt), nameless=True)
 
     def _part_rivals(self) -> None:
         """`algo_7_100_ada` and `algo_7_101_bob` may be one student's uploads, or two students'.

@@ -22,14 +22,15 @@ _NOT_CALLED = re.compile(r"is not callable|\(\) (takes|missing|got) .*argument")
 def tell(shell: Any) -> None:
     """In the kernel: print what the last cell raised."""
     last = shell.last_execution_result
-    error = last.error_before_exec or last.error_in_exec
-    if error is None:
-        print(json.dumps({"kinds": [], "message": "", "line": ""}))
-        return
-    frames = traceback.extract_tb(error.__traceback__)
-    line = next((frame.line for frame in frames if frame.name == "<module>"), "")
-    kinds = [kind.__name__ for kind in type(error).__mro__]
-    print(json.dumps({"kinds": kinds, "message": clip(str(error), 2000), "line": line}))
+    error = last.error_in_exec if last.error_before_exec is None else last.error_before_exec
+    frames = traceback.extract_tb(getattr(error, "__traceback__", None))
+    raised = {
+        "kinds": [kind.__name__ for kind in type(error).__mro__] if error is not None else [],
+        "message": clip(str(error), 2000),
+        "line": next((frame.line for frame in frames if frame.name == "<module>"), ""),
+        "within": bool(frames) and frames[-1].name != "<module>",  # a function that it called
+    }
+    print(json.dumps(raised))
 
 
 def judge(test: Cell, ran: Outcome, told: Outcome) -> Outcome:
@@ -49,8 +50,9 @@ def judge(test: Cell, ran: Outcome, told: Outcome) -> Outcome:
         message = f"{wanted}, and it raised nothing.\nMistake: {NOTHING}"
         return Outcome(FAILED, "AssertionError", message, outputs=ran.outputs)
     # An answer that is missing or blank raises too, and that may be of the right kind by chance.
-    missing = kinds[0] != test.error and not _NOT_WRITTEN.isdisjoint(kinds)
-    if missing:
+    # A test may ask for a NameError, though: it deletes a helper, to see that the answer uses it.
+    on_purpose = raised.get("within") and kinds[0] == "NameError" and test.error in ("", kinds[0])
+    if not on_purpose and not _NOT_WRITTEN.isdisjoint(kinds):
         return Outcome(FAILED, kinds[0], message, f"In the test {test.id}: {line}")
     if kinds[0] == "TypeError" and _NOT_CALLED.search(message):
         kinds = [_BAD_CALL]

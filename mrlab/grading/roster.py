@@ -46,7 +46,9 @@ def read_roster(path: Path) -> list[dict[str, str]]:
             )
         if "id" in row:
             row["id"] = row["id"].removesuffix(".0")  # as pandas writes a column with gaps
-        if _is_student(row) and row not in rows:
+        # Above its students, Canvas's export has rows about the assignments, in any language.
+        is_preamble = not rows and "sis login id" in row and row.get("id") == ""
+        if not is_preamble and _is_student(row) and row not in rows:
             if re.fullmatch(r"[\d.]+E\+\d+", row.get("id", "")):
                 raise InputError(f"{where}: a spreadsheet has rounded the ID. Export it again.")
             rows.append(row)
@@ -56,10 +58,7 @@ def read_roster(path: Path) -> list[dict[str, str]]:
 
 
 def _is_student(row: dict[str, str]) -> bool:
-    """Canvas's export has rows about the assignments, and one for its preview account.
-
-    That account's name follows the language, but its login is always a hash.
-    """
+    """Canvas lists its preview account too. Its name follows the language; its login is a hash."""
     if _name(row) in ("Points Possible", "Student, Test", ""):
         return False
     has_hash = re.fullmatch("[0-9a-f]{40}", row.get("sis login id", ""))

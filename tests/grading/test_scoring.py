@@ -130,6 +130,13 @@ def test_grading_names_free_points_and_is_right_though_a_tag_is_wrong(tmp_path):
         assert "The blank copy passes the test free" in text
 
 
+def test_a_test_may_ask_for_a_name_error_but_not_from_a_missing_answer(tmp_path):
+    path = source(tmp_path, {"tagged": "root(1)"}, "def root(x):\n    return deleted(x)")
+    proof = release(path, tmp_path / "copy.ipynb")
+    result = score_file(proof.full, json.dumps(handed(path, "")).encode())
+    assert (proof.solved.score, result.score) == (1, 0)
+
+
 def test_output_that_changes_from_run_to_run_is_not_released(tmp_path):
     test = "# NBVAL_CHECK_OUTPUT\nimport uuid\nprint(root(4), uuid.uuid4())"
     with pytest.raises(InputError, match="other output on each run"):

@@ -95,6 +95,7 @@ def unclear(submissions):
         ("ada/cs_1_2_x.ipynb|alan/cs_1_2_x.ipynb", "ada alan"),
         ("north/ada/hw1.ipynb|north/bo/hw1.ipynb|south/cy/hw1.ipynb", "ada bo cy"),
         ("submitted/ada/week1/hw1.ipynb", "ada"),
+        ("group1_11_900_hw1.ipynb|team2_LATE_12_901_hw1.ipynb", "group1 team2"),
         ("101/hw1.ipynb|7/hw1.ipynb", "101 7"),
         ("group 1/hw1.ipynb|group 2/hw1.ipynb", "group 1|group 2"),
         ("s-1.ipynb|s-2.ipynb|smith1.ipynb|smith2.ipynb", "s-1 s-2 smith1 smith2"),
@@ -280,7 +281,7 @@ Li,Wei,2,A2,wl3,Mon
 Student,Test,99,,x,Mon
 """,
     f"""Student;ID;SIS User ID;SIS Login ID;Section
-    Points Possible;;;;
+    Puntos posibles;;;;
 Lovelace, Ada;11;A1;al7;Mon
 Li, Wei;2;A2;wl3;Mon
 Prueba, Estudiante de;99;;{"3f" * 20};Mon
