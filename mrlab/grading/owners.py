@@ -73,6 +73,7 @@ class Owners:
         repeated = Counter(name for names in inner.values() if len(names) == 1 for name in names)
         for folder, held in folders.items():
             own, depth = votes.get(folder, 0), len(folder)
+            # The nearest evidence counts: its neighbours, other sections, and then all the rest.
             lead = by_depth[depth] - own or int(depth in self._depths) or by_depth.total() - own
             is_students = self._is_students(folder, held, inner[folder], repeated, lead)
             if is_students:
@@ -86,7 +87,10 @@ class Owners:
     def _is_students(
         self, folder: Names, held: list[File], inner: set[str], repeated: Counter[str], lead: int
     ) -> bool | None:
-        """Whether a folder is one student's, or None if there is no telling."""
+        """Whether a folder is one student's, or None if there is no telling.
+
+        `inner` has the names within it. `lead` is above 0 if most other folders are students'.
+        """
         if not inner or self._words.is_known(folder[-1]):
             return True
         if any(map(self._words.is_known, inner)):
@@ -149,13 +153,14 @@ class Owners:
     def _part_rivals(self) -> None:
         """`algo_7_100_ada` and `algo_7_101_bob` may be one student's uploads, or two students'.
 
-        In a real download from Canvas, some student kept a plain name such as hw1.
+        In a real download from Canvas, some students kept the name that the file was given.
         """
         uploaded = {f: o.upload for f, o in self.of.items() if o.upload and o.upload.canvas_id}
         originals = defaultdict(set)
         for file in self._copies & uploaded.keys():
             originals[uploaded[file].canvas_id].add(self._words.person(uploaded[file].original))
-        if any("" in names for names in originals.values()):
+        users = Counter(name for names in originals.values() for name in names)
+        if "" in users or max(users.values(), default=0) > 1:
             return
         for file, upload in uploaded.items():
             if len(originals[upload.canvas_id]) > 1:

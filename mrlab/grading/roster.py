@@ -37,7 +37,7 @@ class Student:
 
 
 def read_roster(path: Path) -> list[dict[str, str]]:
-    rows = []
+    rows: list[dict[str, str]] = []
     for where, row in read_sheet(path):
         if not row.keys() & {*_NAMES, *_LOGINS, *_IDS, *_LAST_NAMES}:
             raise InputError(

@@ -98,7 +98,9 @@ def one_submission(folder: Path, assignment: Assignment) -> Submission:
 
 
 def _folder_names(assignment: Assignment) -> set[str]:
-    return {assignment.name, assignment.folder.resolve().name} - {""}
+    """What a student's folder for it may be called. In nbgrader, source/ps1 has ada/ps1."""
+    folder = assignment.folder.resolve()
+    return {assignment.name, folder.name} if folder.parent.name == "source" else {assignment.name}
 
 
 def _of_this_assignment(files: list[File], assignment: Assignment) -> list[File]:

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from types import SimpleNamespace
 
 import nbformat
@@ -13,6 +14,7 @@ from mrlab.errors import InputError
 from mrlab.grading.assignment import from_source
 from mrlab.grading.notebook import read_notebook
 from mrlab.grading.releasing import release
+from tests.grading.gradescope import Container
 from tests.grading.helpers import answer, cell_of, graded, mrlab, read_rows, source_cells, write
 
 pytestmark = pytest.mark.xdist_group("sources")
@@ -172,6 +174,15 @@ def test_a_student_has_one_total_for_all_the_notebooks(course):
         ("swapped", "3", "7", "ok"),
         ("torn", "1", "7", "notebook missing; damaged file; several files"),
     ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs it with bash")
+def test_gradescope_takes_the_notebooks_together(course, tmp_path):
+    container = Container(tmp_path, course.source)
+    write(tmp_path / "submission/first.ipynb", course.solved("problem1"))
+    write(tmp_path / "submission/second.ipynb", course.solved("problem2"))
+    tests = container.run(os.environ | {"PYTHON": sys.executable})["tests"]
+    assert [(t["name"], t["score"]) for t in tests] == [("problem1/q1", 1), ("problem2/q1", 2)]
 
 
 @pytest.mark.parametrize("has_record", [True, False])

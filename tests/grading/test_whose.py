@@ -96,6 +96,7 @@ def unclear(submissions):
         ("north/ada/hw1.ipynb|north/bo/hw1.ipynb|south/cy/hw1.ipynb", "ada bo cy"),
         ("submitted/ada/week1/hw1.ipynb", "ada"),
         ("group1_11_900_hw1.ipynb|team2_LATE_12_901_hw1.ipynb", "group1 team2"),
+        ("a_1_5_count.ipynb|a_1_6_mine.ipynb|b_2_7_count.ipynb", "a b"),
         ("101/hw1.ipynb|7/hw1.ipynb", "101 7"),
         ("group 1/hw1.ipynb|group 2/hw1.ipynb", "group 1|group 2"),
         ("s-1.ipynb|s-2.ipynb|smith1.ipynb|smith2.ipynb", "s-1 s-2 smith1 smith2"),
