@@ -1,12 +1,9 @@
 """A job's output beside the right one: how they differ, and the least input that shows it."""
 
-import pickle
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
-
-import cloudpickle
 
 from mrlab.checking.answers import Verdict, compare, differing, freeze, show
 from mrlab.checking.shrinking import shrink
@@ -18,6 +15,7 @@ from mrlab.grading.tolerance import is_approx, nearness, settled
 from mrlab.grading.verdicts import listed
 from mrlab.inputs.memory import MemorySource
 from mrlab.job import Job
+from mrlab.shipping import dumps, loads
 from mrlab.tasks.printing import catching_prints
 
 Frozen = list[tuple[Any, Any]]
@@ -103,8 +101,8 @@ def smallest_case(jobs: list[Job], records: list[Pair], oracle: Any, tolerance: 
     """The least input on which `jobs` and the function `oracle` disagree, or nothing."""
 
     def both(some: list[bytes]) -> tuple[Frozen, Frozen]:
-        got = output_of(jobs, MemorySource([pickle.loads(record) for record in some]))
-        return frozen(got), answer_for(oracle, map(pickle.loads, some), got, tolerance)
+        got = output_of(jobs, MemorySource([loads(record) for record in some]))
+        return frozen(got), answer_for(oracle, map(loads, some), got, tolerance)
 
     def disagree(some: list[bytes]) -> bool:
         try:
@@ -113,14 +111,14 @@ def smallest_case(jobs: list[Job], records: list[Pair], oracle: Any, tolerance: 
             return False  # a part of the input need not be a fair input
 
     with catching_prints():
-        kept = [cloudpickle.dumps(record) for record in records[:_LARGEST_TO_SHRINK]]
+        kept = [dumps(record) for record in records[:_LARGEST_TO_SHRINK]]
         if not disagree(kept):
             return ""
         few, _ = shrink(kept, disagree, trim=True)
         got, wanted = both(few)
     if same(got, wanted):  # the job is not deterministic
         return ""
-    shown = shown_input([pickle.loads(record) for record in few])
+    shown = shown_input([loads(record) for record in few])
     return f"Smallest input that shows it:\n{shown}\nOn that input:\n{differences(got, wanted)}"
 
 
