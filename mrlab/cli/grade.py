@@ -6,8 +6,7 @@ import sys
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 
-import psutil
-
+from mrlab import machine
 from mrlab.cli.options import (
     add_confinement_options,
     add_limit_options,
@@ -150,7 +149,7 @@ def _jobs(asked: int | None, limits: Limits) -> int:
     if asked is not None:
         return whole_number("--jobs", asked, least=1)
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return max(1, min(cores, int(psutil.virtual_memory().total / 2**20 / limits.memory)))
+    return max(1, min(cores, int(machine.memory() / 2**20 / limits.memory)))
 
 
 def _grade_all(batch: Batch, submissions: list[Submission], jobs: int) -> dict[str, Result]:
