@@ -5,8 +5,6 @@ So that file is written first of all, and again after each test.
 """
 
 import json
-import os
-import random
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -26,7 +24,6 @@ from mrlab.grading.submissions import one_submission
 from mrlab.grading.visible import summarise
 
 OWN_MEMORY = 200  # MB for this process, the runner and Gradescope's own program
-_MEMORY_PER_CORE = 300  # MB: a notebook starts a worker for each core that it sees
 _LEAST_FOR_FEEDBACK = 10  # seconds
 _UNFINISHED = (
     "Grading stopped before its end. These are the marks earned until then. "
@@ -60,7 +57,6 @@ def autograde(source: Path, root: Path) -> None:
     full, visible = (_assignment(source, name) for name in ("full", "visible"))
     deadline = settings.deadline(full)
     write(_report(full, Result(), Result(), _UNFINISHED))
-    _keep_to_cores(max(2, int(full.limits.memory / _MEMORY_PER_CORE)))
     confinement = _confinement([source, root / "submission", root / "results"], settings)
     with Runners(confinement, deadline=deadline) as runners:
         # The JSON does not record that the visible one must go without hidden/.
@@ -73,12 +69,6 @@ def _assignment(source: Path, name: str) -> Assignment:
     memory = min(assignment.limits.memory, machine.memory() // 2**20 - OWN_MEMORY)
     limits = replace(assignment.limits, memory=memory)
     return replace(assignment, folder=source / "assignment", limits=limits)
-
-
-def _keep_to_cores(most: int) -> None:
-    """A small container still sees all the cores of its host."""
-    if sys.platform == "linux" and len(cores := os.sched_getaffinity(0)) > most:
-        os.sched_setaffinity(0, random.sample(sorted(cores), most))  # not those of its neighbours
 
 
 def _confinement(private: list[Path], settings: Settings) -> Confinement | None:

@@ -95,10 +95,9 @@ def test_the_marks_so_far_outlive_a_container_that_cannot_confine_and_is_ended(t
 def test_a_notebook_is_held_to_the_containers_memory(tmp_path, monkeypatch):
     container = with_tests(tmp_path, ["import time; kept = b'x' * 2**29; time.sleep(99)", ""])
     monkeypatch.setattr(autograder.machine, "memory", lambda: 600 * 2**20)
-    monkeypatch.setattr(autograder, "_keep_to_cores", (cores := []).append)
     autograder.autograde(tmp_path / "source", tmp_path)
     results = container.results()
-    assert scores(results) == [0, 1] and "over 400 MB" in results["output"] and cores == [2]
+    assert scores(results) == [0, 1] and "over 400 MB" in results["output"]
 
 
 @given(st.lists(st.floats(0, 5000), min_size=1, max_size=40), st.floats(60, 2400))
