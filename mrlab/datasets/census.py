@@ -1,6 +1,7 @@
 """Made-up census forms, for the clerks of the census analogy to count."""
 
 import random
+from functools import cache
 from numbers import Real
 
 from mrlab.datasets.real import cities
@@ -32,13 +33,19 @@ def census_forms(n: int, seed: int = 0, bad: float = 0.0) -> Source:
         raise InputError(f"bad is a fraction from 0 to 1, such as 0.02 for 2%, but it is {bad!r}.")
     chance = random.Random(whole_number("seed", seed, least=0, error=InputError))
 
-    places = [place for _, place in cities()]
-    homes = chance.choices(places, [place["population"] for place in places], k=n)
+    homes = chance.choices(*_towns(), k=n)
     sizes = chance.choices(list(_HOUSEHOLD_WEIGHTS), list(_HOUSEHOLD_WEIGHTS.values()), k=n)
     forms = [
-        {"city": home["name"], "state": home["state"], "people": people}
-        for home, people in zip(homes, sizes, strict=True)
+        {"city": city, "state": state, "people": people}
+        for (city, state), people in zip(homes, sizes, strict=True)
     ]
     for form in chance.sample(forms, round(n * float(bad))):
         form["people"] = chance.choice(_ILLEGIBLE)
     return MemorySource(list(enumerate(forms, 1)), "form", plural(n, "synthetic census form"))
+
+
+@cache  # a homework's tests ask for forms again and again
+def _towns() -> tuple[list[tuple[str, str]], list[int]]:
+    """Each city with its state, and its people."""
+    rows = [row for _, row in cities()]
+    return [(row["name"], row["state"]) for row in rows], [row["population"] for row in rows]

@@ -14,10 +14,13 @@ def main() -> None:
     sys.modules["debugpy"] = None  # type: ignore[assignment]  # it would double the time to start
     from ipykernel.kernelapp import IPKernelApp
 
+    from mrlab.checking.processes import keep_warm
+
     app = IPKernelApp.instance()
     app.initialize([*sys.argv[1:], "--HistoryManager.enabled=False"])
     del sys.modules["debugpy"]
     _prepare(app.shell)
+    keep_warm()  # the grader ends all of this kernel's processes
     gc.freeze()
     gc.enable()
     app.start()

@@ -1,16 +1,14 @@
 """Counts and ends what a notebook started. Workers leave its process group, so go by descent."""
 
 import ctypes
-import math
 import sys
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-_FRESH = 0.1  # seconds
+from mrlab.machine.processes import memory_of
 
 
 def adopt_orphans() -> None:
@@ -32,27 +30,24 @@ class Family:
     def __init__(self, pid: int) -> None:
         self._ancestor = psutil.Process(pid)
         self._seen: set[psutil.Process] = set()
-        self._looked = -math.inf
+        self._all_ids: set[int] = set()  # on the machine, at the last look
 
     def members(self) -> list[psutil.Process]:
-        self._looked = time.monotonic()
-        with suppress(psutil.Error):
-            self._seen.update(self._ancestor.children(recursive=True))
+        # Finding descendants means reading about every process, so wait until there is a new one.
+        before, self._all_ids = self._all_ids, set(psutil.pids())
+        if self._all_ids - before:
+            with suppress(psutil.Error):
+                self._seen.update(self._ancestor.children(recursive=True))
         self._seen = set(filter(_is_alive, self._seen))
         return list(self._seen)
 
     def megabytes(self) -> float:
-        # Finding new members means reading about every process, which is too slow for each cell.
-        is_recent = time.monotonic() - self._looked < _FRESH
-        used = 0
-        for process in self._seen if is_recent else self.members():
-            with suppress(psutil.Error):
-                used += process.memory_info().rss
-        return used / 2**20
+        return memory_of(self.members()) / 2**20
 
     def end(self) -> None:
         # One may start another just before it is killed, so look again until none is left.
         for _ in range(100):
+            self._all_ids.clear()  # a new process may have been given an old id
             if not (members := self.members()):
                 return
             _kill(members)
