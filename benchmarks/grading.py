@@ -51,7 +51,7 @@ FATES += ["ok"] * 33 + ["used workers"] * 4 + ["metadata lost", "late"] * 3
 def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("--students", type=int, help="200, or 50 with --nbgrader")
+    add("--students", type=int, help="200, or 40 with --nbgrader")
     add("--jobs", type=int, help="in place of mrlab's default")
     add("--keep", type=Path, metavar="DIR", help="where to leave the grades")
     add("--nbgrader", action="store_true", help="compare with nbgrader, from the peers extra")
@@ -62,7 +62,7 @@ def arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = arguments()
-    count = args.students or (50 if args.nbgrader else 200)
+    count = args.students or (40 if args.nbgrader else 200)
     fates = cycle(["ok"] if args.ordinary else FATES)
     students = [Student(number, next(fates), args.same_cells) for number in range(count)]
     with tempfile.TemporaryDirectory() as scratch:
