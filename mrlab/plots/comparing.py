@@ -6,14 +6,17 @@ from numbers import Real
 from typing import Any
 
 from mrlab.display import plural, short
+from mrlab.drawing import charts
+from mrlab.drawing.charts import Json, literal, rounded
+from mrlab.drawing.palette import COLOURS
 from mrlab.errors import MrlabError, did_you_mean
-from mrlab.plots import figure as look
-from mrlab.plots.figure import Figure, figure, literal, rounded
+from mrlab.plots.figure import Figure, figure
 from mrlab.plots.sources import labelled, trace_of
 from mrlab.trace import Trace
 
 _MEASURES = ("seconds", "attempts", "backups")
 _MOST_MARKERS = 40
+_DASHES = ("solid", "dash", "dot", "dashdot")
 
 
 def compare(runs: Mapping[Any, Any], *, measure: str | Iterable[str] = "seconds") -> Figure:
@@ -32,23 +35,23 @@ def compare(runs: Mapping[Any, Any], *, measure: str | Iterable[str] = "seconds"
     names = [literal(label, 30) for label in named]
     marks, axes, said = [], {}, []
     for p, (name, domain) in enumerate(
-        zip(measures, look.panels(len(measures), 0.05), strict=True)
+        zip(measures, charts.panels(len(measures), 0.05), strict=True)
     ):
-        values, n = _measured(things, name), look.suffix(p)
-        marks.append(_bars(values, look.COLOURS[p]) | {"xaxis": f"x{n}"})
+        values, n = _measured(things, name), charts.suffix(p)
+        marks.append(charts.bars(values, COLOURS[p]) | {"xaxis": f"x{n}"})
         room = 1 + 0.16 * len(measures)  # for the number at the end of the longest bar
         ends = [rounded(room * min(0, *values)), rounded(room * max(0, *values)) or 1]
         axes[f"xaxis{n}"] = {"domain": domain, "title": literal(name), "range": ends}
         if not (on_a_clock and name in _MEASURES):
-            said += [f"{label}: {look.amount(v)}" for label, v in zip(named, values, strict=True)]
+            said += [f"{label}: {charts.amount(v)}" for label, v in zip(named, values, strict=True)]
     title = ", ".join(measures).replace("_", " ")
     return figure(
         literal(title[:1].upper() + title[1:], 80),
         marks,
         summary="; ".join(said),
-        left=look.room_for(names),
+        left=charts.room_for(names),
         height=130 + len(names) * (44 if len(names) < 7 else 26),
-        yaxis=look.named_axis(names, most=len(names), downward=True),
+        yaxis=charts.named_axis(names, most=len(names), downward=True),
         **axes,
     )
 
@@ -73,19 +76,6 @@ def _measures(trace: Trace) -> dict[str, float]:
     return dict(zip(_MEASURES, totals, strict=True)) | trace.about.get("counters", {})
 
 
-def _bars(values: list[float], colour: str) -> dict[str, Any]:
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "x": values,
-        "y": list(range(len(values))),
-        "text": [look.amount(value) for value in values],
-        "textposition": "outside",
-        "hoverinfo": "x",
-        "marker": {"color": colour},
-    }
-
-
 def lines(
     curves: Mapping[Any, Any], *, title: str = "", x: str = "", y: str = "", log: str = ""
 ) -> Figure:
@@ -93,7 +83,7 @@ def lines(
 
     `x` and `y` name the axes. `log` is "x", "y" or "xy", for those that are logarithmic.
     """
-    named = labelled(curves, "lines", '{"speed-up": {1: 1.0, 2: 1.9}}', len(look.COLOURS))
+    named = labelled(curves, "lines", '{"speed-up": {1: 1.0, 2: 1.9}}', len(COLOURS))
     if log not in ("", "x", "y", "xy"):
         raise MrlabError(f'log must be "x", "y" or "xy", but it is {short(log)}.')
     marks = [_curve(label, _points(label, c), n) for n, (label, c) in enumerate(named.items())]
@@ -108,7 +98,7 @@ def lines(
         marks,
         summary="; ".join(f"{label}: {size}" for label, size in zip(named, sizes, strict=True)),
         showlegend=len(marks) > 1,
-        **axes,  # type: ignore[arg-type]
+        **axes,
     )
 
 
@@ -125,13 +115,13 @@ def _points(label: str, curve: Any) -> list[tuple[float, float]]:
     return [(float(x), float(y)) for x, y in points]
 
 
-def _curve(label: str, points: list[tuple[float, float]], style: int) -> dict[str, Any]:
+def _curve(label: str, points: list[tuple[float, float]], style: int) -> Json:
     return {
         "name": literal(label, 30),
         "x": [x for x, _ in points],
         "y": [y for _, y in points],
         "mode": "lines+markers" if len(points) <= _MOST_MARKERS else "lines",
-        "line": {"color": look.COLOURS[style], "dash": look.DASHES[style % 4], "width": 2.5},
+        "line": {"color": COLOURS[style], "dash": _DASHES[style % 4], "width": 2.5},
     }
 
 
@@ -150,7 +140,7 @@ def gfs_throughput(results: Any) -> Figure:
                 f"plots.gfs_throughput was given {short(rates)}. It needs what gfs.throughput "
                 f"returns, as in plots.gfs_throughput({example})."
             )
-        n, domain, rates = look.suffix(p), look.panels(len(named), 0.07)[p], sorted(rates)
+        n, domain, rates = charts.suffix(p), charts.panels(len(named), 0.07)[p], sorted(rates)
         where = {"xaxis": f"x{n}", "yaxis": f"y{n}", "showlegend": p == 0}
         measured = _curve("all clients", [(r.clients, rounded(r.mb_a_second)) for r in rates], 0)
         limit = _curve("network limit", _limit(rates), 1)
@@ -158,11 +148,11 @@ def gfs_throughput(results: Any) -> Figure:
         top = rounded(1.17 * max(rate.network_limit for rate in rates))
         axes[f"xaxis{n}"] = {"domain": domain, "title": "clients", "rangemode": "tozero"}
         axes[f"yaxis{n}"] = {"anchor": f"x{n}", "range": [0, top], "title": "" if p else "MB/s"}
-        notes.append(look.note(f"<b>{literal(label, 24)}</b>", sum(domain) / 2, 0.9))
+        notes.append(charts.note(f"<b>{literal(label, 24)}</b>", sum(domain) / 2, 0.9))
         last = rates[-1]
         said.append(f"{label} {last.mb_a_second:.0f} of {last.network_limit:.0f} MB/s".strip())
     title = "GFS throughput against its limits"
-    return figure(title, marks, summary="; ".join(said), showlegend=True, annotations=notes, **axes)  # type: ignore[arg-type]
+    return figure(title, marks, summary="; ".join(said), showlegend=True, annotations=notes, **axes)
 
 
 def _limit(rates: list[Any]) -> list[tuple[float, float]]:

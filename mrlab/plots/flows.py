@@ -6,9 +6,11 @@ from typing import Any
 import networkx
 
 from mrlab.display import plural, short
+from mrlab.drawing import charts
+from mrlab.drawing.charts import Json, literal
+from mrlab.drawing.palette import BLUE, GREY, INK, SKY, colour
 from mrlab.errors import MrlabError
-from mrlab.plots import figure as look
-from mrlab.plots.figure import Figure, figure, literal
+from mrlab.plots.figure import Figure, figure
 from mrlab.plots.sources import shuffled
 
 _MOST_IN_A_LAYER = 12
@@ -19,26 +21,26 @@ def shuffle_matrix(run: Any, *, measure: str = "records") -> Figure:
     """How many "records" or "bytes" each map task sent to each reducer."""
     trace, matrix = shuffled(run, "shuffle_matrix", measure)
     maps, reduces = len(matrix), len(matrix[0])
-    cells: dict[str, Any] = {
+    cells: Json = {
         "type": "heatmap",
         "z": matrix,
         "zmin": 0,
         "zmax": max(map(max, matrix)) or 1,
-        "colorscale": [[0, "#F4F9FD"], [1, look.BLUE]],
+        "colorscale": [[0, "#F4F9FD"], [1, BLUE]],
         "hovertemplate": f"%{{y}} to %{{x}}: %{{z:,}} {measure}<extra></extra>",
     }
     if maps <= 24 and reduces <= 10:
         cells |= {"texttemplate": "%{z:,}", "showscale": False, "xgap": 2, "ygap": 2}
-        cells |= {"colorscale": [[0, "#F4F9FD"], [1, look.SKY]], "textfont": {"color": look.INK}}
+        cells |= {"colorscale": [[0, "#F4F9FD"], [1, SKY]], "textfont": {"color": INK}}
     names = [f"map-{m}" for m in range(maps)]
     return figure(
         f"The shuffle of {literal(trace.about['name'])}: {sum(map(sum, matrix)):,} {measure}",
         [cells],
         summary=f"{plural(maps, 'map task')} by {plural(reduces, 'reducer')}",
-        left=look.room_for(names),
+        left=charts.room_for(names),
         height=130 + min(maps, 20) * (40 if maps < 7 else 26),
         xaxis=_reducers(reduces),
-        yaxis=look.named_axis(names, most=24, downward=True),
+        yaxis=charts.named_axis(names, most=24, downward=True),
     )
 
 
@@ -57,15 +59,15 @@ def reducer_load(run: Any, *, measure: str = "records") -> Figure:
         "insidetextfont": {"color": ["black" if r % 8 else "white" for r in range(len(loads))]},
         "textangle": 0,
         "hovertemplate": f"%{{x}}: %{{y:,}} {measure}<extra></extra>",
-        "marker": {"color": [look.COLOURS[r % len(look.COLOURS)] for r in range(len(loads))]},
+        "marker": {"color": [colour(r) for r in range(len(loads))]},
         "showlegend": False,
     }
     even = {
-        "name": f"an even share: {look.amount(mean)}",
+        "name": f"an even share: {charts.amount(mean)}",
         "x": [-0.6, len(loads) - 0.4],
-        "y": [look.rounded(mean)] * 2,
+        "y": [charts.rounded(mean)] * 2,
         "mode": "lines",
-        "line": {"color": look.INK, "dash": "dash", "width": 1.5},
+        "line": {"color": INK, "dash": "dash", "width": 1.5},
         "zorder": -1,
     }
     skew = f"the busiest has {most / mean:.2f} times the mean" if most else "nothing was sent"
@@ -75,14 +77,14 @@ def reducer_load(run: Any, *, measure: str = "records") -> Figure:
         summary=f"{min(loads):,} to {most:,} {measure}",
         showlegend=True,
         xaxis=_reducers(len(loads)),
-        yaxis={"title": measure, "range": [0, look.rounded(most * 1.05) or 1]},
+        yaxis={"title": measure, "range": [0, charts.rounded(most * 1.05) or 1]},
     )
 
 
-def _reducers(count: int) -> dict[str, Any]:
+def _reducers(count: int) -> Json:
     if count <= 8:
-        return look.named_axis([f"reduce-{r}" for r in range(count)], most=8)
-    return look.named_axis([str(r) for r in range(count)], most=20) | {"title": "reducer"}
+        return charts.named_axis([f"reduce-{r}" for r in range(count)], most=8)
+    return charts.named_axis([str(r) for r in range(count)], most=20) | {"title": "reducer"}
 
 
 def dataflow(run: Any) -> Figure:
@@ -148,30 +150,26 @@ def _layers(graph: networkx.DiGraph) -> tuple[list[list[str]], dict[Any, str]]:
 def _colour(node: str) -> str:
     kind, _, index = node.partition("-")
     is_partition = kind == "reduce" and index.isdigit()
-    return look.COLOURS[int(index) % len(look.COLOURS)] if is_partition else look.GREY
+    return colour(int(index)) if is_partition else GREY
 
 
-def _edges(
-    flows: dict[tuple[str, str], int], places: dict[str, tuple[int, float]]
-) -> list[dict[str, Any]]:
+def _edges(flows: dict[tuple[str, str], int], places: dict[str, tuple[int, float]]) -> list[Json]:
     """Plotly gives a line one width and colour, so edges that share both are drawn as one."""
     most = max(flows.values(), default=0)
     alike: dict[tuple[str, int], list[Any]] = defaultdict(list)
     for (source, target), records in flows.items():
         if records:
-            colour = _colour(source if source.startswith("reduce") else target)
+            tint = _colour(source if source.startswith("reduce") else target)
             width = 1 + round(_WIDTHS * records / most)
-            alike[colour, width] += [places[source], places[target], (None, None)]
+            alike[tint, width] += [places[source], places[target], (None, None)]
     return [
         {"x": [x for x, _ in ends], "y": [y for _, y in ends], "mode": "lines", "hoverinfo": "skip"}
-        | {"line": {"color": colour, "width": width}, "opacity": 0.7}
-        for (colour, width), ends in alike.items()
+        | {"line": {"color": tint, "width": width}, "opacity": 0.7}
+        for (tint, width), ends in alike.items()
     ]
 
 
-def _nodes(
-    flows: dict[tuple[str, str], int], places: dict[str, tuple[int, float]]
-) -> dict[str, Any]:
+def _nodes(flows: dict[tuple[str, str], int], places: dict[str, tuple[int, float]]) -> Json:
     def through(node: str, end: int) -> int:
         return sum(records for edge, records in flows.items() if edge[end] == node)
 

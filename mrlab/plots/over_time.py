@@ -1,30 +1,17 @@
 """Plots against the clock: who ran what and when, and how fast the data moved."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from mrlab.drawing import charts
+from mrlab.drawing.charts import Json, literal, rounded
+from mrlab.drawing.palette import COLOURS, INK
+from mrlab.drawing.timeline import Bar, Timeline
 from mrlab.errors import MrlabError, whole_number
-from mrlab.plots import figure as look
-from mrlab.plots.figure import Figure, figure, literal, rounded
+from mrlab.plots.figure import Figure, figure
 from mrlab.plots.sources import labelled, trace_of
-from mrlab.trace import Attempt, Trace
+from mrlab.trace import Trace
 
-# What became of an attempt: its colour, and a pattern so that colour is never the only sign.
-# Patterned bars have paler tints of the palette, so that their names can be read.
-_FATES = {
-    "map": (look.SKY, ""),
-    "reduce": (look.ORANGE, ""),
-    "backup": ("#4DBB9D", "."),
-    "output lost": ("#DBA1C1", "/"),
-    "failed or killed": ("#E8825A", "x"),
-    "stopped": ("#BBBBBB", "\\"),
-}
-_OUTCOMES = {
-    "output_lost": "output lost",
-    **dict.fromkeys(["failed", "worker_lost", "fetch_failed"], "failed or killed"),
-    **dict.fromkeys(["outrun", "cancelled"], "stopped"),
-}
 _STREAMS = {"input": "read", "shuffle": "copy", "output": "write"}
 _SLICES = 120
 
@@ -36,105 +23,44 @@ def timeline(run: Any, *, workers: int = 20) -> Figure:
     trouble, and a spread of the rest. Several simulated jobs are coloured by job.
     """
     trace = trace_of(run, "timeline")
-    by_worker: dict[str, list[Attempt]] = defaultdict(list)
-    for attempt in trace.attempts:
-        by_worker[attempt.worker].append(attempt)
-    shown = _worth_showing(by_worker, whole_number("workers", workers, least=1), trace)
-    lanes = [(name, lane) for name in shown for lane in _lanes(by_worker[name], trace)]
+    drawn = Timeline(trace, whole_number("workers", workers, least=1), by_job=True)
+    lanes = [(name, lane) for name, bars in drawn.workers.items() for lane in _lanes(bars)]
     rows = [name for name, _ in lanes]
     names = [literal(name) if rows.index(name) == row else "" for row, name in enumerate(rows)]
-    groups: dict[str, list[tuple[int, Attempt]]] = defaultdict(list)
-    jobs = [job["name"] for job in trace.about.get("jobs", [])]
-    for row, (_, lane) in enumerate(lanes):
-        for attempt in lane:
-            groups[attempt.job if len(jobs) > 1 else _fate(attempt)].append((row, attempt))
-    styles = _job_styles(jobs) if len(jobs) > 1 else _FATES
-    marks = [_bars(name, groups[name], *styles[name], trace) for name in styles if name in groups]
-    marks += _moments(trace, rows, barrier=len(jobs) < 2)
-    some = f", on {len(shown)} of {len(by_worker):,} workers" if len(shown) < len(by_worker) else ""
+    marks = drawn.marks([lane for _, lane in lanes], lambda bar: _label(bar, trace.duration or 1))
+    marks += _moments(trace, rows, barrier=not drawn.by_job)
+    shown, busy = len(drawn.workers), drawn.busy_workers
+    some = f", on {shown} of {busy:,} workers" if shown < busy else ""
     return figure(
         f"Attempts of {literal(trace.about.get('name', 'the job'))}{some}",
         marks,
-        left=look.room_for(names),
+        left=charts.room_for(names),
         height=160 + max(1, len(lanes)) * (50 if len(lanes) < 7 else 22),
         showlegend=True,
         barmode="overlay",
         xaxis={"title": "seconds", "range": [0, rounded(trace.duration * 1.02) or 1]},
-        yaxis=look.named_axis(names, most=len(names) or 1, downward=True),
+        yaxis=charts.named_axis(names, most=len(names) or 1, downward=True),
     )
 
 
-def _end(attempt: Attempt, trace: Trace) -> float:
-    return trace.duration if attempt.end is None else attempt.end
-
-
-def _fate(attempt: Attempt) -> str:
-    usual = "backup" if attempt.backup else attempt.task.partition("-")[0]
-    return _OUTCOMES.get(attempt.outcome, usual)
-
-
-def _job_styles(jobs: list[str]) -> dict[str, tuple[str, str]]:
-    colours, patterns = [*look.COLOURS[1:], look.BLUE], ["", "/", ".", "\\", "x"]
-    return {job: (colours[n % 8], patterns[n % 5]) for n, job in enumerate(jobs)}
-
-
-def _worth_showing(by_worker: dict[str, list[Attempt]], most: int, trace: Trace) -> list[str]:
-    names = sorted(by_worker, key=lambda name: (len(name), name))
-    late = sorted(names, key=lambda name: -max(_end(a, trace) for a in by_worker[name]))
-    troubled = [name for name in names if any(a.outcome != "committed" for a in by_worker[name])]
-    spread = names[:: max(1, len(names) // most)]
-    ranked = dict.fromkeys([*late[: -(-most // 3)], *troubled[: most // 3], *spread, *names])
-    chosen = set(list(ranked)[:most])
-    return [name for name in names if name in chosen]
-
-
-def _lanes(attempts: list[Attempt], trace: Trace) -> list[list[Attempt]]:
+def _lanes(bars: list[Bar]) -> list[list[Bar]]:
     """A worker that ran several attempts at once needs as many rows."""
-    lanes: list[list[Attempt]] = []
-    for attempt in attempts:
-        free = next((lane for lane in lanes if _end(lane[-1], trace) <= attempt.start), None)
-        if free is None:
-            lanes.append([attempt])
+    lanes: list[list[Bar]] = []
+    for bar in bars:
+        if free := next((lane for lane in lanes if lane[-1].end <= bar.start), None):
+            free.append(bar)
         else:
-            free.append(attempt)
+            lanes.append([bar])
     return lanes
 
 
-def _bars(
-    name: str, placed: list[tuple[int, Attempt]], colour: str, pattern: str, trace: Trace
-) -> dict[str, Any]:
-    lengths = [_end(attempt, trace) - attempt.start for _, attempt in placed]
-    hatching = {"shape": pattern, "fillmode": "overlay", "fgcolor": "white", "fgopacity": 0.6}
-    hatching |= {"solidity": 0.15, "size": 9}
-    return {
-        "type": "bar",
-        "orientation": "h",
-        "name": literal(name, 20),
-        "y": [row for row, _ in placed],
-        "base": [rounded(attempt.start) for _, attempt in placed],
-        "x": [rounded(length) for length in lengths],
-        "width": 0.8,  # left to itself, plotly fattens a bar up to the next one of its colour
-        "text": [
-            _label(attempt.task, length / (trace.duration or 1))
-            for (_, attempt), length in zip(placed, lengths, strict=True)
-        ],
-        "hovertext": [literal(f"{a.task}: {a.outcome.replace('_', ' ')}") for _, a in placed],
-        "hoverinfo": "text",
-        "textposition": "inside",
-        "insidetextanchor": "middle",
-        "textangle": 0,
-        "textfont": {"color": "black", "size": 13},
-        "marker": {"color": colour, "pattern": hatching, "line": {"color": "white", "width": 1}},
-    }
-
-
-def _label(task: str, share_of_width: float) -> str:
+def _label(bar: Bar, duration: float) -> str:
     """The task's name, or "m3" for "map-3", or nothing: whichever fits its bar."""
-    forms = [task, task[0] + task.partition("-")[2]]
-    return next((literal(form) for form in forms if len(form) + 1 < 75 * share_of_width), "")
+    forms = [bar.task, bar.task[0] + bar.task.partition("-")[2]]
+    return next((f for f in forms if len(f) + 1 < 75 * (bar.end - bar.start) / duration), "")
 
 
-def _moments(trace: Trace, rows: list[str], *, barrier: bool) -> Iterator[dict[str, Any]]:
+def _moments(trace: Trace, rows: list[str], *, barrier: bool) -> Iterator[Json]:
     barriers = [rounded(event.time) for event in trace.events if event.kind == "barrier"]
     if barriers and barrier:
         yield {
@@ -142,7 +68,7 @@ def _moments(trace: Trace, rows: list[str], *, barrier: bool) -> Iterator[dict[s
             "x": [x for time in barriers for x in (time, time, None)],
             "y": [-0.6, len(rows) - 0.4, None] * len(barriers),
             "mode": "lines",
-            "line": {"color": look.INK, "dash": "dash", "width": 1.5},
+            "line": {"color": INK, "dash": "dash", "width": 1.5},
         }
     deaths = [e for e in trace.events if e.kind == "worker_down" and e.details["worker"] in rows]
     if deaths:
@@ -153,7 +79,7 @@ def _moments(trace: Trace, rows: list[str], *, barrier: bool) -> Iterator[dict[s
             "hovertext": [literal(event.text, 100) for event in deaths],
             "hoverinfo": "text",
             "mode": "markers",
-            "marker": {"color": look.INK, "symbol": "x", "size": 13},
+            "marker": {"color": INK, "symbol": "x", "size": 13},
         }
 
 
@@ -181,17 +107,17 @@ def rates(runs: Any) -> Figure:
             "This simulation moved no data, so it has no rates. Give its Workload input_bytes, "
             "shuffle_bytes and output_bytes."
         )
-    columns, rows = look.panels(len(traces), 0.04), look.panels(3, 0.06)[::-1]
-    axes: dict[str, Any] = {}
+    columns, rows = charts.panels(len(traces), 0.04), charts.panels(3, 0.06)[::-1]
+    axes: Json = {}
     marks, notes = [], []
     for c, (label, trace) in enumerate(traces.items()):
         heading = f"{literal(label, 60 // len(traces))}: " if several else ""
-        heading += f"done in {look.amount(trace.duration)} s"
-        notes.append(look.note(heading, sum(columns[c]) / 2, 1))
+        heading += f"done in {charts.amount(trace.duration)} s"
+        notes.append(charts.note(heading, sum(columns[c]) / 2, 1))
         for r, stream in enumerate(_STREAMS):
-            n, top = look.suffix(3 * c + r), max(max(curves[other, stream]) for other in traces)
+            n, top = charts.suffix(3 * c + r), max(max(curves[other, stream]) for other in traces)
             until_done = curves[label, stream][: int(trace.duration / step) + 1]
-            marks.append(_area(stream, until_done, step, look.COLOURS[r], n))
+            marks.append(_area(stream, until_done, step, COLOURS[r], n))
             marks.append(_done(trace.duration, rounded(top * 1.1) or 1, n))
             axes[f"xaxis{n}"] = {"domain": columns[c], "anchor": f"y{n}"} | {
                 "range": [0, rounded(longest * 1.02)],
@@ -205,7 +131,7 @@ def rates(runs: Any) -> Figure:
     return figure(title, marks, height=500, annotations=notes, **axes)
 
 
-def _area(name: str, values: list[float], step: float, colour: str, axes: str) -> dict[str, Any]:
+def _area(name: str, values: list[float], step: float, colour: str, axes: str) -> Json:
     return {
         "name": name,
         "x": [rounded(step * (n + 0.5)) for n in range(len(values))],
@@ -218,8 +144,8 @@ def _area(name: str, values: list[float], step: float, colour: str, axes: str) -
     }
 
 
-def _done(time: float, top: float, axes: str) -> dict[str, Any]:
-    line = {"color": look.INK, "dash": "dash", "width": 1.5}
+def _done(time: float, top: float, axes: str) -> Json:
+    line = {"color": INK, "dash": "dash", "width": 1.5}
     where = {"x": [rounded(time)] * 2, "y": [0, top], "xaxis": f"x{axes}", "yaxis": f"y{axes}"}
     return {"name": "done", "mode": "lines", "line": line, **where}
 
@@ -244,4 +170,4 @@ def _transfers(trace: Trace, stream: str) -> Iterator[tuple[float, float, float]
             if step["name"] == _STREAMS[stream]:
                 yield step["start"], step["end"], step["bytes"] / 1e6
         if records := attempt.details.get("counters", {}).get(f"{counter}_records"):
-            yield attempt.start, _end(attempt, trace), records
+            yield attempt.start, trace.duration if attempt.end is None else attempt.end, records

@@ -2,9 +2,9 @@
 
 To add a view called `thing`:
 
-1. Subclass `View` (or `Replay`, which adds `save_html`) with `_script = "thing"`. Give it
-   `_summary()`, one line that is the same on every run, and `_still()`, drawn with `still.Still`.
-2. Put all that the picture needs into `self._scene`, as plain JSON. Assign a new dict to redraw.
+1. Subclass `View` (or `Playable`, which adds `save_html`) with `_script = "thing"`. Give it
+   `_summary()`, one line that is the same on every run, and `_still()`, made with mrlab.drawing.
+2. Put all that the picture needs into `self._scene`, as a TypedDict. Assign a new one to redraw.
 3. Write static/thing.js, and static/thing.css if mrlab.css is not enough:
 
        import { svg, label } from "./draw.js";
@@ -24,17 +24,26 @@ To add a view called `thing`:
 4. Test it with the fixtures in tests/widgets/conftest.py.
 """
 
-import base64
 import os
-from html import escape
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NotRequired, TypedDict
 
 import anywidget
 import traitlets
 
+from mrlab.drawing import svg
 from mrlab.errors import InputError
 from mrlab.widgets import bundle
+
+LARGEST_STILL = 18_000  # bytes, which base64 makes 24 KB
+
+
+class PlayerStep(TypedDict):
+    """What static/player.js needs of each step of a story."""
+
+    caption: str
+    seconds: float
+    chapter: NotRequired[str | None]
 
 
 class View(anywidget.AnyWidget):
@@ -72,26 +81,21 @@ class View(anywidget.AnyWidget):
         return data | {"text/plain": repr(self), "text/html": self._still_html()}, metadata
 
     def _still_html(self) -> str:
-        # As an image, because notebook viewers strip inline SVG.
-        picture = base64.b64encode(self._still().encode()).decode()
-        return (
-            f'<img class="mrlab-still" alt="{escape(self._summary())}" style="max-width:100%" '
-            f'src="data:image/svg+xml;base64,{picture}">'
-        )
+        return svg.image(self._still(), self._summary())
 
 
-class Replay(View):
+class Playable(View):
     """A view whose scene holds a whole story, so that it plays without Python."""
 
     def save_html(self, path: str | os.PathLike[str]) -> None:
         """Write one web page that plays this, with no need of Python or a network."""
+        page = bundle.page(self._script, self._summary(), self._scene, self._still_html())
         try:
-            Path(path).write_text(self._page(), encoding="utf-8")
+            Path(path).write_text(page, encoding="utf-8")
         except OSError as error:
             raise InputError(
                 f"The page cannot be saved as {path}: {error.strerror}. Choose another path."
             ) from None
 
-    def _page(self) -> str:
-        state = {"_scene": self._scene}
-        return bundle.page(self._script, self._summary(), state, self._still_html())
+
+Replay = Playable

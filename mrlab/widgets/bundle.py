@@ -7,9 +7,12 @@ There is no build step. In return the modules keep to two forms, each at the sta
 import json
 import re
 from html import escape
+from itertools import chain
 from pathlib import Path
 from string import Template
-from typing import Any
+
+from mrlab.drawing import palette
+from mrlab.drawing.svg import Svg, tag
 
 STATIC = Path(__file__).with_name("static")
 
@@ -23,39 +26,50 @@ def script(view: str) -> str:
 
 
 def stylesheet(view: str) -> str:
-    own = STATIC / f"{view}.css"
-    return _read("mrlab.css") + (_read(own.name) if own.exists() else "")
+    """The palette, mrlab.css, and the stylesheet of each of the view's modules that has one."""
+    colours = "".join(f"--mr-{name}: {colour}; " for name, colour in palette.EITHER.items())
+    names = [name for name in ["mrlab", *_needed(view)] if (STATIC / f"{name}.css").exists()]
+    return f".mrlab {{ {colours}}}\n" + "".join(_read(f"{name}.css") for name in names)
 
 
-def page(view: str, title: str, state: dict[str, Any], still: str) -> str:
-    """A web page that draws `view` from `state`, and asks for no other file."""
+def still_styles(view: str) -> Svg:
+    """The rules after the last comment in a view's stylesheet, made to stand alone, and small."""
+    rules = _read(f"{view}.css").rpartition("*/")[2]
+    rules = re.sub(rf"\.{view} (?!{{)", "", rules)
+    values = palette.LIGHT | {"mono": "Menlo,Consolas,monospace"}
+    rules = re.sub(r"var\(--mr-(\w+)\)", lambda found: values[found[1]], rules)
+    return tag("style", "", re.sub(r"\s*([{};,])\s*", r"\1", rules.replace(": ", ":")).strip())
+
+
+def page(view: str, title: str, scene: object, still: str) -> str:
+    """A web page that draws `view` from `scene`, and asks for no other file."""
     return Template(_read("page.html")).substitute(
         title=escape(title),
         stylesheet=stylesheet(view),
         still=still,
         # With no "<" left, a key such as "</script>" cannot end the element that holds it.
-        state=json.dumps(state, separators=(",", ":")).replace("<", "\\u003c"),
+        state=json.dumps({"_scene": scene}, separators=(",", ":")).replace("<", "\\u003c"),
         script=_modules(view),
     )
 
 
+def _needed(module: str) -> list[str]:
+    """A module, after all those that it imports."""
+    imported = (name for _, name in _IMPORT.findall(_read(f"{module}.js")))
+    return list(dict.fromkeys([*chain.from_iterable(map(_needed, imported)), module]))
+
+
 def _modules(view: str) -> str:
-    wrapped: dict[str, str] = {}
-
-    def add(name: str) -> None:
-        if name in wrapped:
-            return
-        source = _read(f"{name}.js")
-        for _, needed in _IMPORT.findall(source):
-            add(needed)
-        exports = ", ".join(exported for _, exported in _EXPORT.findall(source))
-        body = _EXPORT.sub(r"\1", _IMPORT.sub(r'const \1 = modules["\2"];', source))
-        wrapped[name] = f'modules["{name}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
-
-    add("mount")
-    add(view)
+    wrapped = map(_wrapped, dict.fromkeys(_needed("mount") + _needed(view)))
     render = f'const render = modules["mount"].mount(modules["{view}"].render);\n'
-    return "const modules = {};\n" + "".join(wrapped.values()) + render
+    return "const modules = {};\n" + "".join(wrapped) + render
+
+
+def _wrapped(module: str) -> str:
+    source = _read(f"{module}.js")
+    exports = ", ".join(exported for _, exported in _EXPORT.findall(source))
+    body = _EXPORT.sub(r"\1", _IMPORT.sub(r'const \1 = modules["\2"];', source))
+    return f'modules["{module}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
 
 
 def _read(name: str) -> str:

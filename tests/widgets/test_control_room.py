@@ -8,7 +8,7 @@ from mrlab.faults import Kill, KillCoordinator
 from mrlab.simulation import Machines, Outage, Workload, simulate
 from mrlab.trace import Event, Trace
 from mrlab.widgets import ControlRoom
-from mrlab.widgets.control_room.story import Clock
+from mrlab.widgets.control_room.story import JobClock
 
 LINES = ["a b", "b c", "c d", "d a"]
 
@@ -45,7 +45,7 @@ def test_a_failed_job_and_its_second_try_from_a_checkpoint(tmp_path):
 
 def test_the_clock_leaves_out_pauses():
     turns = [(2, "job_paused"), (60, "resumed"), (63, "job_paused")]
-    clock = Clock([Event(time, kind, "") for time, kind in turns])
+    clock = JobClock([Event(time, kind, "") for time, kind in turns])
     assert [clock.read(time) for time in (1, 30, 61, 500)] == [1, 2, 3, 5]
 
 

@@ -6,7 +6,7 @@ import statistics
 from mrlab.display import plural
 from mrlab.trace import Attempt
 from mrlab.widgets.census.office import Office, clock
-from mrlab.widgets.control_room.story import Step, Story
+from mrlab.widgets.control_room.story import JobStory, StoryStep
 
 Told = tuple[str, str]
 
@@ -59,7 +59,7 @@ def _desks(office: Office) -> list[Attempt]:
     return [a for a in attempts if a.outcome == "committed" and a.task.startswith("reduce")]
 
 
-def captions(office: Office, story: Story) -> list[Told]:
+def captions(office: Office, story: JobStory) -> list[Told]:
     sorting, adding = desk_times(office)
     told = []
     for n, step in enumerate(story.steps):
@@ -77,7 +77,7 @@ def captions(office: Office, story: Story) -> list[Told]:
     return told
 
 
-def _reading(office: Office, story: Story, step: Step) -> Told:
+def _reading(office: Office, story: JobStory, step: StoryStep) -> Told:
     maps, then = story.counts(step)[0], clock(step.end)
     office_words = f"By {then}, {maps:,} of {plural(story.maps, 'stack')} are read."
     job_words = f"By {then}, {maps:,} of {plural(story.maps, 'map task')} are complete."
@@ -92,7 +92,7 @@ def _reading(office: Office, story: Story, step: Step) -> Told:
     )
 
 
-def _last_desks(story: Story, step: Step, finished: int) -> Told:
+def _last_desks(story: JobStory, step: StoryStep, finished: int) -> Told:
     done = f"After {clock(step.start)}, {finished:,} of"
     return (
         f"{done} {plural(story.reduces, 'desk')} are done. The census waits for the slowest.",
@@ -110,7 +110,7 @@ def _with_idlers(office: Office, told: Told) -> Told:
     )
 
 
-def _news(office: Office, story: Story, step: Step) -> Told:
+def _news(office: Office, story: JobStory, step: StoryStep) -> Told:
     settings, about = office.settings, step.events[0].details
     if step.kind == "start":
         size = min(settings.stack, settings.forms)
@@ -129,11 +129,11 @@ def _news(office: Office, story: Story, step: Step) -> Told:
         others = sum(event.kind == "fault" for event in step.events) - 1
         more = f" {others:,} more will soon follow." * bool(others)
         return (
-            f"{_office(name).capitalize()} goes home sick, leaving a locked drawer. "
+            f"{in_office_words(name).capitalize()} goes home sick, leaving a locked drawer. "
             f"The supervisor does not know yet.{more}",
             f"{name} dies, and its disk with it. The coordinator does not know yet.{more}",
         )
-    clerk, task = _office(about.get("worker", "")), _office(about.get("task", ""))
+    clerk, task = in_office_words(about.get("worker", "")), in_office_words(about.get("task", ""))
     sentence = {
         "worker_down": f"The supervisor finds that {clerk} is away. {_loss(step)}",
         "worker_joined": f"{clerk.capitalize()} is back at work, with an empty drawer.",
@@ -142,12 +142,12 @@ def _news(office: Office, story: Story, step: Step) -> Told:
         "race": f"{clerk.capitalize()} is first to finish {task}. The other clerk's work on it is "
         "thrown away, so nobody is counted twice.",
         "fetch_failed": f"{task.capitalize()} needs slips from a locked drawer, and must wait.",
-    }.get(step.kind, _office(step.events[0].text))
+    }.get(step.kind, in_office_words(step.events[0].text))
     return sentence, story.caption(step)
 
 
-def _loss(step: Step) -> str:
-    lost = [_office(event.details["task"]) for event in step.consequences["worker_lost"]]
+def _loss(step: StoryStep) -> str:
+    lost = [in_office_words(event.details["task"]) for event in step.consequences["worker_lost"]]
     if drawer := step.consequences["output_lost"]:
         finished = "stack" if len(drawer) == 1 else plural(len(drawer), "stack")
         lost += [f"the {finished} already in the locked drawer"]
@@ -169,6 +169,6 @@ def _result(office: Office) -> Told:
     )
 
 
-def _office(text: str) -> str:
+def in_office_words(text: str) -> str:
     nouns = {"worker": "clerk", "map": "stack", "reduce": "desk"}
     return re.sub(r"(worker|map|reduce)-(?=\d)", lambda found: f"{nouns[found[1]]} ", text)

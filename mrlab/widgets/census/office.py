@@ -32,7 +32,7 @@ Slip = tuple[str, int]  # a city, and the people of one household there
 
 
 @dataclass(frozen=True)
-class Settings:
+class CensusSettings:
     clerks: int
     stack: int
     desks: int
@@ -73,7 +73,7 @@ class Settings:
 class Office:
     """One census, from the forms to the totals."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: CensusSettings) -> None:
         self.settings = settings
         slips = _read_forms(settings.forms, settings.seed, settings.spoiled)
         self.stacks = [slips[n : n + settings.stack] for n in range(0, len(slips), settings.stack)]

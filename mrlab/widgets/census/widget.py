@@ -6,17 +6,17 @@ from typing import Any
 from mrlab.display import plural
 from mrlab.errors import MrlabError
 from mrlab.trace import Trace
-from mrlab.widgets.base import Replay
+from mrlab.widgets.base import Playable
 from mrlab.widgets.census import captions, still
-from mrlab.widgets.census.office import HOUR, Office, Settings, clock
-from mrlab.widgets.control_room.story import Story
+from mrlab.widgets.census.office import HOUR, CensusSettings, Office, clock
+from mrlab.widgets.control_room.story import JobStory
 from mrlab.widgets.control_room.tables import tables
 
 CITIES_SHOWN = 8
 TRIES_SHOWN = 4
 
 
-class Census(Replay):
+class Census(Playable):
     """Count a nation's people by city, with an office of clerks. It is MapReduce without computers.
 
     A supervisor hands out stacks of forms. A clerk writes a slip for each form, and keeps the slips
@@ -66,7 +66,9 @@ class Census(Replay):
         forms: int = 100_000,
         seed: int = 0,
     ) -> None:
-        settings = Settings(clerks, stack, desks, uneven, slow, sick, spoiled, backups, forms, seed)
+        settings = CensusSettings(
+            clerks, stack, desks, uneven, slow, sick, spoiled, backups, forms, seed
+        )
         office = Office(settings)
         super().__init__()
         self._tries: list[dict[str, Any]] = []
@@ -108,7 +110,7 @@ class Census(Replay):
 
     def _show(self, office: Office) -> None:
         self._office = office
-        story = Story(office.trace, marks=captions.desk_times(office), brief=True)
+        story = JobStory(office.trace, marks=captions.desk_times(office), brief=True)
         cities = list(office.totals)[:CITIES_SHOWN]
         took = {"settings": self.settings, "seconds": office.trace.duration}
         self._tries = [*self._tries, took][-TRIES_SHOWN - 1 :]
@@ -134,7 +136,7 @@ class Census(Replay):
         return still.draw(self._office, self._summary())
 
 
-def _steps(office: Office, story: Story, cities: list[str]) -> list[dict[str, Any]]:
+def _steps(office: Office, story: JobStory, cities: list[str]) -> list[dict[str, Any]]:
     place = {city: n for n, city in enumerate(cities)}
     people = [[0] * len(cities) for _ in office.stacks]
     for counted, stack in zip(people, office.stacks, strict=True):

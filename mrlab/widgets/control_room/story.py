@@ -23,7 +23,7 @@ _ROUTINE = {"launched", "committed", "restored", "paused"}
 
 
 @dataclass
-class Step:
+class StoryStep:
     kind: str  # its first event's; or "backup", "race", or "time" if nothing of note opens it
     events: Sequence[Event]
     start: float
@@ -41,7 +41,7 @@ class Step:
         return found
 
 
-class Clock:
+class JobClock:
     """It stops while the job is paused, so that a long pause does not squash the rest."""
 
     def __init__(self, events: list[Event]) -> None:
@@ -57,7 +57,7 @@ class Clock:
         return replace(event, time=self.read(event.time), details=event.details | until)
 
 
-class Story:
+class JobStory:
     """Tasks are numbered here: all the maps, and then all the reduces.
 
     `now` is the time, if the job is still running. `marks` are times at which a step must open.
@@ -67,9 +67,9 @@ class Story:
         self, trace: Trace, *, now: float = 0, marks: Iterable[float] = (), brief: bool = False
     ) -> None:
         # The job may be running on another thread, which records an attempt before its events.
-        events = list(trace.events)
+        self.trace, events = trace, list(trace.events)
         self.attempts = {(a.job, a.task, a.number): a for a in list(trace.attempts)}
-        self.clock = Clock(events)
+        self.clock = JobClock(events)
         self.events = [self.clock.set(event) for event in events] if self.clock.pauses else events
         self.end = self.clock.read(max(now, events[-1].time if events else 0))
         self.simulated = trace.kind == "simulation"
@@ -97,12 +97,12 @@ class Story:
         about = event.details
         return self.attempts[about["job"], about["task"], about["attempt"]]
 
-    def counts(self, step: Step) -> tuple[int, int]:
+    def counts(self, step: StoryStep) -> tuple[int, int]:
         """How many maps and reduces are complete when a step ends."""
         maps = sum(task < self.maps for task in step.complete)
         return maps, len(step.complete) - maps
 
-    def _cut(self, marks: Iterable[float]) -> list[Step]:
+    def _cut(self, marks: Iterable[float]) -> list[StoryStep]:
         kinds = {n: kind for n in range(len(self.events)) if (kind := self._kind(n))}
         chosen = kinds if self.in_full else self._choose(kinds)
         openings = {(n, self.events[n].time): kind for n, kind in chosen.items()}
@@ -118,7 +118,9 @@ class Story:
         places = [(0, 0.0), *sorted(place for place in openings if place[0])]
         ends = [*places[1:], (len(self.events), self.end)]
         return [
-            Step(openings[first, start] if first else "start", self.events[first:last], start, end)
+            StoryStep(
+                openings[first, start] if first else "start", self.events[first:last], start, end
+            )
             for (first, start), (last, end) in zip(places, ends, strict=True)
         ]
 
@@ -159,7 +161,7 @@ class Story:
                     complete.discard(self.task(event))
             step.complete = frozenset(complete)
 
-    def caption(self, step: Step) -> str:
+    def caption(self, step: StoryStep) -> str:
         """What happens in a step, in the coordinator's own words where it has any."""
         if step.kind == "time":
             maps, reduces = self.counts(step)
@@ -181,7 +183,7 @@ class Story:
                 sentences += [event.text for event in events[:2]]
         return " ".join(sentences)
 
-    def seconds(self, step: Step) -> float:
+    def seconds(self, step: StoryStep) -> float:
         """How long a step plays: long enough to read, and longer for a long stretch of time."""
         least = 1.0 if step.kind in _ROUTINE | {"time"} else 3.0
         return round(max(least, 20 * (step.end - step.start) / (self.end or 1)), 2)
@@ -191,8 +193,11 @@ class Story:
         firsts = {step.kind: n for n, step in reversed(list(enumerate(self.steps)))}
         return {firsts[kind]: name for kind, name in names.items() if kind in firsts}
 
-    def span(self, step: Step) -> list[float]:
+    def span(self, step: StoryStep) -> list[float]:
         return [self.rounded(step.start), self.rounded(step.end)]
 
     def rounded(self, time: float) -> float:
         return round(time) if self.end > 1_000 else round(time, 1 if self.end > 100 else 3)
+
+
+Story = JobStory

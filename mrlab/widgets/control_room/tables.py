@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mrlab.trace import Attempt, Event
-from mrlab.widgets.control_room.story import Story
+from mrlab.widgets.control_room.story import JobStory
 
 _COMMITTED = 1
 _ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
@@ -22,7 +22,7 @@ _CONDITIONS = {
 _SCORES = {"sort": 0.333, "write": 0.667}  # a reduce task's progress as it starts each of these
 
 
-def tables(story: Story) -> dict[str, Any]:
+def tables(story: JobStory) -> dict[str, Any]:
     number = {name: n for n, name in enumerate(story.workers)}
     numbered = story.workers == [f"worker-{n}" for n in number.values()]
     typical = statistics.median_high(story.speeds.values() or [1])
@@ -36,13 +36,13 @@ def tables(story: Story) -> dict[str, Any]:
     }
 
 
-def _dated(story: Story) -> Iterator[tuple[Event, list[float]]]:
+def _dated(story: JobStory) -> Iterator[tuple[Event, list[float]]]:
     for n, step in enumerate(story.steps):
         for event in step.events:
             yield event, [n, story.rounded(event.time)]
 
 
-def _attempts(story: Story, number: dict[str, int]) -> list[list[Any]]:
+def _attempts(story: JobStory, number: dict[str, int]) -> list[list[Any]]:
     rows: dict[int, list[Any]] = {}
     committed: dict[int, list[Any]] = {}  # by task
     usual = _usual_work(story)
@@ -64,7 +64,7 @@ def _attempts(story: Story, number: dict[str, int]) -> list[list[Any]]:
     return list(rows.values())
 
 
-def _conditions(story: Story) -> Iterator[list[Any]]:
+def _conditions(story: JobStory) -> Iterator[list[Any]]:
     yield from ([name, 0, 0, "dead"] for name in story.workers if name not in story.speeds)
     for event, when in _dated(story):
         about = event.details
@@ -77,7 +77,7 @@ def _conditions(story: Story) -> Iterator[list[Any]]:
             yield from ([name, *when, "silent"] for name in about.get("workers", []))
 
 
-def _pace(story: Story, attempt: Attempt, usual: dict[str, float] | None) -> list[float]:
+def _pace(story: JobStory, attempt: Attempt, usual: dict[str, float] | None) -> list[float]:
     """Pairs of a time and the progress by then, between which a bar moves evenly."""
     steps = attempt.details.get("steps", [])
     if usual is None:
@@ -95,7 +95,7 @@ def _pace(story: Story, attempt: Attempt, usual: dict[str, float] | None) -> lis
     return [*pace, story.rounded(stop), 1 if finished else round(reached, 3)]
 
 
-def _usual_work(story: Story) -> dict[str, float] | None:
+def _usual_work(story: JobStory) -> dict[str, float] | None:
     """In a simulation, the seconds that a map and a reduce take on a machine of speed 1."""
     if not story.simulated:
         return None

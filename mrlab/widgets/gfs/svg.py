@@ -1,33 +1,14 @@
-"""What the two halves of the GFS picture share. All text reaches the page through `tag`."""
+"""The shapes that the two halves of the GFS picture share."""
 
 import re
 from functools import lru_cache
-from html import escape
 
-from mrlab.widgets import still
+from mrlab.drawing import svg
+from mrlab.drawing.svg import Svg, tag
+from mrlab.widgets import bundle
 
 WIDTH = 860
 LETTER = 6.9  # the mean width of a letter of ordinary text, erring on the wide side
-
-
-class Svg(str):
-    """Markup that is already escaped."""
-
-
-def tag(name: str, classes: str, *content: str, **attributes: object) -> Svg:
-    attributes = {"class": classes, **attributes} if classes else attributes
-    pairs = "".join(f' {key.replace("_", "-")}="{_escaped(v)}"' for key, v in attributes.items())
-    inner = "".join(part if isinstance(part, Svg) else _escaped(part) for part in content)
-    return Svg(f"<{name}{pairs}>{inner}</{name}>" if inner else f"<{name}{pairs}/>")
-
-
-def _escaped(value: object) -> str:
-    if isinstance(value, float):
-        return f"{round(value, 1):g}"
-    words = str(value)
-    if not words.isprintable():  # XML has no way to write a control character
-        words = "".join(c if c.isprintable() else " " for c in words)
-    return escape(words)
 
 
 @lru_cache(maxsize=2048)  # most of the picture is the same from moment to moment
@@ -51,12 +32,5 @@ def first_to_fit(width: float, *wordings: str, letter: float = LETTER) -> str:
 def document(height: float, *content: str) -> str:
     """A picture that stands alone, in the light theme, without the tooltips that it cannot show."""
     drawing = re.sub(r'<title>[^<]*</title>| data-\w+="[^"]*"', "", "".join(content))
-    return tag(
-        "svg",
-        "gfs",
-        Svg(f"<style>{still.styles('gfs')}</style>{drawing}"),
-        xmlns="http://www.w3.org/2000/svg",
-        width=WIDTH + 20,
-        viewBox=f"-10 -10 {WIDTH + 20} {height + 10}",
-        style=f"background:{still.PAPER};font-family:system-ui,sans-serif",
-    )
+    styles = bundle.still_styles("gfs")
+    return svg.document(WIDTH, height - 10, styles, Svg(drawing), border=10, classes="gfs")

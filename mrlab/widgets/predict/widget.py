@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import traitlets
 
 from mrlab.display import short
+from mrlab.drawing.palette import BLUE
 from mrlab.errors import MrlabError
 from mrlab.widgets.base import View
 from mrlab.widgets.predict import questions
@@ -123,7 +124,7 @@ class Predict(View):
         choices = "".join(f"<li>{escape(choice)}</li>" for choice in asked["choices"])
         return (
             '<div class="tex2jax_ignore mathjax_ignore" '
-            'style="border-left:4px solid #0072b2;padding:0.2em 1em">'
+            f'style="border-left:4px solid {BLUE};padding:0.2em 1em">'
             f"<p><b>Predict.</b> {_marked_up(asked['question'])}</p>{given}"
             + (f"<ul>{choices}</ul>" if choices else "")
             + "<details><summary>Decide first, then open the answer</summary>"

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from mrlab.display import plural
+from mrlab.drawing.svg import text_width
 from mrlab.widgets.shuffle import sprites as draw
 from mrlab.widgets.shuffle.cast import Lane, Mapper, Reducer
 from mrlab.widgets.shuffle.layout import HEAD, PAD, TOP, Layout, Span
 from mrlab.widgets.shuffle.sprites import Point, Pose, Shape, Sprite
 from mrlab.widgets.shuffle.words import Narrator
-from mrlab.widgets.still import text_width
 
 MOST_DOTS = 300
 _THICKEST_PAIR = 6

@@ -7,8 +7,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from mrlab.widgets import still
-from mrlab.widgets.still import Still, fit, text_width
+from mrlab.drawing.palette import COLOURS
+from mrlab.drawing.svg import document, fit, tag, text_width
+from mrlab.widgets import bundle
 
 Shape = tuple[str, dict[str, Any], str]  # an SVG element's tag, attributes and text
 Point = tuple[float, float]
@@ -150,7 +151,7 @@ def _wrap(words: str, width: float, lines: int) -> list[str]:
 
 def paint(partition: int | None) -> str:
     """What to add to a shape's style to give it a partition's colour."""
-    return "" if partition is None else f" p{partition % len(still.COLOURS)}"
+    return "" if partition is None else f" p{partition % len(COLOURS)}"
 
 
 def machine(*, person: bool) -> list[Shape]:
@@ -196,15 +197,12 @@ def to_json(sprites: list[Sprite]) -> list[dict[str, Any]]:
 
 def last_frame(sprites: list[Sprite], width: float, height: float) -> str:
     """An SVG document of how the film ends, in the styles of shuffle.css."""
-    border = 8
-    picture = Still(width + 2 * border, height + 2 * border)
-    picture.add("style", still.styles("shuffle").replace(".shuffle ", "").strip())
+    parts = [bundle.still_styles("shuffle")]
     for sprite in sprites:
-        x, y = (round(part) + border for part in sprite.place)
-        for tag, attributes, words in sprite.shapes if sprite.track[-1].opacity else []:
-            if tag == "path":
-                picture.add(tag, **attributes, transform=f"translate({x} {y})")
-            else:
+        x, y = map(round, sprite.place)
+        for name, attributes, words in sprite.shapes if sprite.track[-1].opacity else []:
+            moved = {"transform": f"translate({x} {y})"}
+            if name != "path":
                 moved = {"x": attributes["x"] + x, "y": attributes["y"] + y}
-                picture.add(tag, words, **attributes | moved)
-    return str(picture)
+            parts.append(tag(name, "", words, **attributes | moved))
+    return document(width, height, *parts, border=8)

@@ -4,16 +4,14 @@ from mrlab.display import clip, plural, short
 from mrlab.engine import Run
 from mrlab.errors import MrlabError, did_you_mean
 from mrlab.trace import Trace
-from mrlab.widgets.base import Replay
+from mrlab.widgets.base import LARGEST_STILL, Playable
 from mrlab.widgets.shuffle.cast import cast_of
 from mrlab.widgets.shuffle.film import Film
 from mrlab.widgets.shuffle.layout import lay_out
 from mrlab.widgets.shuffle.words import TERMS
 
-LARGEST_STILL = 18_000  # bytes, which base64 makes 24 KB
 
-
-class Shuffle(Replay):
+class Shuffle(Playable):
     """Watch a run's records being mapped, partitioned, combined, shuffled, sorted and reduced.
 
     Click a key to follow it from its input lines to its output. A big run shows a sample of its

@@ -5,7 +5,6 @@ import { colour, html, label, lerp, number, plural, set, svg, textWidth } from "
 import { Board, OUT, ReduceCard, TOKEN, Token, WorkerCard } from "./floor_parts.js";
 import { centre, icon, pack, rect, refill, third, write } from "./floor_parts.js";
 import { clock, count } from "./floor_state.js";
-import { STYLE } from "./floor_style.js";
 
 export const WIDTH = 860;
 export const TOP = 88; // where the columns start, under their headings
@@ -57,7 +56,7 @@ export class Floor {
   constructor(job, { words, columns, height, wide = false, spare = 0, loads, time = clock }) {
     Object.assign(this, { job, words, time });
     const [queue, workers, reduces] = columns.map(([x, w]) => ({ x, y: TOP, w, h: height }));
-    this.element = svg("g", { class: "floor" }, svg("style", {}, STYLE));
+    this.element = svg("g", { class: "floor" });
     this.#addHeader();
     const headings = words.headings.with(2, job.reduces ? words.headings[2] : "Output");
     [queue, workers, reduces].forEach(({ x }, n) => this.#add(label(x, TOP - 13, headings[n], { bold: true })));

@@ -1,19 +1,22 @@
 """An axis of a still picture: where a value falls, and where the ticks go."""
 
 import math
-from typing import Any
+
+from mrlab.drawing.charts import Json
 
 
 class Scale:
     """A plotly axis, laid between the pixels `start` and `end`."""
 
-    def __init__(self, axis: dict[str, Any], values: list[float], start: float, end: float) -> None:
+    def __init__(self, axis: Json, values: list[float], start: float, end: float) -> None:
         self.axis, self.log = axis, axis.get("type") == "log"
         self.start, self.end = (
             start + share * (end - start) for share in axis.get("domain", [0, 1])
         )
         ends: tuple[float, float] = axis.get("range") or self._fitted(values)
         self.low, self.high = ends
+        self.middle, self.title = (self.start + self.end) / 2, axis.get("title", {}).get("text", "")
+        self.ticks = self._ticks()
 
     def __call__(self, value: float) -> float:
         value = math.log10(value) if self.log else value
@@ -23,10 +26,10 @@ class Scale:
     def has(self, value: float | None) -> bool:
         return value is not None and (value > 0 or not self.log)
 
-    def ticks(self) -> list[tuple[float, str]]:
+    def _ticks(self) -> dict[float, str]:
         if "tickvals" in self.axis:
             places = self.axis["tickvals"]
-            return list(zip(places, self.axis.get("ticktext", map(str, places)), strict=False))
+            return dict(zip(places, self.axis.get("ticktext", map(str, places)), strict=False))
         low, high = sorted([self.low, self.high])
         if not self.log:
             values = self._round_numbers(low, high)
@@ -34,7 +37,7 @@ class Scale:
             values = [10**power for power in self._round_numbers(low, high, least_step=1)]
         else:  # it does not pass two powers of ten
             values = self._round_numbers(10**low, 10**high)
-        return [(value, _brief(value)) for value in values]
+        return {value: _brief(value) for value in values}
 
     def _round_numbers(self, low: float, high: float, least_step: float = 0) -> list[float]:
         """From `low` to `high`, in steps of 1, 2 or 5 times a power of ten."""
