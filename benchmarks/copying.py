@@ -21,10 +21,10 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 
-from mrlab.grading.assignment import from_source
-from mrlab.grading.copying.page import find_signs
-from mrlab.grading.notebook import parse_notebook, read_notebook
-from mrlab.grading.rebuild import rebuild
+from mrlab.grading.copying.signs import find_signs
+from mrlab.grading.notebooks.assignment import from_source
+from mrlab.grading.notebooks.notebook import parse_notebook, read_notebook
+from mrlab.grading.scoring.rebuild import rebuild
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.assignments.handing_in import filled_in, solutions, source_of

@@ -15,21 +15,21 @@ from mrlab.cli.options import (
 )
 from mrlab.display import Table, plural
 from mrlab.errors import InputError, whole_number
-from mrlab.grading.assignment import Assignment, from_source
-from mrlab.grading.batch import Batch
-from mrlab.grading.confinement import HINT
-from mrlab.grading.gradebook import Grade, Gradebook
-from mrlab.grading.handed import File
-from mrlab.grading.limits import Limits
-from mrlab.grading.notebook import Notebook, read_notebook
-from mrlab.grading.releasing import blank_copy, free_points, odd_values, with_advice
-from mrlab.grading.reports import changed_scores, read_record, write_reports
-from mrlab.grading.results import GRADER_ERROR, Result
-from mrlab.grading.roster import enrol, known_names, read_roster
-from mrlab.grading.runners import Runners
-from mrlab.grading.scoring import failures
+from mrlab.grading.gradebook.batch import Batch
+from mrlab.grading.gradebook.grades import Grade, Gradebook
+from mrlab.grading.notebooks.assignment import Assignment, from_source
+from mrlab.grading.notebooks.limits import Limits
+from mrlab.grading.notebooks.notebook import Notebook, read_notebook
+from mrlab.grading.notebooks.results import GRADER_ERROR, Result
+from mrlab.grading.reports.folder import changed_scores, read_record, write_reports
+from mrlab.grading.running.confinement import HINT
+from mrlab.grading.running.runners import Runners
+from mrlab.grading.scoring.releasing import blank_copy, free_points, odd_values, with_advice
+from mrlab.grading.scoring.scores import failures
 from mrlab.grading.sheets import number
-from mrlab.grading.submissions import Submission, find_submissions
+from mrlab.grading.submissions.choosing import Submission, find_submissions
+from mrlab.grading.submissions.files import HandedFile
+from mrlab.grading.submissions.roster import enrol, known_names, read_roster
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -103,7 +103,7 @@ def _try_tests(batch: Batch, source: Notebook, *, is_confined: bool) -> list[str
         paragraphs = [f"Warning: {warnings[0]}", with_advice(report), *[HINT] * is_confined]
         _say("\n\n".join(paragraphs) + "\n", to_errors=True)
     content = blank_copy(batch.assignment, source)
-    blank = Submission("", File(PurePosixPath("blank.ipynb"), (), lambda: content))
+    blank = Submission("", HandedFile(PurePosixPath("blank.ipynb"), (), lambda: content))
     [(_, result, _)] = batch.results([blank], 1)
     faults = free_points(result) + odd_values(batch.assignment, batch.solved)
     for fault in faults:

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from mrlab.cli.options import add_limit_options, limit_options
 from mrlab.errors import InputError
-from mrlab.grading.assignment import Assignment, total
-from mrlab.grading.autograder import OWN_MEMORY, Settings
-from mrlab.grading.packing import TIMEOUTS, is_time_enough, pack
-from mrlab.grading.releasing import prove
+from mrlab.grading.gradescope.autograder import OWN_MEMORY, GradescopeSettings
+from mrlab.grading.gradescope.packing import TIMEOUTS, is_time_enough, pack
+from mrlab.grading.notebooks.assignment import Assignment, total
+from mrlab.grading.scoring.releasing import prove
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> None:
         raise InputError(f"--minutes must be above 0, and Gradescope allows up to {TIMEOUTS[-1]}.")
     proof = prove(args.source, **limit_options(args))
     minutes = [args.minutes] if args.minutes else TIMEOUTS
-    choices = [Settings(choice, args.allow_network) for choice in minutes]
+    choices = [GradescopeSettings(choice, args.allow_network) for choice in minutes]
     settings = next((choice for choice in choices if is_time_enough(proof, choice)), choices[-1])
     pack(proof, settings, args.output)
     print(f"Wrote {args.output}. Upload it to a programming assignment, and choose:\n")
@@ -46,7 +46,7 @@ def main(args: argparse.Namespace) -> None:
         print(f"Warning: {warning}", file=sys.stderr)
 
 
-def _to_choose(assignment: Assignment, settings: Settings) -> dict[str, str]:
+def _to_choose(assignment: Assignment, settings: GradescopeSettings) -> dict[str, str]:
     by_hand = [question.id for question in assignment.questions if question.by_hand]
     gigabytes = math.ceil((assignment.limits.memory + OWN_MEMORY) / 1024 * 10) / 10
     return {

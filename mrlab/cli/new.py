@@ -5,8 +5,8 @@ import shlex
 from pathlib import Path
 
 from mrlab.errors import InputError
+from mrlab.grading.notebooks.starter import starter_files
 from mrlab.grading.saving import save
-from mrlab.grading.starter import starter_files
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

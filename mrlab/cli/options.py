@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mrlab.errors import InputError
-from mrlab.grading.limits import Limits
+from mrlab.grading.notebooks.limits import Limits
 
 if TYPE_CHECKING:
     from mrlab.cluster import Cluster
-    from mrlab.grading.confinement import Confinement
+    from mrlab.grading.running.confinement import Confinement
 
 
 def add_cluster_options(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +60,9 @@ def add_confinement_options(parser: argparse.ArgumentParser) -> None:
 
 
 def confinement_from(args: argparse.Namespace, *, private: list[Path]) -> "Confinement | None":
-    from mrlab.grading.confinement import confine  # only now: other commands have no need of it
+    from mrlab.grading.running.confinement import (
+        confine,  # only now: other commands have no need of it
+    )
 
     if args.unconfined:
         return None

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from mrlab.cli.options import add_limit_options, limit_options
 from mrlab.display import plural
-from mrlab.grading.assignment import total
-from mrlab.grading.releasing import release
+from mrlab.grading.notebooks.assignment import total
+from mrlab.grading.scoring.releasing import release
 
 _MOST_NAMES = 20
 

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from mrlab.cli.options import add_limit_options, limit_options
-from mrlab.grading.validation import is_being_tested
-from mrlab.grading.visible import visible_score
+from mrlab.grading.running.inside import is_being_tested
+from mrlab.grading.scoring.visible import visible_score
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

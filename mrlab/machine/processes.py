@@ -70,10 +70,51 @@ def end_own_family() -> NoReturn:
     os._exit(0)
 
 
-def _end(processes: Iterable[psutil.Process], group: int) -> None:
+class Descendants:
+    """All that one process has started. It remembers them, since an orphan shows no descent."""
+
+    def __init__(self, pid: int) -> None:
+        self._ancestor = psutil.Process(pid)
+        self._seen: set[psutil.Process] = set()
+        self._all_ids: set[int] = set()  # on the machine, at the last look
+
+    def members(self) -> list[psutil.Process]:
+        # Finding descendants means reading about every process, so wait until there is a new one.
+        before, self._all_ids = self._all_ids, set(psutil.pids())
+        if self._all_ids - before:
+            with suppress(psutil.Error):
+                self._seen.update(self._ancestor.children(recursive=True))
+        self._seen = set(filter(_is_alive, self._seen))
+        return list(self._seen)
+
+    def megabytes(self) -> float:
+        return memory_of(self.members()) / 2**20
+
+    def end(self) -> None:
+        # One may start another just before it is killed, so look again until none is left.
+        for _ in range(100):
+            self._all_ids.clear()  # a new process may have been given an old id
+            if not (members := self.members()):
+                return
+            _kill(members)
+            psutil.wait_procs(members, timeout=0.05)
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _kill(processes: Iterable[psutil.Process]) -> None:
     for process in processes:
-        with suppress(psutil.Error):
+        with suppress(psutil.Error):  # psutil also makes sure that the id has not been reused
             process.kill()
+
+
+def _end(processes: Iterable[psutil.Process], group: int) -> None:
+    _kill(processes)
     if sys.platform != "win32":  # one whose parent has died is found only by its group
         with suppress(OSError):
             os.killpg(group, signal.SIGKILL)

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from mrlab.grading.assignment import from_source
-from mrlab.grading.notebook import read_notebook
-from mrlab.grading.releasing import release
-from mrlab.grading.scoring import failures, score_file
+from mrlab.grading.notebooks.assignment import from_source
+from mrlab.grading.notebooks.notebook import read_notebook
+from mrlab.grading.scoring.releasing import release
+from mrlab.grading.scoring.scores import failures, score_file
 from tests.assignments.handing_in import (
     NAMES,
     RELEASED,

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from mrlab.grading.assignment import from_source
-from mrlab.grading.notebook import read_notebook
+from mrlab.grading.notebooks.assignment import from_source
+from mrlab.grading.notebooks.notebook import read_notebook
 from tests.grading.helpers import mrlab, write_source
 
 

@@ -10,7 +10,7 @@ import pytest
 from nbformat import v4
 
 from mrlab.grading import expect
-from mrlab.grading.results import FAILED, Outcome
+from mrlab.grading.notebooks.results import FAILED, Outcome
 
 WORDS = "def words(line):\n    return line.lower().split()"
 COUNT = "def count(items):\n    return {item: items.count(item) for item in items}"

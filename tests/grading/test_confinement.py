@@ -18,12 +18,12 @@ import pytest
 
 import mrlab as package
 from mrlab.errors import InputError
-from mrlab.grading.assignment import Assignment
-from mrlab.grading.confinement import CannotConfine, confine
-from mrlab.grading.execution import execute
-from mrlab.grading.limits import Limits
-from mrlab.grading.results import Step
-from mrlab.grading.runners import Runners
+from mrlab.grading.notebooks.assignment import Assignment
+from mrlab.grading.notebooks.limits import Limits
+from mrlab.grading.notebooks.results import CellStep
+from mrlab.grading.running.confinement import CannotConfine, confine
+from mrlab.grading.running.execution import execute
+from mrlab.grading.running.runners import Runners
 from tests.grading.helpers import add_cell, answered, mrlab, read_rows, write, write_source
 
 pytestmark = [
@@ -41,7 +41,7 @@ REACHING = {
     "shared link": "open('{root}/data/link.txt').read()",
     "variable": "os.environ['COURSE_TOKEN']",
     "parent's variables": "assert b'COURSE_TOKEN' in of_parent('environ')",
-    "runner": "assert b'grading.runner' in of_parent('cmdline')",
+    "runner": "assert b'running.runner' in of_parent('cmdline')",
     "server": "socket.create_connection(('127.0.0.1', {port}))",
     "socket file": "socket.socket(socket.AF_UNIX).connect('{root}/home/socket')",
     "shared socket file": "socket.socket(socket.AF_UNIX).connect('{root}/data/socket')",
@@ -80,8 +80,8 @@ ONLY_CONFINED = {
 
 
 def run_cells(cells, confinement, folder, **facts):
-    steps = [Step("given", "", PRELUDE)]
-    steps += [Step("test", name, code.format(**facts), name) for name, code in cells.items()]
+    steps = [CellStep("given", "", PRELUDE)]
+    steps += [CellStep("test", name, code.format(**facts), name) for name, code in cells.items()]
     with Runners(confinement) as runners:
         outcomes = execute(Assignment("", [], folder, Limits(timeout=200)), steps, runners)
     return dict(zip(cells, outcomes[1:], strict=True))

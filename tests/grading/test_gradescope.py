@@ -12,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nbformat import v4
 
-from mrlab.grading import autograder, limits
+from mrlab.grading.gradescope import autograder
+from mrlab.grading.notebooks import limits
 from tests.grading.gradescope import Container, solution_from_the_zip_alone
 from tests.grading.helpers import answered, graded, mrlab, write, write_source
 

@@ -5,8 +5,8 @@ import json
 import pytest
 from nbformat import v4
 
-from mrlab.grading.notebook import Unreadable, parse_notebook
-from mrlab.grading.rebuild import rebuild
+from mrlab.grading.notebooks.notebook import Unreadable, parse_notebook
+from mrlab.grading.scoring.rebuild import rebuild
 from tests.grading.helpers import COUNT, ESSAY, WORDS, add_cell, answered, cell_of, index_of
 
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from mrlab.grading.execution import execute
-from mrlab.grading.limits import Limits
-from mrlab.grading.results import Step
+from mrlab.grading.notebooks.limits import Limits
+from mrlab.grading.notebooks.results import CellStep
+from mrlab.grading.running.execution import execute
 from tests.grading.helpers import (
     add_cell,
     answered,
@@ -115,5 +115,5 @@ def test_cells_that_ignore_an_interrupt_or_kill_their_runner(homework):
         "assert kept == 1",
     ]
     assignment = replace(homework.assignment, limits=Limits(timeout=4))
-    outcomes = execute(assignment, [Step("test", "a test", code) for code in codes])
+    outcomes = execute(assignment, [CellStep("test", "a test", code) for code in codes])
     assert [o.state for o in outcomes] == ["passed", "timed out", "kernel died", "passed"]

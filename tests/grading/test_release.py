@@ -10,10 +10,10 @@ from nbformat import v4
 
 from mrlab import grading
 from mrlab.errors import InputError
-from mrlab.grading.assignment import from_source
-from mrlab.grading.notebook import parse_notebook, read_notebook
-from mrlab.grading.releasing import release
-from mrlab.grading.scoring import score
+from mrlab.grading.notebooks.assignment import from_source
+from mrlab.grading.notebooks.notebook import parse_notebook, read_notebook
+from mrlab.grading.scoring.releasing import release
+from mrlab.grading.scoring.scores import score
 from tests.grading.helpers import (
     add_cell,
     answer,

@@ -10,12 +10,12 @@ import pytest
 from nbformat import v4
 
 from mrlab.errors import InputError
-from mrlab.grading import credit
-from mrlab.grading.assignment import Cell
-from mrlab.grading.releasing import release
-from mrlab.grading.results import PASSED, Outcome
-from mrlab.grading.runners import Runners
-from mrlab.grading.scoring import score_file
+from mrlab.grading.notebooks.assignment import Cell
+from mrlab.grading.notebooks.results import PASSED, Outcome
+from mrlab.grading.running.runners import Runners
+from mrlab.grading.scoring import credit
+from mrlab.grading.scoring.releasing import release
+from mrlab.grading.scoring.scores import score_file
 from tests.grading.helpers import graded, mrlab, read_rows, write
 
 pytestmark = pytest.mark.xdist_group("scoring")

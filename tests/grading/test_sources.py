@@ -11,9 +11,9 @@ import pytest
 from nbformat import v4
 
 from mrlab.errors import InputError
-from mrlab.grading.assignment import from_source
-from mrlab.grading.notebook import read_notebook
-from mrlab.grading.releasing import release
+from mrlab.grading.notebooks.assignment import from_source
+from mrlab.grading.notebooks.notebook import read_notebook
+from mrlab.grading.scoring.releasing import release
 from tests.grading.gradescope import Container
 from tests.grading.helpers import answer, cell_of, graded, mrlab, read_rows, source_cells, write
 

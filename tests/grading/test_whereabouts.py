@@ -11,7 +11,7 @@ import pytest
 from jupyter_client import BlockingKernelClient
 
 from mrlab.errors import InputError
-from mrlab.grading.whereabouts import this_notebook
+from mrlab.grading.scoring.finding import this_notebook
 from tests.grading.helpers import WORDS, answered, write
 
 # Jupyter logs its address before it listens. This prints it after.

@@ -14,12 +14,12 @@ import pytest
 from nbformat import v4
 
 from mrlab.errors import InputError
-from mrlab.grading.assignment import from_source
-from mrlab.grading.names import fold
-from mrlab.grading.notebook import parse_notebook
-from mrlab.grading.releasing import blank_copy
-from mrlab.grading.roster import enrol, known_names, read_roster
-from mrlab.grading.submissions import find_submissions
+from mrlab.grading.notebooks.assignment import from_source
+from mrlab.grading.notebooks.notebook import parse_notebook
+from mrlab.grading.scoring.releasing import blank_copy
+from mrlab.grading.submissions.choosing import find_submissions
+from mrlab.grading.submissions.names import fold
+from mrlab.grading.submissions.roster import enrol, known_names, read_roster
 from tests.grading.helpers import answered, graded, source_cells
 
 

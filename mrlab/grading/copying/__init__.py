@@ -3,5 +3,5 @@
 passages    a notebook's functions and prose, without what a disguise changes
 pairs       the students whose passages share what is rare in the class
 leaks       text in a notebook that only the instructor's source has
-page        copying.html
+signs       what copying.html shows
 """

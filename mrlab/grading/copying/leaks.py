@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from mrlab.grading.assignment import Assignment
 from mrlab.grading.copying.passages import runs_of_words
-from mrlab.grading.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, essence
-from mrlab.grading.results import OwnCell
+from mrlab.grading.notebooks.assignment import Assignment
+from mrlab.grading.notebooks.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION, essence
+from mrlab.grading.notebooks.results import OwnCell
 
 _WORDS = 12  # a student's own test may well share fewer with a hidden one
 _REGION = re.compile(f"(?:BEGIN|END) (?:{SOLUTION}|{HIDDEN_TESTS}|{MARK_SCHEME})")

@@ -35,21 +35,21 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Pair:
+class AlikePair:
     students: tuple[str, str]
     matches: list[Match]
     strength: float  # the evidence, over what is needed
 
 
-def alike_pairs(work: dict[str, list[Passage]], given: list[Passage]) -> list[Pair]:
+def alike_pairs(work: dict[str, list[Passage]], given: list[Passage]) -> list[AlikePair]:
     """The pairs worth a look, the strongest first. `given` is the starter code and solutions."""
-    search = _Search(work, given)
+    search = _Comparison(work, given)
     pairs = (search.weigh(students, matches) for students, matches in search.matches().items())
     listed = [pair for pair in pairs if pair.strength >= 1]
     return sorted(listed, key=lambda pair: (-pair.strength, pair.students))
 
 
-class _Search:
+class _Comparison:
     """The class's different passages, who wrote each, and how rare their parts are."""
 
     def __init__(self, work: dict[str, list[Passage]], given: list[Passage]) -> None:
@@ -86,7 +86,7 @@ class _Search:
                 if 2 * count > min(len(one), len(other)) or count > 5 * _ONE_DESIGN:
                     yield one, other
 
-    def weigh(self, students: tuple[str, str], matches: list[Match]) -> Pair:
+    def weigh(self, students: tuple[str, str], matches: list[Match]) -> AlikePair:
         """Each passage counts once. So does a habit, which shows in several functions."""
         kept: list[Match] = []
         evidence, counted = 0.0, Form()
@@ -95,7 +95,7 @@ class _Search:
             if is_new and (more := self._evidence(students, match, counted)) > 0:
                 kept.append(match)
                 evidence, counted = evidence + more, counted | match.shared
-        return Pair(students, kept, evidence / self._needed(students))
+        return AlikePair(students, kept, evidence / self._needed(students))
 
     def _evidence(self, students: tuple[str, str], match: Match, counted: Form) -> float:
         alone = [Form([part]) for part in match.shared - self._given_parts - counted]

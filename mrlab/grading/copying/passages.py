@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mrlab.grading.copying.dead_code import BLOCKS, live_statements
-from mrlab.grading.results import OwnCell
+from mrlab.grading.notebooks.results import OwnCell
 
 WORDS_IN_A_RUN = 5
 _BREAK = "_break_"

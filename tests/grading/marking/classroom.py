@@ -4,15 +4,15 @@ import json
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from mrlab.grading.assignment import Assignment, from_source
-from mrlab.grading.gradebook import Gradebook
-from mrlab.grading.handed import File
-from mrlab.grading.notebook import parse_notebook, read_notebook
-from mrlab.grading.rebuild import rebuild
-from mrlab.grading.reports import write_reports
-from mrlab.grading.results import Mark, Outcome, Result
-from mrlab.grading.roster import enrol, read_roster
-from mrlab.grading.submissions import Submission
+from mrlab.grading.gradebook.grades import Gradebook
+from mrlab.grading.notebooks.assignment import Assignment, from_source
+from mrlab.grading.notebooks.notebook import parse_notebook, read_notebook
+from mrlab.grading.notebooks.results import Mark, Outcome, Result
+from mrlab.grading.reports.folder import write_reports
+from mrlab.grading.scoring.rebuild import rebuild
+from mrlab.grading.submissions.choosing import Submission
+from mrlab.grading.submissions.files import HandedFile
+from mrlab.grading.submissions.roster import enrol, read_roster
 
 PIXEL = (  # a red square, 8 pixels wide
     "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEklEQVR4nGP8"
@@ -23,7 +23,7 @@ PAGE_HEADER = "student,question,points,reason,remarks,answer,replaces,format"
 
 
 def submission(name, **more):
-    return Submission(name, File(PurePosixPath(f"{name}.ipynb"), (0,), bytes), **more)
+    return Submission(name, HandedFile(PurePosixPath(f"{name}.ipynb"), (0,), bytes), **more)
 
 
 def unrun(assignment, notebook, failed=()):

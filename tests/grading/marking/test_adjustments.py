@@ -6,9 +6,9 @@ from dataclasses import replace
 import pytest
 
 from mrlab.errors import InputError
-from mrlab.grading.gradebook import grade_of, page_names
-from mrlab.grading.results import GRADER_ERROR, Note, Result
-from mrlab.grading.roster import Student
+from mrlab.grading.gradebook.grades import grade_of, page_names
+from mrlab.grading.notebooks.results import GRADER_ERROR, Note, Result
+from mrlab.grading.submissions.roster import Student
 from tests.grading.helpers import answered, read_rows
 from tests.grading.marking.classroom import HEADER
 

@@ -9,9 +9,9 @@ import pytest
 from nbformat import v4
 
 from benchmarks import copying as generated
-from mrlab.grading.copying.page import find_signs
 from mrlab.grading.copying.passages import passages
-from mrlab.grading.results import OwnCell
+from mrlab.grading.copying.signs import find_signs
+from mrlab.grading.notebooks.results import OwnCell
 from tests.assignments.handing_in import NAMES, filled_in, solutions, source_of
 from tests.grading.helpers import MEAN_TEST, add_cell, answered, cell_of, read_rows
 from tests.grading.marking.classroom import Classroom, unrun

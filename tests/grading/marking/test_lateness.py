@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from mrlab.errors import InputError
-from mrlab.grading.lateness import Lateness
+from mrlab.grading.gradebook.lateness import Lateness
 from tests.grading.helpers import answered
 from tests.grading.marking.classroom import HEADER
 

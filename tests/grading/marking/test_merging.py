@@ -6,7 +6,7 @@ import random
 import pytest
 
 from mrlab.errors import InputError
-from mrlab.grading.marking.entries import Entries, Entry, clash
+from mrlab.grading.gradebook.entries import Entries, Entry, clash
 from tests.grading.helpers import answered
 from tests.grading.marking.classroom import HEADER, PAGE_HEADER
 

@@ -6,7 +6,7 @@ import pytest
 from nbformat import v4
 from playwright.sync_api import expect, sync_playwright
 
-from mrlab.grading.marking.rendering import PLOTLY
+from mrlab.grading.reports.rendering import PLOTLY
 from tests.grading.helpers import (
     answered,
     cell_of,

@@ -8,9 +8,9 @@ from html.parser import HTMLParser
 import pytest
 from nbformat import v4
 
-from mrlab.grading.marking import page
-from mrlab.grading.marking.rendering import cells_html, markdown_html
-from mrlab.grading.results import OwnCell
+from mrlab.grading.notebooks.results import OwnCell
+from mrlab.grading.reports import marking
+from mrlab.grading.reports.rendering import cells_html, markdown_html
 from tests.grading.helpers import answered, cell_of
 from tests.grading.marking.classroom import PIXEL
 
@@ -124,7 +124,7 @@ def test_a_student_cannot_show_the_instructors_images(room, homework):
 
 
 def test_images_that_would_make_the_page_too_large_go_beside_it(room, homework, monkeypatch):
-    monkeypatch.setattr(page, "_ROOM_FOR_IMAGES", 1.5 * len(PIXEL))
+    monkeypatch.setattr(marking, "_ROOM_FOR_IMAGES", 1.5 * len(PIXEL))
     notebook = answered(homework.blank, why="![](attachment:a.png)")
     cell_of(notebook, "why")["attachments"] = {"a.png": {"image/png": PIXEL}}
     for name in ("ada", "alan"):

@@ -1,0 +1,98 @@
+"""Jobs in a chain, each of which reads the output of the one before."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from mrlab import checking, reference
+from mrlab.contract import Pair
+from mrlab.grading.assertions.rehearsal import Rehearsal, rehearse
+from mrlab.inputs import Source
+from mrlab.inputs.memory import MemorySource
+from mrlab.job import Job
+
+Agree = Callable[[list[Pair], list[Pair]], bool]  # whether two outputs count as the same
+# These say that a job's output varies with how it is run. A later job may add it up all the same.
+_MAY_EVEN_OUT = {
+    "partition-dependent",
+    "split-dependent",
+    "value-order",
+    "combiner-changes-answer",
+    "combiner-not-associative",
+    "combiner-not-repeatable",
+}
+_MOST_TO_VARY = 2_000  # records
+
+
+@dataclass(frozen=True)
+class ChainedJob:
+    """One job of a chain, with what it read and what it did."""
+
+    job: Job
+    source: Source
+    run: Rehearsal
+    label: str  # "job 2 of 3"; nothing for a job alone
+
+
+def output_of(jobs: Sequence[Job], source: Source) -> list[Pair]:
+    output = rehearse(jobs[0], source).output
+    return output_of(jobs[1:], MemorySource(output)) if jobs[1:] else output
+
+
+def first_fault(
+    links: list[ChainedJob], agree: Agree
+) -> tuple[ChainedJob, checking.Finding] | None:
+    """What `check` finds in any of the jobs, if it can change the chain's answer."""
+    for index, link in enumerate(links):
+        rest = [later.job for later in links[index + 1 :]]
+        for finding in checking.check(link.job, link.source).findings:
+            may_even_out = rest and finding.kind in _MAY_EVEN_OUT
+            if not (may_even_out and _evens_out(link, finding, rest, agree)):
+                return link, finding
+    return None
+
+
+def _evens_out(link: ChainedJob, finding: checking.Finding, rest: list[Job], agree: Agree) -> bool:
+    """Whether the later jobs give one answer, however this job is run."""
+    for records in (link.source.head(_MOST_TO_VARY), finding.example):
+        answers = (output_of(rest, MemorySource(out)) for out in _variations(link.job, records))
+        try:
+            first = next(answers)
+        except Exception:
+            continue  # a part of the input need not be a fair input for the later jobs
+        try:
+            if not all(agree(answer, first) for answer in answers):
+                return False
+        except Exception:
+            return False
+    return True
+
+
+def _variations(job: Job, records: list[Pair]) -> Iterator[list[Pair]]:
+    """The job's output under other splits, orders, partitions and numbers of combiner runs."""
+    forms = [job]
+    if job.reducer:
+        forms += [replace(job, partitions=job.partitions + 3), replace(job, partitions=1)]
+    if job.combiner:
+        forms += [replace(job, combiner=None), replace(job, combiner=_twice(job))]
+    for form in forms:
+        for splits, order in [(1, 1), (2, 1), (3, -1), (7, 1), (50, -1)]:
+            yield rehearse(form, _Cut(records, splits, order)).output
+
+
+def _twice(job: Job) -> Any:
+    def combiner(key: Any, values: Any) -> list[Pair]:
+        return reference.combine(job, reference.combine(job, [(key, value) for value in values]))
+
+    return combiner
+
+
+class _Cut(MemorySource):
+    """Records in a given number of splits. With `order` -1 the last split comes first."""
+
+    def __init__(self, pairs: list[Pair], splits: int, order: int) -> None:
+        super().__init__(pairs)
+        self._splits, self._order = splits, order
+
+    def split(self, count: int | None = None) -> list[Any]:
+        return super().split(self._splits)[:: self._order]

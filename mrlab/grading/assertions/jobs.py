@@ -1,0 +1,284 @@
+"""`expect`: the assertion for a homework question whose answer is a job."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from numbers import Real
+from typing import Any
+
+from mrlab import checking
+from mrlab.checking.answers import freeze
+from mrlab.contract import Pair
+from mrlab.display import plural, short
+from mrlab.errors import InputError, JobError, MrlabError, whole_number
+from mrlab.faults import Fault, fit, task_of
+from mrlab.grading.assertions import expected
+from mrlab.grading.assertions.chains import ChainedJob, first_fault
+from mrlab.grading.assertions.rehearsal import Rehearsal, rehearse
+from mrlab.grading.assertions.verdicts import failure, stop_if_unanswered
+from mrlab.inputs import Source
+from mrlab.inputs.convert import as_source
+from mrlab.inputs.memory import MemorySource
+from mrlab.job import Job
+from mrlab.tasks.printing import catching_prints
+
+_FEW_RECORDS = 8
+
+
+def expect(
+    job: Job | Sequence[Job],
+    data: Any,
+    *,
+    equals: Any = None,
+    tolerance: float = 0,
+    max_shuffled: int | None = None,
+    max_load: int | None = None,
+    max_items: int | None = None,
+    faults: Iterable[Fault] = (),
+    check: bool = True,
+    mistakes: Mapping[str, Any] | None = None,
+) -> None:
+    """Run `job` on `data`, and raise AssertionError, with the reason, unless all of these hold.
+
+    - `equals`: the output, in any order, as a dict or pairs. Or a function from the list of input
+      pairs to that, which lets a wrong answer be shrunk to the smallest case. The whole, or any
+      value in it, may be a `pytest.approx`.
+    - `tolerance`: how far each number in a value may be from the right one. Keys must be equal.
+    - `max_shuffled`, `max_load`: the most pairs that may cross the shuffle, and reach one reducer.
+    - `max_items`: the most numbers and strings that the shuffled values may hold in all.
+    - `faults`: the job runs again on real workers under these, and must give the same output.
+    - `check`: whether `mrlab.check` must find no fault.
+    - `mistakes`: wrong answers that you foresee, by name, each in the same form as `equals`.
+
+    `job` may be a list of jobs, each of which reads the output of the one before. `equals` is then
+    about the last one's output, `max_shuffled` and `max_items` are for all together, and each
+    fault strikes every job that has its task.
+
+    >>> def mapper(key, line):
+    ...     yield len(line), 1
+    >>> def reducer(length, ones):
+    ...     yield length, sum(ones)
+    >>> expect(Job(mapper, reducer), ["to", "be", "not"], equals={2: 2, 3: 1}, max_shuffled=3)
+    """
+    budgets = {"max_shuffled": max_shuffled, "max_load": max_load, "max_items": max_items}
+    for name, budget in budgets.items():
+        if budget is not None:
+            whole_number(name, budget, least=0)
+    if not isinstance(mistakes, Mapping | None):
+        raise MrlabError(f"mistakes must be a dict of wrong answers by name: {short(mistakes)}.")
+    if not isinstance(tolerance, Real) or not 0 <= tolerance < math.inf:
+        raise MrlabError(f"tolerance must be a number, 0 or more, but it is {short(tolerance)}.")
+    judge = _Judge(tolerance)
+    links = _rehearse_all(_jobs_in(job), as_source(data))
+    if equals is not None:
+        _compare(links, equals, mistakes or {}, judge)
+    _keep_to_budgets(links, **budgets)
+    if check and (fault := first_fault(links, judge.agree)):
+        right = "The output is right this time, but" if equals is not None else "On a cluster,"
+        link, finding = fault
+        raise _found(f"{right} {link.label or 'the job'} cannot be relied on.", finding)
+    _survive(links, faults, judge)
+
+
+@dataclass(frozen=True)
+class _Judge:
+    tolerance: float
+
+    def wanted(self, answer: Any, records: Iterable[Pair], got: list[Pair]) -> expected.Frozen:
+        return expected.answer_for(answer, records, got, self.tolerance)
+
+    def agree(self, got: list[Pair], answer: Any, records: Iterable[Pair] = ()) -> bool:
+        return expected.same(expected.frozen(got), self.wanted(answer, records, got))
+
+
+def _jobs_in(answer: Any) -> list[Job]:
+    jobs = list(answer) if isinstance(answer, list | tuple) and answer else [answer]
+    for job in jobs:
+        if not isinstance(job, Job):
+            what = "The answer" if job is answer else "Each answer in the chain"
+            raise failure(
+                f"{what} should be a job, made by mrlab.Job(mapper, reducer), not {short(job)}.",
+                mistake="not a job",
+            )
+    return jobs
+
+
+def _rehearse_all(jobs: list[Job], source: Source) -> list[ChainedJob]:
+    links = []
+    for number, job in enumerate(jobs, 1):
+        label = f"job {number} of {len(jobs)}" if len(jobs) > 1 else ""
+        with _within(label):
+            links.append(ChainedJob(job, source, _rehearse(job, source), label))
+        source = MemorySource(links[-1].run.output)
+    return links
+
+
+@contextmanager
+def _within(label: str) -> Iterator[None]:
+    """Make a failure say which job of the chain it is about."""
+    try:
+        yield
+    except AssertionError as error:
+        if label:
+            raise failure(f"In {label}:", str(error), mistake=None) from None
+        raise
+
+
+def _rehearse(job: Job, source: Source) -> Rehearsal:
+    try:
+        with catching_prints() as printed:
+            return rehearse(job, source)
+    except InputError:
+        raise  # the data is the instructor's
+    except (Exception, SystemExit) as error:
+        stop_if_unanswered(error)
+        raised = error
+    finally:
+        print(printed.text(), end="")
+    name = f"the job raised {type(raised).__name__}"
+    if isinstance(raised, JobError):
+        name = "the job broke a rule of MapReduce"
+    if findings := checking.check(job, source).findings:
+        if findings[0].kind == "error":  # which says by itself that the job fails
+            raise failure(repr(findings[0]).removeprefix("[error] "), mistake=name)
+        raise _found("The job failed.", findings[0])
+    # The bad record was not in check's sample. Real workers will say which it is.
+    _on_workers(job, source, [], "The job failed.", name)
+    raise failure(f"The job failed: {raised!r}", mistake=name)
+
+
+def _found(headline: str, finding: checking.Finding) -> AssertionError:
+    return failure(headline, f"mrlab.check found: {finding!r}", mistake=finding.kind)
+
+
+def _compare(
+    links: list[ChainedJob], equals: Any, mistakes: Mapping[str, Any], judge: _Judge
+) -> None:
+    source, output = links[0].source, links[-1].run.output
+    got, wanted = expected.frozen(output), judge.wanted(equals, source, output)
+    if expected.same(got, wanted):
+        return
+    records = list(islice(source, _FEW_RECORDS + 1))
+    few = len(records) <= _FEW_RECORDS
+    where = f"this input:\n{expected.shown_input(records)}\n" if few else f"{source.name}. "
+    text = f"The output is wrong on {where}By key:\n{expected.differences(got, wanted)}"
+    if judge.tolerance:
+        text += f"\nNumbers may be off by {judge.tolerance:g}."
+    names = [name for name, wrong in mistakes.items() if judge.agree(output, wrong, source)]
+    if not names and (fault := first_fault(links, judge.agree)):
+        link, finding = fault
+        raise _found(f"{text}\n\nIn {link.label}:" if link.label else text, finding)
+    case = ""
+    if callable(equals) and not few:
+        jobs = [link.job for link in links]
+        case = expected.smallest_case(jobs, list(source), equals, judge.tolerance)
+    raise failure(text, case, mistake=names[0] if names else expected.usual_mistake(got, wanted))
+
+
+def _keep_to_budgets(
+    links: list[ChainedJob], max_shuffled: int | None, max_load: int | None, max_items: int | None
+) -> None:
+    if max_shuffled is not None:
+        _limit_shuffle(links, max_shuffled)
+    if max_load is not None:
+        for link in links:
+            with _within(link.label):
+                _limit_load(link.run, max_load)
+    if max_items is not None:
+        _limit_items(links, max_items)
+
+
+def _shuffled(link: ChainedJob) -> int:
+    return sum(map(len, link.run.received))
+
+
+def _limit_shuffle(links: list[ChainedJob], budget: int) -> None:
+    if (total := sum(map(_shuffled, links))) <= budget:
+        return
+    worst = max(links, key=_shuffled)
+    share = f"The most came from {worst.label}: {_shuffled(worst):,}. " if worst.label else ""
+    cure = (
+        "Can each map task send fewer keys, or one pair for each?"
+        if worst.job.combiner
+        else "Nothing shrinks them before they leave their map task."
+    )
+    raise failure(
+        f"{plural(total, 'pair')} crossed the shuffle, and the budget is {budget:,}. {share}"
+        f"The mapper emitted {worst.run.emitted:,}, in {plural(worst.run.maps, 'map task')}. "
+        + cure,
+        mistake="too many pairs shuffled",
+    )
+
+
+def _limit_load(run: Rehearsal, budget: int) -> None:
+    loads = [len(pairs) for pairs in run.received] or [0]
+    if max(loads) > budget:
+        raise failure(
+            f"reduce-{loads.index(max(loads))} received {plural(max(loads), 'pair')}, and the "
+            f"budget for one reducer is {budget:,}. The loads were {short(loads, 200)}. "
+            "A job lasts as long as its busiest reducer: spread the keys, or split a hot one.",
+            mistake="one reducer overloaded",
+        )
+
+
+def _limit_items(links: list[ChainedJob], budget: int) -> None:
+    values = (value for link in links for pairs in link.run.received for _, value in pairs)
+    if (items := sum(_items_in(freeze(value)) for value in values)) > budget:
+        raise failure(
+            f"The values that crossed the shuffle held {items:,} numbers and strings, and the "
+            f"budget is {budget:,}. Packing values into a list makes fewer pairs, but no less "
+            "to send. What is the least that the reducer needs to know about them?",
+            mistake="values too large",
+        )
+
+
+def _items_in(frozen: Any) -> int:
+    return sum(map(_items_in, frozen[1:])) if isinstance(frozen, tuple) else 1
+
+
+def _survive(links: list[ChainedJob], faults: Iterable[Fault], judge: _Judge) -> None:
+    plans = _plans(links, faults)
+    if not any(plans):
+        return
+    under, source = f"Under faults={max(plans, key=len)}", links[0].source
+    for link, plan in zip(links, plans, strict=True):
+        with _within(link.label):
+            headline = f"{under} the job failed."
+            output = _on_workers(link.job, source, plan, headline, "fails under faults")
+        source = MemorySource(output)
+    got, wanted = expected.frozen(output), judge.wanted(links[-1].run.output, (), output)
+    if not expected.same(got, wanted):
+        raise failure(
+            f"{under} the output changed:\n{expected.differences(got, wanted)}",
+            "A task may run more than once, so each attempt must emit the same pairs. "
+            "Look for random numbers, the clock, or anything kept in a file.",
+            mistake="another answer under faults",
+        )
+
+
+def _plans(links: list[ChainedJob], faults: Iterable[Fault]) -> list[list[Fault]]:
+    """The faults for each job. A fault that no job has the task for is an error."""
+    sizes = [(link.run.maps, len(link.run.received)) for link in links]
+    fitted = fit(faults, max(maps for maps, _ in sizes), max(reduces for _, reduces in sizes))
+
+    def strikes(fault: Fault, maps: int, reduces: int) -> bool:
+        kind, index = task_of(fault).split("-")
+        return int(index) < (maps if kind == "map" else reduces)
+
+    return [[fault for fault in fitted if strikes(fault, *size)] for size in sizes]
+
+
+def _on_workers(
+    job: Job, source: Source, faults: list[Fault], headline: str, mistake: str
+) -> list[Pair]:
+    from mrlab import engine  # only now: Dask is slow to load
+
+    try:
+        return list(engine.run(job, source, faults=faults))
+    except JobError as error:
+        # Only the instructor could pass skip_bad_records, so that advice is left out.
+        text = re.sub(r" (Mend the code or, if|Or pass skip_bad_records).*", "", str(error))
+        raise failure(headline, text, mistake=mistake) from None

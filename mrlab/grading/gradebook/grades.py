@@ -1,0 +1,195 @@
+"""Each student's grade: what their notebook earned, with the instructor's adjustments."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from mrlab.display import plural
+from mrlab.errors import InputError
+from mrlab.grading.gradebook.adjustments import Adjustment, parse_amount, read_adjustments
+from mrlab.grading.gradebook.lateness import HandIns, Lateness, hand_ins, is_late
+from mrlab.grading.gradebook.merging import Marked, Merged
+from mrlab.grading.notebooks.assignment import Assignment, total
+from mrlab.grading.notebooks.results import Note, Result
+from mrlab.grading.submissions.roster import Student
+
+
+@dataclass(frozen=True)
+class Change:
+    """An adjustment as it fell on one student."""
+
+    question: str
+    before: float | None
+    after: float
+    reason: str
+    where: str = ""  # the row that it came from, unless it is a mark that the page also has
+
+
+@dataclass(frozen=True)
+class Grade:
+    student: Student
+    result: Result
+    points: dict[str, float | None]  # by question; None while a written answer waits for its mark
+    score: float
+    changes: list[Change]
+    lateness: Lateness | None = None  # None if the due date or the time of handing in is unknown
+    marked: Marked = field(default_factory=Marked)
+
+    @property
+    def notes(self) -> list[Note]:
+        submission = self.student.submission
+        if submission is None:
+            return [Note("absent", "No file was handed in.")]
+        notes = list(self.result.notes)
+        if is_late(submission, self.lateness):
+            notes.append(Note("late", f"It was {self.lateness or 'handed in late'}."))
+        return notes + submission.notes
+
+    @property
+    def status(self) -> str:
+        statuses = self.result.statuses + [note.status for note in self.notes]
+        statuses += ["marks clash"] * bool(self.marked.clashes)
+        statuses += ["not on roster"] * self.student.unlisted
+        return "; ".join(dict.fromkeys(statuses)) or "ok"
+
+    @property
+    def unmarked(self) -> list[str]:
+        return [question for question, points in self.points.items() if points is None]
+
+
+class Gradebook:
+    """All that the instructor says about a class. It is read before any notebook runs."""
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        students: list[Student],
+        *,
+        adjust: Sequence[Path] = (),
+        due: str | None = None,
+        per_day: str | None = None,
+        times: Path | None = None,
+    ) -> None:
+        self.assignment, self.students = assignment, students
+        if due is None and (per_day is not None or times):
+            raise InputError(
+                "--per-day and --times need a due date. "
+                'Add one, such as --due "2026-10-05 17:00 Europe/London".'
+            )
+        self._hand_ins = HandIns() if due is None else hand_ins(students, due, times)
+        self._per_day = None if per_day is None else _daily_penalty(per_day)
+        known = self._hand_ins.known
+        # A row for "late" leaves out those who pay by the day, or they would pay twice.
+        late = frozenset(
+            s.name
+            for s in students
+            if is_late(s.submission, known.get(s.name)) and not (self._per_day and s.name in known)
+        )
+        sheets = [read_adjustments(path, assignment, students, late) for path in adjust]
+        self.merged = Merged(assignment, sheets)
+
+    def grades(self, results: dict[str, Result]) -> list[Grade]:
+        return [self._grade(s, results.get(s.name, Result())) for s in self.students]
+
+    def _grade(self, student: Student, result: Result) -> Grade:
+        marked = self.merged.of(student.name, result)
+        lateness = self._hand_ins.known.get(student.name)
+        adjustments = marked.adjustments.copy()
+        if self._per_day and lateness and lateness.days:
+            amount, is_percent = self._per_day
+            daily = f"{amount:g}%" if is_percent else f"{amount:g} point{'s' * (amount != 1)}"
+            reason = f"{plural(lateness.days, 'day')} late, at {daily} a day"
+            who = frozenset([student.name])
+            adjustments.insert(0, Adjustment(who, "", -amount * lateness.days, is_percent, reason))
+        grade = grade_of(self.assignment, student, result, adjustments)
+        return replace(grade, lateness=lateness, marked=marked)
+
+    def warnings(self, grades: list[Grade]) -> list[str]:
+        """What the instructor must look at before the marks are final."""
+        warnings = []
+        if clashes := [*self.merged.remark_clashes(), *self._clashes(grades)]:
+            warnings.append("\n  ".join(["Marks clash. Settle each in written.html.", *clashes]))
+        unsettled: dict[str, list[str]] = {}
+        for grade in grades:
+            for question, why in grade.marked.unsettled.items() if grade.student.submission else ():
+                unsettled.setdefault(why, []).append(f"{grade.student.name} ({question})")
+        for why, names in unsettled.items():
+            warnings.append(
+                f"Some marks are not used, because {why}. "
+                f"Look at them in written.html: {', '.join(names)}."
+            )
+        if unmarked := sum(len(grade.unmarked) for grade in grades):
+            warnings.append(
+                f"The scores leave out {plural(unmarked, 'written answer')} still to be marked. "
+                "Mark them in written.html, and grade again with --adjust."
+            )
+        for why, names in self._hand_ins.unknown.items():
+            warnings.append(
+                f"{plural(len(names), 'student')} could not be charged by the day: {why}. "
+                f"Give their times with --times. They are {', '.join(names)}."
+            )
+        return warnings
+
+    def _clashes(self, grades: list[Grade]) -> list[str]:
+        lines = []
+        for grade in grades:
+            for question, marks in grade.marked.clashes.items():
+                points = grade.points[question]
+                now = "It has no mark" if points is None else f"It has {points:g}"
+                sides = self.merged.sides(marks)
+                lines.append(f"{grade.student.name}, {question}: {sides}. {now} for now.")
+        return lines
+
+
+def _daily_penalty(text: str) -> tuple[float, bool]:
+    amount, is_percent = parse_amount(text, "--per-day")
+    if is_percent and abs(amount) > 100:
+        raise InputError(f"--per-day {text} is more than the whole score. Give 100% or less.")
+    return abs(amount), is_percent
+
+
+def grade_of(
+    assignment: Assignment, student: Student, result: Result, adjustments: list[Adjustment]
+) -> Grade:
+    worths = {question.id: question.points or 0 for question in assignment.questions}
+    points: dict[str, float | None] = {}
+    for question in assignment.questions:
+        if question.id in result.marks:
+            points[question.id] = result.marks[question.id].points
+        else:
+            points[question.id] = None if result.answer(question.id) else 0
+
+    changes = []
+    theirs = [adjustment for adjustment in adjustments if student.name in adjustment.students]
+    for adjustment in theirs:
+        if name := adjustment.question:
+            before = points[name]
+            # A deduction from an answer that has no mark yet is taken from full marks.
+            after = adjustment.applied(worths[name] if before is None else before, worths[name])
+            points[name] = after = round(after, 2)
+            is_own_mark = adjustment.is_mark and not adjustment.to_group
+            where = "" if is_own_mark else adjustment.where
+            changes.append(Change(name, before, after, adjustment.reason, where))
+    score = earned = total(points.values())
+    for adjustment in theirs:
+        if not adjustment.question:
+            after = round(adjustment.applied(score, earned), 2)
+            changes.append(Change("", score, after, adjustment.reason))
+            score = after
+    return Grade(student, result, points, score, changes)
+
+
+def page_names(grades: list[Grade]) -> dict[str, str]:
+    """A file name for each student's feedback that is safe, and distinct, on every system."""
+    names: dict[str, str] = {}
+    taken = set()
+    for student in (grade.student.name for grade in grades):
+        name = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^[.\s]', "_", student)[:60]
+        reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name)
+        if name != student or reserved or name.casefold() in taken:
+            name = f"{hashlib.sha256(student.encode()).hexdigest()[:6]}-{name}"
+        taken.add(name.casefold())
+        names[student] = f"{name}.html"
+    return names

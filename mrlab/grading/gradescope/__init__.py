@@ -1,0 +1,1 @@
+"""Gradescope: `packing` builds the zip, and `autograder` is what runs there."""

@@ -1,0 +1,136 @@
+"""What Gradescope runs: grades one submission, within the time and memory that it is given.
+
+Gradescope ends a container that goes over either, and gives no marks unless results.json is there.
+So that file is written first of all, and again after each test.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from mrlab import machine
+from mrlab.grading.notebooks.assignment import Assignment, Cell
+from mrlab.grading.notebooks.limits import Deadline
+from mrlab.grading.notebooks.notebook import Unreadable
+from mrlab.grading.notebooks.results import PASSED, Result
+from mrlab.grading.running.confinement import CannotConfine, Confinement, confine
+from mrlab.grading.running.runners import Runners
+from mrlab.grading.saving import save
+from mrlab.grading.scoring.scores import details, score_file
+from mrlab.grading.scoring.visible import summarise
+from mrlab.grading.submissions.choosing import one_submission
+
+OWN_MEMORY = 200  # MB for this process, the runner and Gradescope's own program
+_LEAST_FOR_FEEDBACK = 10  # seconds
+_UNFINISHED = (
+    "Grading stopped before its end. These are the marks earned until then. "
+    "Hand it in again, and tell your instructor if this happens twice."
+)
+_NO_FEEDBACK = (
+    "Your notebook was graded, but it took so long that no time was left to write this report. "
+    "Run grading.validate() in it, and look for a loop that never ends."
+)
+
+Report = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class GradescopeSettings:
+    minutes: float  # the timeout that is chosen on Gradescope
+    network: bool
+
+    def deadline(self, assignment: Assignment) -> Deadline:
+        # Gradescope's clock also runs while it starts the container and collects the results.
+        return Deadline.after(0.9 * 60 * self.minutes, len(assignment.tests))
+
+
+def autograde(source: Path, root: Path) -> None:
+    """Grade `root`/submission with the unpacked zip `source`, and write `root`/results."""
+
+    def write(report: Report) -> None:
+        save(root / "results" / "results.json", json.dumps(report, indent=1))
+
+    settings = GradescopeSettings(**json.loads((source / "settings.json").read_bytes()))
+    full, visible = (_assignment(source, name) for name in ("full", "visible"))
+    deadline = settings.deadline(full)
+    write(_report(full, Result(), Result(), _UNFINISHED))
+    confinement = _confinement([source, root / "submission", root / "results"], settings)
+    with Runners(confinement, deadline=deadline) as runners:
+        # The JSON does not record that the visible one must go without hidden/.
+        write(_grade(full, visible.visible(), root / "submission", runners, write))
+
+
+def _assignment(source: Path, name: str) -> Assignment:
+    path = source / f"{name}.json"
+    assignment = Assignment.from_json(json.loads(path.read_bytes()), path)
+    memory = min(assignment.limits.memory, machine.memory() // 2**20 - OWN_MEMORY)
+    limits = replace(assignment.limits, memory=memory)
+    return replace(assignment, folder=source / "assignment", limits=limits)
+
+
+def _confinement(private: list[Path], settings: GradescopeSettings) -> Confinement | None:
+    try:  # what this prints, Gradescope shows to the instructor alone
+        confinement = confine(private=private, network=settings.network)
+    except CannotConfine:
+        print("The notebook runs unconfined: this container does not let bubblewrap work.")
+        return None
+    print("The notebook runs confined.")
+    return confinement
+
+
+def _grade(
+    full: Assignment,
+    visible: Assignment,
+    folder: Path,
+    runners: Runners,
+    write: Callable[[Report], None],
+) -> Report:
+    try:
+        submission = one_submission(folder, full)
+        data = submission.file.read()
+    except Unreadable as error:
+        return _report(full, Result(), Result(), str(error))
+
+    def write_so_far(result: Result) -> None:
+        write(_report(full, result, Result(), _UNFINISHED))
+
+    result = seen = score_file(full, data, runners, write_so_far)
+    notes = [note.message for note in submission.notes]
+    if not result.marks:
+        return _report(full, result, result, *notes, *(note.message for note in result.notes))
+    if full.hides_anything():
+        # What students see at once comes from a second run, with nothing hidden in it to leak.
+        assert runners.deadline
+        write(report := _report(full, result, Result(), *notes, _NO_FEEDBACK))
+        if runners.deadline.left < _LEAST_FOR_FEEDBACK:
+            return report
+        runners.deadline = Deadline.after(runners.deadline.left, len(visible.tests))
+        seen = score_file(visible, data, runners)
+    summary = repr(summarise(visible, seen, submission.file.path.name))
+    return _report(full, result, seen, *notes, summary)
+
+
+def _report(full: Assignment, result: Result, seen: Result, *paragraphs: str) -> Report:
+    tests = [_test(test, result if test.has_hidden else seen, result) for test in full.tests]
+    return {"output": "\n\n".join(paragraphs), "output_format": "text", "tests": tests}
+
+
+def _test(test: Cell, shown: Result, counted: Result) -> Report:
+    mark, told = counted.marks.get(test.id), shown.marks.get(test.id)
+    state = f"Result: {mark.outcome.state}." if mark else "It was not run."
+    return {
+        "name": test.id,
+        "score": mark.points if mark else 0,
+        "max_score": test.points,
+        "status": "passed" if mark and mark.outcome.state == PASSED else "failed",
+        "output": details(told.outcome) if told else state,
+        "output_format": "text",
+        "visibility": "after_published" if test.has_hidden else "visible",
+    }
+
+
+if __name__ == "__main__":
+    autograde(*map(Path, sys.argv[1:]))

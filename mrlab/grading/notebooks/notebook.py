@@ -1,0 +1,121 @@
+"""Reads a notebook as it was handed in. Only the cells have to be sound: editors differ."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mrlab.errors import InputError
+
+# Every Jupyter has a kernel of this name. The instructor's own may be called anything.
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+LARGEST = 100 * 2**20
+_PARTS = "mrlab notebooks"
+_CURE = "Save the notebook in Jupyter, and use the .ipynb file that it writes."
+
+
+class Unreadable(InputError):
+    """A file that holds no notebook. `status` is what the gradebook says of it."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+@dataclass(frozen=True)
+class SavedCell:
+    kind: str  # "code", "markdown" or "raw"
+    text: str
+    json: dict[str, Any]  # all that the file says about it
+
+    @property
+    def nbgrader(self) -> dict[str, Any]:
+        return section(section(self.json, "metadata"), "nbgrader")
+
+
+@dataclass(frozen=True)
+class Notebook:
+    cells: list[SavedCell]
+    metadata: dict[str, Any]
+    # A folder's notebooks are read as one, which has all their cells. Here is each, by its name.
+    parts: dict[str, "Notebook"] = field(default_factory=dict)
+
+
+def section(mapping: dict[str, Any], name: str) -> dict[str, Any]:
+    found = mapping.get(name)
+    return found if isinstance(found, dict) else {}
+
+
+def read_notebook(path: Path) -> Notebook:
+    """The notebook at `path`; or, if that is a folder, all the notebooks in it."""
+    if path.is_dir():
+        files = [file for file in sorted(path.glob("[!.]*.ipynb")) if file.is_file()]
+        if not files:
+            raise InputError(f"There is no notebook in {path} itself. Name the folder that has it.")
+        return _of_parts({file.stem: read_notebook(file) for file in files})
+    try:
+        with path.open("rb") as file:
+            return parse_notebook(file.read(LARGEST + 1), str(path))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def joined(parts: dict[str, bytes]) -> bytes:
+    """Several sound notebooks, by name, as one file that `parse_notebook` takes apart again."""
+    documents = {name: json.loads(data) for name, data in parts.items()}
+    return json.dumps({"cells": [], _PARTS: documents}, separators=(",", ":")).encode()
+
+
+def _of_parts(parts: dict[str, Notebook]) -> Notebook:
+    cells = [cell for part in parts.values() for cell in part.cells]
+    return Notebook(cells, next(iter(parts.values())).metadata, parts)
+
+
+def parse_notebook(data: bytes, name: str) -> Notebook:
+    if len(data) > LARGEST:
+        raise Unreadable(
+            "too large", f"{name} is over {LARGEST >> 20} MB. Clear its outputs and save it again."
+        )
+    if not data.strip():
+        raise Unreadable("empty file", f"{name} is empty. {_CURE}")
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError):
+        raise _what_it_is(data, name) from None
+    if isinstance(document, dict) and (parts := section(document, _PARTS)):
+        return _of_parts({part: _notebook(parts[part], name) for part in parts})
+    return _notebook(document, name)
+
+
+def _notebook(document: Any, name: str) -> Notebook:
+    if isinstance(document, dict) and "worksheets" in document:
+        raise Unreadable("not a notebook", f"{name} is in a format from before 2015. {_CURE}")
+    if not isinstance(document, dict) or not isinstance(document.get("cells"), list):
+        raise Unreadable("not a notebook", f"{name} is JSON, but it has no cells. {_CURE}")
+    cells = [_cell(cell) for cell in document["cells"] if isinstance(cell, dict)]
+    return Notebook(cells, section(document, "metadata"))
+
+
+def _cell(cell: dict[str, Any]) -> SavedCell:
+    source = cell.get("source") or ""
+    text = "".join(map(str, source)) if isinstance(source, list) else str(source)
+    kind = cell.get("cell_type")
+    return SavedCell(
+        kind if kind in ("code", "markdown") else "raw", writable(text).replace("\r\n", "\n"), cell
+    )
+
+
+def writable(text: str) -> str:
+    """`text` without half characters, which JSON and file names can hold and UTF-8 cannot."""
+    return text.encode(errors="replace").decode()
+
+
+def _what_it_is(data: bytes, name: str) -> Unreadable:
+    start = data[:200].decode("utf-8-sig", errors="replace").lstrip()
+    if start.startswith("{"):
+        return Unreadable("damaged file", f"{name} is cut off or damaged. {_CURE}")
+    kinds = {"%PDF": "a PDF", "PK": "a zip or Word file", "<": "a web page"}
+    kind = next(
+        (k for sign, k in kinds.items() if start.startswith(sign)), "a script or other file"
+    )
+    return Unreadable("not a notebook", f"{name} is {kind}, not a notebook. {_CURE}")

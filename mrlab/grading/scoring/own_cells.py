@@ -1,0 +1,83 @@
+"""Keeps what a student wrote, for the marking page and the search for copies."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from mrlab.grading.notebooks.assignment import Cell
+from mrlab.grading.notebooks.markers import MARKER, essence
+from mrlab.grading.notebooks.notebook import SavedCell, section
+from mrlab.grading.notebooks.results import PASSED, CellStep, Outcome, OwnCell
+
+
+def own_cells(pieces: Iterable[tuple[Cell | None, str, SavedCell]]) -> list[OwnCell]:
+    """The pieces of a notebook that differ from the students' copy.
+
+    A piece is the instructor's cell that it stands for (None if it was added), its text, and
+    the saved cell that holds it.
+    """
+    own, question = [], ""
+    for original, text, saved in pieces:
+        if original:
+            question = original.id if original.by_hand else ""
+        if not essence(text) or (original and essence(text) == essence(original.released)):
+            continue
+        cell = OwnCell(saved.kind, _bare(text), original.id if original else "", question)
+        if question:
+            attached = section(saved.json, "attachments")
+            attachments = {name: section(attached, name) for name in attached}
+            outputs = _bundles(saved.json.get("outputs"))
+            cell = replace(cell, attachments=attachments, saved=outputs)
+        own.append(cell)
+    return own
+
+
+def with_shown(steps: list[CellStep], own: list[OwnCell]) -> list[CellStep]:
+    """`steps`, where each that is part of a written answer says which own cell it is."""
+    waiting = [n for n, cell in enumerate(own) if cell.question and cell.kind == "code"]
+
+    def matched(step: CellStep) -> CellStep:
+        for n in waiting if step.role in ("answer", "added") else []:
+            if own[n].text == _bare(step.code):
+                waiting.remove(n)
+                return replace(step, shown=n)
+        return step
+
+    return [matched(step) for step in steps]
+
+
+def with_outputs(
+    own: list[OwnCell], steps: list[CellStep], outcomes: list[Outcome]
+) -> list[OwnCell]:
+    """Markers see what a cell gave when the grader ran it: saved outputs may be old or edited."""
+    own = list(own)
+    for step, outcome in zip(steps, outcomes, strict=True):
+        if step.shown is None:
+            continue
+        cell, outputs = own[step.shown], _bundles(outcome.outputs)
+        if outcome.state != PASSED:
+            own[step.shown] = replace(cell, error=outcome.explanation)
+        elif outputs and _rich(outputs) >= _rich(cell.saved):
+            own[step.shown] = replace(cell, outputs=outputs, saved=[])
+        else:
+            own[step.shown] = replace(cell, outputs=outputs)
+    return own
+
+
+def _bare(text: str) -> str:
+    return MARKER.sub("", text).strip("\n")
+
+
+def _bundles(outputs: object) -> list[dict[str, Any]]:
+    """Jupyter's outputs, each as a dict from media type to data. A saved file may hold anything."""
+    bundles = []
+    for output in outputs if isinstance(outputs, list) else []:
+        if isinstance(output, dict):
+            printed = {"text/plain": output["text"]} if "text" in output else {}
+            bundles.append(section(output, "data") or printed)
+    return [bundle for bundle in bundles if bundle]
+
+
+def _rich(bundles: list[dict[str, Any]]) -> int:
+    """How many are more than text, such as plots and tables."""
+    return sum(bundle.keys() != {"text/plain"} for bundle in bundles)

@@ -1,0 +1,147 @@
+"""The files in a folder or zip of submissions. Nothing here writes to either."""
+
+import io
+import re
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from mrlab.errors import InputError
+from mrlab.grading.notebooks.notebook import LARGEST, Unreadable, writable
+
+# Browsers add an ending of their own to a notebook that they save.
+_NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)
+_MOST_IN_A_STUDENTS_ZIP = 20  # notebooks
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
+
+
+@dataclass(frozen=True)
+class HandedFile:
+    path: PurePosixPath  # within the folder or zip; ada.zip/hw1.ipynb if a student zipped it
+    modified: tuple[float, ...]
+    read: Callable[[], bytes]
+
+    @property
+    def is_notebook(self) -> bool:
+        return _NOTEBOOK.search(self.path.name) is not None
+
+    @property
+    def stem(self) -> str:
+        return _NOTEBOOK.sub("", self.path.name) if self.is_notebook else self.path.stem
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The name of each folder on the way to it, and then its own, all without endings."""
+        folders = (re.sub(r"(?i)\.zip$", "", name) for name in self.path.parent.parts)
+        return (*folders, self.stem)
+
+    @property
+    def is_zipped(self) -> bool:
+        return self.names[:-1] != self.path.parent.parts
+
+
+def files_at(place: Path, leave_out: list[Path]) -> list[HandedFile]:
+    files = [file for file in _files(place, leave_out) if not _is_litter(file.path)]
+    by_path = {file.path: file for file in files}
+    return [found for file in files for found in _opened(file, by_path)]
+
+
+def _opened(file: HandedFile, by_path: dict[PurePosixPath, HandedFile]) -> list[HandedFile]:
+    """The notebooks in `file` if it is a student's zip, and otherwise the file itself."""
+    if file.path.suffix.lower() != ".zip":
+        return [file]
+    try:
+        members = _members(lambda: io.BytesIO(file.read()))
+        inner = [member for member in members if member.is_notebook and not _is_litter(member.path)]
+        for folder in (file.path.parent, file.path.with_suffix("")):
+            twins = [(by_path.get(folder / member.path), member) for member in inner]
+            if twins and all(twin for twin, _ in twins):
+                few = twins[:_MOST_IN_A_STUDENTS_ZIP]
+                if all(twin and twin.read() == member.read() for twin, member in few):
+                    return []  # it has been unpacked where it lies
+    except (Unreadable, *_ZIP_ERRORS):
+        return [file]
+    if not 0 < len(inner) <= _MOST_IN_A_STUDENTS_ZIP:
+        return [file]
+    return [HandedFile(file.path / m.path, (*file.modified, *m.modified), m.read) for m in inner]
+
+
+def _is_litter(path: PurePosixPath) -> bool:
+    return any(part.startswith((".", "__MACOSX", "__pycache__", "~$")) for part in path.parts)
+
+
+def _files(place: Path, leave_out: list[Path]) -> Iterator[HandedFile]:
+    if place.is_dir():
+        skipped = [path.resolve() for path in leave_out]
+        for path in _walk(place, inside=False):
+            if not any(map(path.resolve().is_relative_to, skipped)):
+                yield _on_disk(path, path.relative_to(place).as_posix())
+    elif not place.is_file():
+        raise InputError(f"There is no folder or zip called {place}. Check the path.")
+    elif _NOTEBOOK.search(place.name):
+        yield _on_disk(place, place.name)
+    else:
+        try:
+            yield from _members(lambda: place)
+        except _ZIP_ERRORS:
+            raise InputError(
+                f"{place} is not a folder or a whole zip. Download it again, or unpack it."
+            ) from None
+
+
+def _walk(folder: Path, *, inside: bool) -> Iterator[Path]:
+    """The files under `folder`. Unlike rglob, it goes into a student's folder that is a link."""
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}. Check its rights.") from None
+    for path in paths:
+        if path.is_file():
+            yield path
+        elif path.is_dir() and not (inside and path.is_symlink()):
+            yield from _walk(path, inside=True)
+
+
+def _on_disk(path: Path, name: str) -> HandedFile:
+    def read() -> bytes:
+        try:
+            with path.open("rb") as file:
+                return file.read(LARGEST + 1)
+        except OSError as error:
+            raise Unreadable(
+                "damaged file", f"The file cannot be read: {error.strerror}."
+            ) from None
+
+    return HandedFile(_path(name), (path.stat().st_mtime,), read)
+
+
+def _members(archive: Callable[[], Path | IO[bytes]]) -> list[HandedFile]:
+    with zipfile.ZipFile(archive()) as opened:
+        members = [member for member in opened.infolist() if not member.is_dir()]
+    return [HandedFile(_path(_name(m)), m.date_time, partial(_unzip, archive, m)) for m in members]
+
+
+def _unzip(archive: Callable[[], Path | IO[bytes]], member: zipfile.ZipInfo) -> bytes:
+    try:
+        with zipfile.ZipFile(archive()) as opened, opened.open(member) as file:
+            return file.read(LARGEST + 1)
+    except _ZIP_ERRORS as error:
+        raise Unreadable("damaged file", f"The file cannot be unpacked: {error}") from None
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    # macOS writes names in UTF-8 without setting the flag that says so.
+    try:
+        return member.filename.encode("cp437").decode()
+    except UnicodeError:
+        return member.filename
+
+
+def _path(name: str) -> PurePosixPath:
+    parts = unicodedata.normalize("NFC", writable(name)).replace("\\", "/").split("/")
+    return PurePosixPath(*(part for part in parts if part != ".."))
