@@ -72,6 +72,45 @@ def test_a_tolerance_is_for_numbers_in_values_only(unchecked):
     assert passes([(1.0001, 1)], equals=[(approx(1.0, abs=0.1), 1)])
 
 
+@pytest.mark.parametrize(
+    ("got", "right", "by_default"),
+    [
+        (1e12 + 50, 10**12, False),
+        (10**12 + 1, 1e12, False),
+        (0.0, 5e-11, False),
+        (1e-11, 3e-11, False),
+        (10**400, 1.0, False),
+        (float("inf"), 1.0, False),
+        (0.1 + 0.2, 0.3, True),
+        (0.1 + 0.2 - 0.3, 0, True),
+        (0.0, 0.1 + 0.2 - 0.3, True),
+        (1e12 + 1e-3, 10**12, True),
+        (1e23, 10**23, True),
+    ],
+)
+@pytest.mark.parametrize("shape", [lambda x: x, lambda x: ("n", [x]), lambda x: {x}, Point])
+def test_only_rounding_passes_by_default_and_nothing_with_0(
+    unchecked, shape, got, right, by_default
+):
+    output, answer = [("a", shape(got))], {"a": shape(right)}
+    assert passes(output, equals=answer) == by_default
+    assert not passes(output, equals=answer, tolerance=0)
+    assert passes(output, equals=output, tolerance=0)
+
+
+def test_a_stated_tolerance_is_the_whole_tolerance(unchecked):
+    assert not passes([("a", 1e12 + 50)], equals={"a": 1e12}, tolerance=1)
+    assert not passes([("a", 1e12 + 50)], equals={"a": approx(1e12, abs=1)})
+    assert not passes([("a", 0.0)], equals={"a": 5e-13}, tolerance=1e-15)
+    assert passes([("a", 2**60 + 1)], equals={"a": 2**60}, tolerance=1)
+
+
+def test_the_last_digits_of_many_keys_may_differ(unchecked):
+    right = [((word, n / 10, -n), 1) for n in range(1000) for word in "ab"]
+    got = [((word, n * 0.1, -n), 1) for word in "ba" for n in range(1000)]
+    assert passes(got, equals=right) and not passes(got[1:] + got[1:2], equals=right)
+
+
 def test_pairs_are_matched_as_trying_every_order_would(unchecked):
     chance, verdicts = random.Random(0), Counter()
     for _ in range(300):
@@ -105,7 +144,7 @@ def test_the_message_and_the_smallest_case_have_only_what_is_too_far_off(uncheck
     assert names == ["halved"]
 
 
-@pytest.mark.parametrize("tolerance", [-1, "0.1", float("nan"), None])
+@pytest.mark.parametrize("tolerance", [-1, "0.1", float("nan"), [0.1]])
 def test_a_bad_tolerance_is_the_instructors_slip(tolerance):
     with pytest.raises(MrlabError, match="tolerance must be"):
         expect(SAME, {"a": 1}, equals={"a": 1}, tolerance=tolerance)

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import random
-import re
 import zipfile
 from dataclasses import dataclass
 from functools import cache
@@ -123,12 +122,20 @@ def test_names_that_are_clear(found, names, students):
         ("ada.ipynb|ada_11_900_hw1.ipynb", ["ada", "ada_11"]),
         ("algo_7_100_aa.ipynb|algo_7_101_bb.ipynb", ["algo_7_100_aa", "algo_7_101_bb"]),
         ("north/ada.ipynb|bo/count.ipynb", ["ada", "count"]),
+        ("ada/x.ipynb|ada/y.ipynb", ["x", "y"]),
+        ("ada/w.ipynb|ada/x.ipynb|bo/y.ipynb|bo/z.ipynb", ["w", "x", "y", "z"]),
+        ("north/ada/x.ipynb|north/ada/y.ipynb|north/ada/z.ipynb", ["x", "y", "z"]),
     ],
 )
 def test_what_is_unclear_stays_apart_and_says_so(found, names, students):
     submissions = found(names)
     assert list(submissions) == unclear(submissions) == students
     assert all("Name the files after their students" in s.doubts[0] for s in submissions.values())
+
+
+def test_a_folder_of_many_names_is_a_section(found):
+    files = [f"north/{name}.ipynb" for name in PEOPLE] + ["ed/x.ipynb", "ed/y.ipynb"]
+    assert unclear(found("|".join(files))) == ["x", "y"]
 
 
 def test_a_roster_settles_whether_the_folder_or_the_file_is_the_name(found):
@@ -264,11 +271,7 @@ def test_in_generated_classes_nobody_is_merged_or_split_in_silence(found, with_r
             assert person.right in counted, story  # so no one was merged into another
             rows = [counted[name] for name in person.files if name in counted]
             in_doubt = unclear({row.student: row for row in rows})
-            # With no hw1 in the class, ada/count and ada/mine look like north/ada and north/bo.
-            has_clue = with_roster or any(
-                re.search("/(hw1|Untitled|Copy)", name) for name in counted
-            )
-            assert len(rows) == 1 or in_doubt or not has_clue, story
+            assert len(rows) == 1 or in_doubt, story
             students, quiet = students + 1, quiet + (not in_doubt)
     assert quiet > 0.85 * students  # a warning about everyone would help nobody
 

@@ -1,17 +1,17 @@
 """Jobs in a chain, each of which reads the output of the one before."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 from mrlab import checking, reference
 from mrlab.contract import Pair
+from mrlab.grading.assertions.expected import is_repeated, output_of
 from mrlab.grading.assertions.rehearsal import Rehearsal, rehearse
 from mrlab.inputs import Source
 from mrlab.inputs.memory import MemorySource
 from mrlab.job import Job
 
-Agree = Callable[[list[Pair], list[Pair]], bool]  # whether two outputs count as the same
 # These say that a job's output varies with how it is run. A later job may add it up all the same.
 _MAY_EVEN_OUT = {
     "partition-dependent",
@@ -34,25 +34,22 @@ class ChainedJob:
     label: str  # "job 2 of 3"; nothing for a job alone
 
 
-def output_of(jobs: Sequence[Job], source: Source) -> list[Pair]:
-    output = rehearse(jobs[0], source).output
-    return output_of(jobs[1:], MemorySource(output)) if jobs[1:] else output
-
-
 def first_fault(
-    links: list[ChainedJob], agree: Agree
+    links: list[ChainedJob], tolerance: float | None
 ) -> tuple[ChainedJob, checking.Finding] | None:
     """What `check` finds in any of the jobs, if it can change the chain's answer."""
     for index, link in enumerate(links):
         rest = [later.job for later in links[index + 1 :]]
         for finding in checking.check(link.job, link.source).findings:
             may_even_out = rest and finding.kind in _MAY_EVEN_OUT
-            if not (may_even_out and _evens_out(link, finding, rest, agree)):
+            if not (may_even_out and _evens_out(link, finding, rest, tolerance)):
                 return link, finding
     return None
 
 
-def _evens_out(link: ChainedJob, finding: checking.Finding, rest: list[Job], agree: Agree) -> bool:
+def _evens_out(
+    link: ChainedJob, finding: checking.Finding, rest: list[Job], tolerance: float | None
+) -> bool:
     """Whether the later jobs give one answer, however this job is run."""
     for records in (link.source.head(_MOST_TO_VARY), finding.example):
         answers = (output_of(rest, MemorySource(out)) for out in _variations(link.job, records))
@@ -61,7 +58,7 @@ def _evens_out(link: ChainedJob, finding: checking.Finding, rest: list[Job], agr
         except Exception:
             continue  # a part of the input need not be a fair input for the later jobs
         try:
-            if not all(agree(answer, first) for answer in answers):
+            if not all(is_repeated(answer, first, tolerance) for answer in answers):
                 return False
         except Exception:
             return False

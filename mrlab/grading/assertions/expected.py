@@ -10,9 +10,10 @@ from mrlab.checking.shrinking import shrink
 from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import MrlabError
-from mrlab.grading.assertions.chains import output_of
-from mrlab.grading.assertions.tolerance import is_approx, nearness, settled
+from mrlab.grading.assertions.rehearsal import rehearse
+from mrlab.grading.assertions.tolerance import has_inexact, is_approx, nearness, settled
 from mrlab.grading.assertions.verdicts import listed
+from mrlab.inputs import Source
 from mrlab.inputs.memory import MemorySource
 from mrlab.job import Job
 from mrlab.shipping import dumps, loads
@@ -23,22 +24,32 @@ _MOST_KEYS, _MOST_RECORDS = 4, 8
 _LARGEST_TO_SHRINK = 50_000  # records
 
 
+def output_of(jobs: list[Job], source: Source) -> list[Pair]:
+    output = rehearse(jobs[0], source).output
+    return output_of(jobs[1:], MemorySource(output)) if jobs[1:] else output
+
+
 def frozen(pairs: Iterable[Pair]) -> Frozen:
     return [(freeze(key), freeze(value)) for key, value in pairs]
 
 
-def answer_for(answer: Any, records: Iterable[Pair], got: list[Pair], tolerance: float) -> Frozen:
-    """`answer` is a dict, some pairs, an approx of either, or a function from the input to one.
+def side_by_side(
+    output: list[Pair], answer: Any, records: Iterable[Pair], tolerance: float | None
+) -> tuple[Frozen, Frozen]:
+    """`output` and the right one, in which each pair that is near enough has been made equal.
 
-    Where a pair of `got` is near enough to the right one, it counts as the right one.
+    `answer` is a dict, some pairs, an approx of either, or a function from `records` to one.
     """
     if callable(answer):
         answer = answer(list(records))
     pairs = _pairs(answer.expected if is_approx(answer) else answer)
+    got, wanted = frozen(output), frozen(pairs)
+    if same(got, wanted):
+        return got, wanted
     # There can be no approx unless pytest is loaded, and most answers need no second look.
-    if tolerance or "pytest" in sys.modules:
-        pairs = settled(pairs, got, nearness(answer, tolerance))
-    return frozen(pairs)
+    if tolerance or "pytest" in sys.modules or has_inexact([got, wanted]):
+        wanted = frozen(settled(pairs, output, nearness(answer, tolerance)))
+    return got, wanted
 
 
 def _pairs(answer: Any) -> list[Pair]:
@@ -55,7 +66,14 @@ def _pairs(answer: Any) -> list[Pair]:
 
 
 def same(got: Frozen, wanted: Frozen) -> bool:
-    return compare(got, wanted) is Verdict.SAME
+    return compare(got, wanted, exactly=True) is Verdict.SAME
+
+
+def is_repeated(first: list[Pair], second: list[Pair], tolerance: float | None) -> bool:
+    """Whether two runs of a job agree. Their last digits may differ, whatever the tolerance."""
+    if compare(frozen(first), frozen(second)) is Verdict.SAME:
+        return True
+    return bool(tolerance) and same(*side_by_side(first, second, (), tolerance))
 
 
 def differences(got: Frozen, wanted: Frozen) -> str:
@@ -97,12 +115,14 @@ def usual_mistake(got: Frozen, wanted: Frozen) -> str | None:
     return "the wrong keys" if wanted and keys.isdisjoint(wanted_keys) else None
 
 
-def smallest_case(jobs: list[Job], records: list[Pair], oracle: Any, tolerance: float) -> str:
+def smallest_case(
+    jobs: list[Job], records: list[Pair], oracle: Any, tolerance: float | None
+) -> str:
     """The least input on which `jobs` and the function `oracle` disagree, or nothing."""
 
     def both(some: list[bytes]) -> tuple[Frozen, Frozen]:
         got = output_of(jobs, MemorySource([loads(record) for record in some]))
-        return frozen(got), answer_for(oracle, map(loads, some), got, tolerance)
+        return side_by_side(got, oracle, map(loads, some), tolerance)
 
     def disagree(some: list[bytes]) -> bool:
         try:

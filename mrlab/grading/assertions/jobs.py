@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -33,7 +32,7 @@ def expect(
     data: Any,
     *,
     equals: Any = None,
-    tolerance: float = 0,
+    tolerance: float | None = None,
     max_shuffled: int | None = None,
     max_load: int | None = None,
     max_items: int | None = None,
@@ -46,7 +45,8 @@ def expect(
     - `equals`: the output, in any order, as a dict or pairs. Or a function from the list of input
       pairs to that, which lets a wrong answer be shrunk to the smallest case. The whole, or any
       value in it, may be a `pytest.approx`.
-    - `tolerance`: how far each number in a value may be from the right one. Keys must be equal.
+    - `tolerance`: how far each number in a value may be from the right one. With 0 it must be
+      exact. By default only the last digits of a float may differ. It does not apply to keys.
     - `max_shuffled`, `max_load`: the most pairs that may cross the shuffle, and reach one reducer.
     - `max_items`: the most numbers and strings that the shuffled values may hold in all.
     - `faults`: the job runs again on real workers under these, and must give the same output.
@@ -55,7 +55,7 @@ def expect(
 
     `job` may be a list of jobs, each of which reads the output of the one before. `equals` is then
     about the last one's output, `max_shuffled` and `max_items` are for all together, and each
-    fault strikes every job that has its task.
+    fault happens in every job that has its task.
 
     >>> def mapper(key, line):
     ...     yield len(line), 1
@@ -69,29 +69,17 @@ def expect(
             whole_number(name, budget, least=0)
     if not isinstance(mistakes, Mapping | None):
         raise MrlabError(f"mistakes must be a dict of wrong answers by name: {short(mistakes)}.")
-    if not isinstance(tolerance, Real) or not 0 <= tolerance < math.inf:
+    if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < math.inf):
         raise MrlabError(f"tolerance must be a number, 0 or more, but it is {short(tolerance)}.")
-    judge = _Judge(tolerance)
     links = _rehearse_all(_jobs_in(job), as_source(data))
     if equals is not None:
-        _compare(links, equals, mistakes or {}, judge)
+        _compare(links, equals, mistakes or {}, tolerance)
     _keep_to_budgets(links, **budgets)
-    if check and (fault := first_fault(links, judge.agree)):
+    if check and (fault := first_fault(links, tolerance)):
         right = "The output is right this time, but" if equals is not None else "On a cluster,"
         link, finding = fault
         raise _found(f"{right} {link.label or 'the job'} cannot be relied on.", finding)
-    _survive(links, faults, judge)
-
-
-@dataclass(frozen=True)
-class _Judge:
-    tolerance: float
-
-    def wanted(self, answer: Any, records: Iterable[Pair], got: list[Pair]) -> expected.Frozen:
-        return expected.answer_for(answer, records, got, self.tolerance)
-
-    def agree(self, got: list[Pair], answer: Any, records: Iterable[Pair] = ()) -> bool:
-        return expected.same(expected.frozen(got), self.wanted(answer, records, got))
+    _survive(links, faults, tolerance)
 
 
 def _jobs_in(answer: Any) -> list[Job]:
@@ -155,26 +143,30 @@ def _found(headline: str, finding: checking.Finding) -> AssertionError:
 
 
 def _compare(
-    links: list[ChainedJob], equals: Any, mistakes: Mapping[str, Any], judge: _Judge
+    links: list[ChainedJob], equals: Any, mistakes: Mapping[str, Any], tolerance: float | None
 ) -> None:
     source, output = links[0].source, links[-1].run.output
-    got, wanted = expected.frozen(output), judge.wanted(equals, source, output)
+    got, wanted = expected.side_by_side(output, equals, source, tolerance)
     if expected.same(got, wanted):
         return
     records = list(islice(source, _FEW_RECORDS + 1))
     few = len(records) <= _FEW_RECORDS
     where = f"this input:\n{expected.shown_input(records)}\n" if few else f"{source.name}. "
     text = f"The output is wrong on {where}By key:\n{expected.differences(got, wanted)}"
-    if judge.tolerance:
-        text += f"\nNumbers may be off by {judge.tolerance:g}."
-    names = [name for name, wrong in mistakes.items() if judge.agree(output, wrong, source)]
-    if not names and (fault := first_fault(links, judge.agree)):
+    if tolerance:
+        text += f"\nNumbers may be off by {tolerance:g}."
+    names = [
+        name
+        for name, wrong in mistakes.items()
+        if expected.same(*expected.side_by_side(output, wrong, source, tolerance))
+    ]
+    if not names and (fault := first_fault(links, tolerance)):
         link, finding = fault
         raise _found(f"{text}\n\nIn {link.label}:" if link.label else text, finding)
     case = ""
     if callable(equals) and not few:
         jobs = [link.job for link in links]
-        case = expected.smallest_case(jobs, list(source), equals, judge.tolerance)
+        case = expected.smallest_case(jobs, list(source), equals, tolerance)
     raise failure(text, case, mistake=names[0] if names else expected.usual_mistake(got, wanted))
 
 
@@ -239,7 +231,7 @@ def _items_in(frozen: Any) -> int:
     return sum(map(_items_in, frozen[1:])) if isinstance(frozen, tuple) else 1
 
 
-def _survive(links: list[ChainedJob], faults: Iterable[Fault], judge: _Judge) -> None:
+def _survive(links: list[ChainedJob], faults: Iterable[Fault], tolerance: float | None) -> None:
     plans = _plans(links, faults)
     if not any(plans):
         return
@@ -249,8 +241,8 @@ def _survive(links: list[ChainedJob], faults: Iterable[Fault], judge: _Judge) ->
             headline = f"{under} the job failed."
             output = _on_workers(link.job, source, plan, headline, "fails under faults")
         source = MemorySource(output)
-    got, wanted = expected.frozen(output), judge.wanted(links[-1].run.output, (), output)
-    if not expected.same(got, wanted):
+    if not expected.is_repeated(output, links[-1].run.output, tolerance):
+        got, wanted = expected.side_by_side(output, links[-1].run.output, (), tolerance)
         raise failure(
             f"{under} the output changed:\n{expected.differences(got, wanted)}",
             "A task may run more than once, so each attempt must emit the same pairs. "

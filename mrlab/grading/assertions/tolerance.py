@@ -1,14 +1,17 @@
-"""Numbers that need only be near the right ones: `tolerance=`, and pytest.approx."""
+"""Numbers that need only be near the right ones: rounding, `tolerance=` and pytest.approx."""
 
+import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from decimal import Decimal
+from fractions import Fraction
 from numbers import Real
 from typing import Any
 
-from mrlab.checking.answers import Verdict, compare, freeze
+from mrlab.checking.answers import freeze
 from mrlab.contract import Pair
 
 Near = Callable[[Any, Any], bool]  # whether a number is near enough to the right one
@@ -19,15 +22,32 @@ def is_approx(value: Any) -> bool:
     return type(value).__module__.startswith("_pytest.") and hasattr(value, "expected")
 
 
-def nearness(answer: Any, tolerance: float) -> Near:
+def nearness(answer: Any, tolerance: float | None) -> Near:
     """The rule for the numbers within `answer`: its own if it is an approx, or else `tolerance`."""
-    if not is_approx(answer):
-        most = tolerance * (1 + 1e-9)  # 1.1 - 1 is a little over 0.1
-        return lambda got, right: abs(float(got) - float(right)) < most
-    approx = sys.modules["pytest"].approx
-    options = {name: getattr(answer, name) for name in ("rel", "abs")}
-    bounds = {name: float(bound) for name, bound in options.items() if bound is not None}
-    return lambda got, right: float(got) == approx(float(right), **bounds)
+    if is_approx(answer):
+        approx = sys.modules["pytest"].approx
+        options = {name: getattr(answer, name) for name in ("rel", "abs")}
+        bounds = {name: float(bound) for name, bound in options.items() if bound is not None}
+        return lambda got, right: float(got) == approx(float(right), **bounds)
+    if tolerance is None:
+        return _differ_by_rounding
+    most = tolerance * (1 + 1e-9)  # 1.1 - 1 is a little over 0.1
+    return lambda got, right: abs(Fraction(got) - Fraction(right)) <= most
+
+
+def _differ_by_rounding(got: Any, right: Any) -> bool:
+    """Floats that are added in another order give other last digits."""
+    kinds = {type(got), type(right)}
+    if kinds == {int, float} and abs(got - right) > max(0.25, 4 * math.ulp(right)):
+        return False  # however large a count is, one more is another count
+    is_inexact = kinds in ({float}, {int, float}, {Decimal})
+    return is_inexact and math.isclose(got, right, rel_tol=1e-10, abs_tol=1e-12 if right else 1e-10)
+
+
+def has_inexact(frozen: Any) -> bool:
+    if isinstance(frozen, tuple | list):
+        return any(map(has_inexact, frozen))
+    return isinstance(frozen, float | Decimal)
 
 
 def settled(wanted: list[Pair], got: list[Pair], near: Near) -> list[Pair]:
@@ -36,20 +56,23 @@ def settled(wanted: list[Pair], got: list[Pair], near: Near) -> list[Pair]:
     What is left to compare is then exact, so a message names only the pairs that are too far off.
     """
     plain = [(_plain(key), _plain(value)) for key, value in wanted]
-    loose_keys = any(freeze(a[0]) != freeze(b[0]) for a, b in zip(wanted, plain, strict=True))
+    keys = [freeze(key) for key, _ in [*plain, *got]]
+    if has_inexact(keys) or keys[: len(wanted)] != [freeze(key) for key, _ in wanted]:
+        keys = list(map(_without_numbers, keys))  # near keys must meet, too
     groups: dict[Any, tuple[list[int], list[Pair]]] = defaultdict(lambda: ([], []))
-    for index, (key, _) in enumerate(plain):
-        groups[None if loose_keys else freeze(key)][0].append(index)
-    for pair in got:
-        groups[None if loose_keys else freeze(pair[0])][1].append(pair)
+    for index, key in enumerate(keys[: len(wanted)]):
+        groups[key][0].append(index)
+    for key, pair in zip(keys[len(wanted) :], got, strict=True):
+        groups[key][1].append(pair)
 
     def fits(index: int, pair: Pair) -> bool:
         key, value = wanted[index]
-        return _agrees(pair[0], key, nearness(None, 0)) and _agrees(pair[1], value, near)
+        return _agrees(pair[0], key, _differ_by_rounding) and _agrees(pair[1], value, near)
 
     for indexes, pairs in groups.values():
-        indexes.sort(key=lambda index: _numbers(plain[index]))
-        pairs.sort(key=_numbers)
+        if len(indexes) * len(pairs) > 1:
+            indexes.sort(key=lambda index: _rank(plain[index]))
+            pairs.sort(key=_rank)
         for index, pair in _matches(indexes, pairs, fits):
             plain[index] = pair
     return plain
@@ -89,16 +112,21 @@ def _agrees(got: Any, right: Any, near: Near, *, any_sequence: bool = False) -> 
     if is_dataclass(right) and type(got).__name__ == type(right).__name__:
         fields = right.__dataclass_fields__
         return all(agree(getattr(got, name, None), getattr(right, name)) for name in fields)
-    if _is_number(got) and _is_number(right) and near(got, right):
+    return _agrees_frozen(freeze(got), freeze(right), near)
+
+
+def _agrees_frozen(got: Any, right: Any, near: Near) -> bool:
+    if got == right:
         return True
-    return compare([(0, freeze(got))], [(0, freeze(right))]) is Verdict.SAME
+    if isinstance(got, tuple) and isinstance(right, tuple) and len(got) == len(right):
+        return all(_agrees_frozen(a, b, near) for a, b in zip(got, right, strict=True))
+    with suppress(ArithmeticError, ValueError):  # infinity, or an integer too large for a float
+        return _is_number(got) and _is_number(right) and near(got, right)
+    return False
 
 
 def _is_number(value: Any) -> bool:
-    """One that a float can stand for. An integer with more digits is compared exactly."""
-    if isinstance(value, int):
-        return not isinstance(value, bool) and abs(value) <= 2**53
-    return isinstance(value, Real | Decimal)
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
 def _unwrapped(value: Any) -> Any:
@@ -117,7 +145,21 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _numbers(value: Any) -> list[float]:
-    if isinstance(value := _unwrapped(value), list | tuple):
-        return [number for item in value for number in _numbers(item)]
-    return [float(value)] if _is_number(value) else []
+def _without_numbers(frozen: Any) -> Any:
+    if isinstance(frozen, tuple):
+        return tuple(map(_without_numbers, frozen[1:]))
+    return 0 if _is_number(frozen) else frozen
+
+
+def _rank(pair: Pair) -> tuple[str, list[float], list[Any]]:
+    """An order in which a pair and its near twin get the same place in their two lists."""
+    frozen = freeze(pair)
+    numbers = _numbers(frozen)
+    rough = [float(f"{n:.7g}") if isinstance(n, float) else n for n in numbers]
+    return repr(_without_numbers(frozen)), rough, numbers
+
+
+def _numbers(frozen: Any) -> list[Any]:
+    if isinstance(frozen, tuple):
+        return [number for item in frozen for number in _numbers(item)]
+    return [frozen] if _is_number(frozen) and frozen == frozen else []

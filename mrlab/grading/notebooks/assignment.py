@@ -10,13 +10,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
 from mrlab.grading.notebooks import beside, checks, markers
 from mrlab.grading.notebooks.limits import Limits
 from mrlab.grading.notebooks.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION
-from mrlab.grading.notebooks.notebook import Notebook, SavedCell, section
+from mrlab.grading.notebooks.notebook import Json, Notebook, SavedCell, section
 
 FORMAT, VERSION = "mrlab-assignment", 2
 CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
@@ -40,6 +41,7 @@ class Cell:
     skip: bool = False
     partial: bool = False  # its value is the points earned, as nbgrader allows
     notebook: str = ""  # the name of its file, without .ipynb
+    pictures: Json = field(default_factory=dict)  # those pasted into `released`; never stored
     # What the solutions made of a test, once they have run:
     best: float | None = None  # the value that earns full points
     error: str = ""  # the exception to raise
@@ -85,12 +87,6 @@ class Assignment:
         names = dict.fromkeys(cell.notebook for cell in self.cells)
         return {n: replace(self, cells=[c for c in self.cells if c.notebook == n]) for n in names}
 
-    def prompt(self, question: Cell) -> str:
-        """What a written question asks: its own text, or else the prose above it."""
-        own = question.text.replace(TEXT_STUB, "").strip() if question.kind != "code" else ""
-        above = self.cells[: self.cells.index(question)][-1:]
-        return own or "".join(cell.text for cell in above if cell.kind == "markdown")
-
     def visible(self) -> "Assignment":
         """What the students have: no hidden tests, and no hidden files."""
         return replace(self, cells=[_visible(c) for c in self.cells], subfolders=("files",))
@@ -116,7 +112,7 @@ class Assignment:
             "name": self.name,
             "limits": asdict(self.limits),
             "beside": list(self.beside),
-            "cells": [asdict(cell) for cell in self.cells],
+            "cells": [{k: v for k, v in vars(c).items() if k != "pictures"} for c in self.cells],
         }
 
     @classmethod
@@ -233,6 +229,11 @@ def _from_cell(saved: SavedCell, where: str) -> Cell:
         expected=(saved.json.get("outputs") or None) if compare else None,
         raises=markers.has_switch(saved, "NBVAL_RAISES_EXCEPTION"),
         skip=role == "given" and markers.has_switch(saved, "NBVAL_SKIP"),
+        pictures={
+            name: data
+            for name, data in saved.attachments.items()
+            if f"attachment:{name}" in unquote(released)
+        },
     )
 
 

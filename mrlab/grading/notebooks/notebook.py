@@ -7,6 +7,8 @@ from typing import Any
 
 from mrlab.errors import InputError
 
+Json = dict[str, Any]  # an object in a format that is not ours, such as a cell or an output
+
 # Every Jupyter has a kernel of this name. The instructor's own may be called anything.
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 LARGEST = 100 * 2**20
@@ -31,6 +33,12 @@ class SavedCell:
     @property
     def nbgrader(self) -> dict[str, Any]:
         return section(section(self.json, "metadata"), "nbgrader")
+
+    @property
+    def attachments(self) -> dict[str, Json]:
+        """The pictures that are pasted into it, by name."""
+        attached = section(self.json, "attachments")
+        return {name: section(attached, name) for name in attached}
 
 
 @dataclass(frozen=True)

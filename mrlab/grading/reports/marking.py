@@ -15,8 +15,8 @@ from markupsafe import Markup
 from mrlab.grading.gradebook import entries
 from mrlab.grading.gradebook.entries import Entries, fingerprint
 from mrlab.grading.gradebook.grades import Grade
-from mrlab.grading.notebooks.assignment import Assignment, Cell
-from mrlab.grading.notebooks.markers import MARK_SCHEME, SOLUTION
+from mrlab.grading.notebooks.assignment import TEXT_STUB, Assignment, Cell
+from mrlab.grading.notebooks.markers import MARK_SCHEME, MARKER, SOLUTION
 from mrlab.grading.notebooks.results import OwnCell, Result
 from mrlab.grading.reports.pages import render
 from mrlab.grading.reports.rendering import PLOTLY, cells_html, markdown_html
@@ -68,10 +68,13 @@ def _is_blank(result: Result, question: str) -> bool:
 
 
 def _prompt(assignment: Assignment, question: Cell) -> str:
-    text = re.sub(
-        rf"(?s)[^\n]*BEGIN {MARK_SCHEME}.*?END {MARK_SCHEME}[^\n]*", "", assignment.prompt(question)
-    )
-    return text and markdown_html(text, folder=assignment.folder)
+    """What a written question asks: its own text, or else the prose above it."""
+    above = assignment.cells[: assignment.cells.index(question)][-1:]
+    for cell in (question, *above):
+        text = MARKER.sub("", cell.released).replace(TEXT_STUB, "").strip()
+        if text and cell.kind != "code":
+            return markdown_html(text, cell.pictures, assignment.folder)
+    return ""
 
 
 def _model_answer(cells: list[OwnCell], folder: Path) -> str:

@@ -24,10 +24,8 @@ def own_cells(pieces: Iterable[tuple[Cell | None, str, SavedCell]]) -> list[OwnC
             continue
         cell = OwnCell(saved.kind, _bare(text), original.id if original else "", question)
         if question:
-            attached = section(saved.json, "attachments")
-            attachments = {name: section(attached, name) for name in attached}
             outputs = _bundles(saved.json.get("outputs"))
-            cell = replace(cell, attachments=attachments, saved=outputs)
+            cell = replace(cell, attachments=saved.attachments, saved=outputs)
         own.append(cell)
     return own
 

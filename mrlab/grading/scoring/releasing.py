@@ -209,7 +209,4 @@ def _students_cell(cell: Cell, saved: SavedCell, number: int) -> dict[str, Any]:
         expected = (cell.expected or []) if cell.compare else []
         compared = cell.compare and cell.role == "test"
         return made | {"execution_count": number if compared else None, "outputs": expected}
-    pictures = section(saved.json, "attachments").items()
-    if shown := {name: data for name, data in pictures if f"attachment:{name}" in cell.released}:
-        made["attachments"] = shown
-    return made
+    return made | {"attachments": cell.pictures} if cell.pictures else made

@@ -13,6 +13,7 @@ from mrlab.grading.submissions.files import HandedFile
 from mrlab.grading.submissions.names import Upload, Vocabulary, fold, is_another_try, uploads_among
 
 Names = tuple[str, ...]
+_FEW = 5  # one student may hand in this many notebooks, each under a name of its own
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,9 @@ class Owners:
                 self._depths.add(depth)
                 self.of |= {file: self._named(file, depth - 1, doubt) for file in held}
                 continue
-            unsure = is_students is None and (len(folders) > 1 or loose > 0 or lead > 0)
+            unsure = is_students is None and (
+                len(folders) + loose > 1 or lead > 0 or len(inner[folder]) > 1
+            )
             why = f"{'/'.join(folder)}/ may be one student's folder, or hold several students."
             self._share_out(held, depth, why if unsure else doubt)
 
@@ -106,7 +109,9 @@ class Owners:
         if any(map(self._words.is_known, inner)):
             return False
         if len(inner) > 1:
-            return None if lead > 0 else False
+            # ada/x.ipynb and ada/y.ipynb look just like north/ada.ipynb and north/bo.ipynb.
+            files = {f.stem for f in held if len(f.names) == len(folder) + 1} - self._uploads.keys()
+            return None if lead > 0 or (files and len(inner) <= _FEW) else False
         [name] = inner
         if repeated[name] > 1 or lead > 0:
             return True

@@ -8,11 +8,13 @@ from html.parser import HTMLParser
 import pytest
 from nbformat import v4
 
+from mrlab.grading.notebooks.notebook import read_notebook
 from mrlab.grading.notebooks.results import OwnCell
 from mrlab.grading.reports import marking
 from mrlab.grading.reports.rendering import cells_html, markdown_html
-from tests.grading.helpers import answered, cell_of
-from tests.grading.marking.classroom import PIXEL
+from mrlab.grading.scoring.releasing import blank_copy
+from tests.grading.helpers import answered, cell_of, graded, write_source
+from tests.grading.marking.classroom import PIXEL, Classroom
 
 UNSAFE = [
     "<script>alert(1)</script>",
@@ -133,3 +135,36 @@ def test_images_that_would_make_the_page_too_large_go_beside_it(room, homework, 
     [image] = (room.out / "written-images").iterdir()
     assert image.read_bytes().startswith(b"\x89PNG")
     assert [room.page("written.html").count(text) for text in (PIXEL, image.name)] == [1, 1]
+
+
+@pytest.mark.parametrize("place", ["above", "own", "task"])
+def test_a_picture_pasted_into_a_question_is_shown_and_handed_out(tmp_path, place):
+    asked = "Explain ![](attachment:my%20plot.png)"
+    solution = "\n=== BEGIN {0} ===\n![](attachment:right.png)\n=== END {0} ==="
+    cells = {
+        "above": [
+            v4.new_markdown_cell(asked),
+            graded("markdown", "why", "So.", solution=True, points=1),
+        ],
+        "own": [
+            graded("markdown", "why", asked + solution.format("SOLUTION"), solution=True, points=1)
+        ],
+        "task": [
+            graded(
+                "markdown",
+                "why",
+                asked + solution.format("MARK SCHEME"),
+                points=1,
+                grade=False,
+                task=True,
+            )
+        ],
+    }[place]
+    pictures = {"my plot.png": PIXEL, "right.png": "c2VjcmV0"}
+    cells[0]["attachments"] = {name: {"image/png": data} for name, data in pictures.items()}
+    source = write_source(tmp_path, cells)
+    room = Classroom.of(source, tmp_path)
+    room.grade()
+    [prompt] = re.findall(r'"prompt": "(?:[^"\\]|\\.)*"', room.page("written.html"))
+    for shown in (prompt, blank_copy(room.assignment, read_notebook(source)).decode()):
+        assert shown.count(PIXEL) == 1 and "c2VjcmV0" not in shown
