@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    # Read everything first, so that a slip in a spreadsheet is reported before the long wait.
+    # Read everything first, so that a mistake in a spreadsheet is reported before the long wait.
     source = read_notebook(args.source)
     assignment = from_source(source, args.source, **limit_options(args))
     _check_output(args, assignment)
@@ -82,11 +82,11 @@ def main(args: argparse.Namespace) -> int:
         results = _grade_all(batch, submissions, jobs)
 
     grades = book.grades(results)
-    warnings += _loose_ends(grades, ignored)
+    warnings += _file_warnings(grades, ignored)
     warnings = write_reports(
         args.output, book, grades, model=batch.solved, before=before, warnings=warnings
     )
-    if changed := changed_scores(before, grades):
+    if changed := list(changed_scores(before, grades)):
         title = f"\n{plural(len(changed), 'score')} changed since the last run:"
         _say(Table(title, ["student", "was", "now", "questions"], changed).text())
     _say(f"\nWrote {args.output / 'grades.csv'}. Start with {args.output / 'summary.html'}.")
@@ -172,7 +172,7 @@ def _grade_all(batch: Batch, submissions: list[Submission], jobs: int) -> dict[s
     return results
 
 
-def _loose_ends(grades: list[Grade], ignored: list[str]) -> list[str]:
+def _file_warnings(grades: list[Grade], ignored: list[str]) -> list[str]:
     warnings = []
     if failed := [g.student.name for g in grades if GRADER_ERROR in g.result.statuses]:
         warnings.append(f"The grader itself failed on {', '.join(failed)}. Grade again to retry.")
@@ -180,7 +180,7 @@ def _loose_ends(grades: list[Grade], ignored: list[str]) -> list[str]:
     warnings += dict.fromkeys(doubt for one in handed_in if one for doubt in one.doubts)
     if ignored:
         names = ", ".join(ignored[:5]) + ", ..." * (len(ignored) > 5)
-        warnings.append(f"Passed over {plural(len(ignored), 'file')}, as no notebook: {names}")
+        warnings.append(f"Skipped {plural(len(ignored), 'file')} with no notebook: {names}")
     return warnings
 
 

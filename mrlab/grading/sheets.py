@@ -42,7 +42,7 @@ def read_sheet(path: Path) -> Iterator[tuple[str, dict[str, str]]]:
             cause = str(error).partition(". ")[0]
             raise InputError(
                 f"{cause}. The first line must name the columns, each once, "
-                "and a cell with a comma needs quotes round it."
+                "and a cell with a comma needs quotes around it."
             ) from None
         raise
 

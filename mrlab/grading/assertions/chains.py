@@ -35,24 +35,24 @@ class ChainedJob:
 
 
 def first_fault(
-    links: list[ChainedJob], tolerance: float | None
+    chain: list[ChainedJob], tolerance: float | None
 ) -> tuple[ChainedJob, checking.Finding] | None:
     """What `check` finds in any of the jobs, if it can change the chain's answer."""
-    for index, link in enumerate(links):
-        rest = [later.job for later in links[index + 1 :]]
-        for finding in checking.check(link.job, link.source).findings:
+    for index, part in enumerate(chain):
+        rest = [later.job for later in chain[index + 1 :]]
+        for finding in checking.check(part.job, part.source).findings:
             may_even_out = rest and finding.kind in _MAY_EVEN_OUT
-            if not (may_even_out and _evens_out(link, finding, rest, tolerance)):
-                return link, finding
+            if not (may_even_out and _evens_out(part, finding, rest, tolerance)):
+                return part, finding
     return None
 
 
 def _evens_out(
-    link: ChainedJob, finding: checking.Finding, rest: list[Job], tolerance: float | None
+    part: ChainedJob, finding: checking.Finding, rest: list[Job], tolerance: float | None
 ) -> bool:
     """Whether the later jobs give one answer, however this job is run."""
-    for records in (link.source.head(_MOST_TO_VARY), finding.example):
-        answers = (output_of(rest, MemorySource(out)) for out in _variations(link.job, records))
+    for records in (part.source.head(_MOST_TO_VARY), finding.example):
+        answers = (output_of(rest, MemorySource(out)) for out in _variations(part.job, records))
         try:
             first = next(answers)
         except Exception:

@@ -51,7 +51,7 @@ def expect(
     - `max_items`: the most numbers and strings that the shuffled values may hold in all.
     - `faults`: the job runs again on real workers under these, and must give the same output.
     - `check`: whether `mrlab.check` must find no fault.
-    - `mistakes`: wrong answers that you foresee, by name, each in the same form as `equals`.
+    - `mistakes`: wrong answers that you expect, by name, each in the same form as `equals`.
 
     `job` may be a list of jobs, each of which reads the output of the one before. `equals` is then
     about the last one's output, `max_shuffled` and `max_items` are for all together, and each
@@ -71,15 +71,17 @@ def expect(
         raise MrlabError(f"mistakes must be a dict of wrong answers by name: {short(mistakes)}.")
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < math.inf):
         raise MrlabError(f"tolerance must be a number, 0 or more, but it is {short(tolerance)}.")
-    links = _rehearse_all(_jobs_in(job), as_source(data))
+    chain = _rehearse_all(_jobs_in(job), as_source(data))
     if equals is not None:
-        _compare(links, equals, mistakes or {}, tolerance)
-    _keep_to_budgets(links, **budgets)
-    if check and (fault := first_fault(links, tolerance)):
+        _compare(chain, equals, mistakes or {}, tolerance)
+    _limit_shuffle(chain, max_shuffled)
+    _limit_load(chain, max_load)
+    _limit_items(chain, max_items)
+    if check and (fault := first_fault(chain, tolerance)):
         right = "The output is right this time, but" if equals is not None else "On a cluster,"
-        link, finding = fault
-        raise _found(f"{right} {link.label or 'the job'} cannot be relied on.", finding)
-    _survive(links, faults, tolerance)
+        part, finding = fault
+        raise _found(f"{right} {part.label or 'the job'} cannot be relied on.", finding)
+    _survive(chain, faults, tolerance)
 
 
 def _jobs_in(answer: Any) -> list[Job]:
@@ -95,13 +97,13 @@ def _jobs_in(answer: Any) -> list[Job]:
 
 
 def _rehearse_all(jobs: list[Job], source: Source) -> list[ChainedJob]:
-    links = []
+    chain = []
     for number, job in enumerate(jobs, 1):
         label = f"job {number} of {len(jobs)}" if len(jobs) > 1 else ""
         with _within(label):
-            links.append(ChainedJob(job, source, _rehearse(job, source), label))
-        source = MemorySource(links[-1].run.output)
-    return links
+            chain.append(ChainedJob(job, source, _rehearse(job, source), label))
+        source = MemorySource(chain[-1].run.output)
+    return chain
 
 
 @contextmanager
@@ -143,9 +145,9 @@ def _found(headline: str, finding: checking.Finding) -> AssertionError:
 
 
 def _compare(
-    links: list[ChainedJob], equals: Any, mistakes: Mapping[str, Any], tolerance: float | None
+    chain: list[ChainedJob], equals: Any, mistakes: Mapping[str, Any], tolerance: float | None
 ) -> None:
-    source, output = links[0].source, links[-1].run.output
+    source, output = chain[0].source, chain[-1].run.output
     got, wanted = expected.side_by_side(output, equals, source, tolerance)
     if expected.same(got, wanted):
         return
@@ -160,39 +162,26 @@ def _compare(
         for name, wrong in mistakes.items()
         if expected.same(*expected.side_by_side(output, wrong, source, tolerance))
     ]
-    if not names and (fault := first_fault(links, tolerance)):
-        link, finding = fault
-        raise _found(f"{text}\n\nIn {link.label}:" if link.label else text, finding)
+    if not names and (fault := first_fault(chain, tolerance)):
+        part, finding = fault
+        raise _found(f"{text}\n\nIn {part.label}:" if part.label else text, finding)
     case = ""
     if callable(equals) and not few:
-        jobs = [link.job for link in links]
+        jobs = [part.job for part in chain]
         case = expected.smallest_case(jobs, list(source), equals, tolerance)
     raise failure(text, case, mistake=names[0] if names else expected.usual_mistake(got, wanted))
 
 
-def _keep_to_budgets(
-    links: list[ChainedJob], max_shuffled: int | None, max_load: int | None, max_items: int | None
-) -> None:
-    if max_shuffled is not None:
-        _limit_shuffle(links, max_shuffled)
-    if max_load is not None:
-        for link in links:
-            with _within(link.label):
-                _limit_load(link.run, max_load)
-    if max_items is not None:
-        _limit_items(links, max_items)
+def _shuffled(part: ChainedJob) -> int:
+    return sum(map(len, part.run.received))
 
 
-def _shuffled(link: ChainedJob) -> int:
-    return sum(map(len, link.run.received))
-
-
-def _limit_shuffle(links: list[ChainedJob], budget: int) -> None:
-    if (total := sum(map(_shuffled, links))) <= budget:
+def _limit_shuffle(chain: list[ChainedJob], budget: int | None) -> None:
+    if budget is None or (total := sum(map(_shuffled, chain))) <= budget:
         return
-    worst = max(links, key=_shuffled)
+    worst = max(chain, key=_shuffled)
     share = f"The most came from {worst.label}: {_shuffled(worst):,}. " if worst.label else ""
-    cure = (
+    advice = (
         "Can each map task send fewer keys, or one pair for each?"
         if worst.job.combiner
         else "Nothing shrinks them before they leave their map task."
@@ -200,25 +189,27 @@ def _limit_shuffle(links: list[ChainedJob], budget: int) -> None:
     raise failure(
         f"{plural(total, 'pair')} crossed the shuffle, and the budget is {budget:,}. {share}"
         f"The mapper emitted {worst.run.emitted:,}, in {plural(worst.run.maps, 'map task')}. "
-        + cure,
+        + advice,
         mistake="too many pairs shuffled",
     )
 
 
-def _limit_load(run: Rehearsal, budget: int) -> None:
-    loads = [len(pairs) for pairs in run.received] or [0]
-    if max(loads) > budget:
-        raise failure(
-            f"reduce-{loads.index(max(loads))} received {plural(max(loads), 'pair')}, and the "
-            f"budget for one reducer is {budget:,}. The loads were {short(loads, 200)}. "
-            "A job lasts as long as its busiest reducer: spread the keys, or split a hot one.",
-            mistake="one reducer overloaded",
-        )
+def _limit_load(chain: list[ChainedJob], budget: int | None) -> None:
+    for part in chain:
+        loads = [len(pairs) for pairs in part.run.received] or [0]
+        if budget is not None and max(loads) > budget:
+            raise failure(
+                part.label and f"In {part.label}:",
+                f"reduce-{loads.index(max(loads))} received {plural(max(loads), 'pair')}, and the "
+                f"budget for one reducer is {budget:,}. The loads were {short(loads, 200)}. "
+                "A job lasts as long as its busiest reducer: spread the keys, or split a hot one.",
+                mistake="one reducer overloaded",
+            )
 
 
-def _limit_items(links: list[ChainedJob], budget: int) -> None:
-    values = (value for link in links for pairs in link.run.received for _, value in pairs)
-    if (items := sum(_items_in(freeze(value)) for value in values)) > budget:
+def _limit_items(chain: list[ChainedJob], budget: int | None) -> None:
+    values = (value for part in chain for pairs in part.run.received for _, value in pairs)
+    if budget is not None and (items := sum(_items_in(freeze(value)) for value in values)) > budget:
         raise failure(
             f"The values that crossed the shuffle held {items:,} numbers and strings, and the "
             f"budget is {budget:,}. Packing values into a list makes fewer pairs, but no less "
@@ -231,18 +222,18 @@ def _items_in(frozen: Any) -> int:
     return sum(map(_items_in, frozen[1:])) if isinstance(frozen, tuple) else 1
 
 
-def _survive(links: list[ChainedJob], faults: Iterable[Fault], tolerance: float | None) -> None:
-    plans = _plans(links, faults)
+def _survive(chain: list[ChainedJob], faults: Iterable[Fault], tolerance: float | None) -> None:
+    plans = _plans(chain, faults)
     if not any(plans):
         return
-    under, source = f"Under faults={max(plans, key=len)}", links[0].source
-    for link, plan in zip(links, plans, strict=True):
-        with _within(link.label):
+    under, source = f"Under faults={max(plans, key=len)}", chain[0].source
+    for part, plan in zip(chain, plans, strict=True):
+        with _within(part.label):
             headline = f"{under} the job failed."
-            output = _on_workers(link.job, source, plan, headline, "fails under faults")
+            output = _on_workers(part.job, source, plan, headline, "fails under faults")
         source = MemorySource(output)
-    if not expected.is_repeated(output, links[-1].run.output, tolerance):
-        got, wanted = expected.side_by_side(output, links[-1].run.output, (), tolerance)
+    if not expected.is_repeated(output, chain[-1].run.output, tolerance):
+        got, wanted = expected.side_by_side(output, chain[-1].run.output, (), tolerance)
         raise failure(
             f"{under} the output changed:\n{expected.differences(got, wanted)}",
             "A task may run more than once, so each attempt must emit the same pairs. "
@@ -251,16 +242,16 @@ def _survive(links: list[ChainedJob], faults: Iterable[Fault], tolerance: float 
         )
 
 
-def _plans(links: list[ChainedJob], faults: Iterable[Fault]) -> list[list[Fault]]:
+def _plans(chain: list[ChainedJob], faults: Iterable[Fault]) -> list[list[Fault]]:
     """The faults for each job. A fault that no job has the task for is an error."""
-    sizes = [(link.run.maps, len(link.run.received)) for link in links]
+    sizes = [(part.run.maps, len(part.run.received)) for part in chain]
     fitted = fit(faults, max(maps for maps, _ in sizes), max(reduces for _, reduces in sizes))
 
-    def strikes(fault: Fault, maps: int, reduces: int) -> bool:
+    def has_task(fault: Fault, maps: int, reduces: int) -> bool:
         kind, index = task_of(fault).split("-")
         return int(index) < (maps if kind == "map" else reduces)
 
-    return [[fault for fault in fitted if strikes(fault, *size)] for size in sizes]
+    return [[fault for fault in fitted if has_task(fault, *size)] for size in sizes]
 
 
 def _on_workers(
@@ -272,5 +263,5 @@ def _on_workers(
         return list(engine.run(job, source, faults=faults))
     except JobError as error:
         # Only the instructor could pass skip_bad_records, so that advice is left out.
-        text = re.sub(r" (Mend the code or, if|Or pass skip_bad_records).*", "", str(error))
+        text = re.sub(r" (\w+ the code or, if|Or pass skip_bad_records).*", "", str(error))
         raise failure(headline, text, mistake=mistake) from None

@@ -164,7 +164,7 @@ def expect_violation(
             raise failure(
                 f"{story} breaks no invariant, even without {without!r}.",
                 "Ask what that safeguard is there for, and make that happen while records are "
-                "still being written. A fault that is mended too soon may leave no mark.",
+                "still being written. A fault that ends too soon may do no harm.",
                 mistake=f"nothing broken without {without}",
             )
 
@@ -172,7 +172,7 @@ def expect_violation(
 def _histories(
     faults: Any, most: int | None, seeds: Sequence[int], writer: Writer | None, without: Any
 ) -> Iterator[tuple[str, gfs.FileSystem]]:
-    gfs.FileSystem(without=without)  # a slip in that name is the instructor's, not the student's
+    gfs.FileSystem(without=without)  # a mistake in that name is the instructor's, not the student's
     many = isinstance(faults, Iterable) and not isinstance(faults, str)
     schedule = list(faults) if many else [faults]
     if not all(isinstance(fault, gfs.Fault) for fault in schedule):

@@ -103,7 +103,7 @@ def _entry(
     header = {"format": name, "version": int(version) if version.isdecimal() else version}
     check_format(header, entries.FORMAT, entries.VERSION, where)
     question = _question(row.get("question", ""), assignment, where)
-    worths = {cell.id: cell.points or 0 for cell in assignment.questions if cell.by_hand}
+    worths = {cell.id: cell.worth for cell in assignment.questions if cell.by_hand}
     remarks, replaces = (tuple(sorted(set(row.get(c, "").split()))) for c in _LISTS)
     student = row["student"] and student_called(row["student"], students, where)
     points = None
@@ -137,8 +137,7 @@ def student_called(name: str, students: list[Student], where: str) -> str:
 
 
 def _question(name: str, assignment: Assignment, where: str) -> str:
-    ids = [question.id for question in assignment.questions]
-    if name in ids:
+    if name in (ids := assignment.worths):
         return name
     if len(matches := [known for known in ids if known.lower() == name.lower()]) == 1:
         return matches[0]
@@ -170,8 +169,8 @@ def parse_amount(text: str, where: str) -> tuple[float, bool]:
 
 
 def _check_range(adjustment: Adjustment, assignment: Assignment) -> None:
-    worths = {question.id: question.points or 0 for question in assignment.questions}
-    most = 100 if adjustment.is_percent else worths.get(adjustment.question, assignment.max_score)
+    worth = assignment.worths.get(adjustment.question, assignment.max_score)
+    most = 100 if adjustment.is_percent else worth
     if abs(adjustment.amount) > most:
         unit = "%" if adjustment.is_percent else " points"
         raise InputError(

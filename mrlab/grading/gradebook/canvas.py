@@ -5,7 +5,6 @@ this run knows their mark: another marker may have graded the rest of the class.
 """
 
 import re
-from typing import Any
 
 from mrlab.display import plural
 from mrlab.grading.gradebook.grades import Grade
@@ -18,7 +17,7 @@ _COLUMNS = ["SIS User ID", "SIS Login ID", "Section"]
 
 
 def canvas_sheet(assignment: Assignment, grades: list[Grade]) -> str:
-    rows: list[list[Any]] = [
+    rows: list[list[str | float]] = [
         ["Student", "ID", *_COLUMNS, assignment.name],
         ["Points Possible", "", "", "", "", assignment.max_score],
     ]

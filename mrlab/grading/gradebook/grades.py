@@ -153,21 +153,17 @@ def _daily_penalty(text: str) -> tuple[float, bool]:
 def grade_of(
     assignment: Assignment, student: Student, result: Result, adjustments: list[Adjustment]
 ) -> Grade:
-    worths = {question.id: question.points or 0 for question in assignment.questions}
-    points: dict[str, float | None] = {}
-    for question in assignment.questions:
-        if question.id in result.marks:
-            points[question.id] = result.marks[question.id].points
-        else:
-            points[question.id] = None if result.answer(question.id) else 0
-
+    points: dict[str, float | None] = {
+        q: None if result.answer(q) else 0 for q in assignment.worths
+    }
+    points |= {test: mark.points for test, mark in result.marks.items()}
     changes = []
     theirs = [adjustment for adjustment in adjustments if student.name in adjustment.students]
     for adjustment in theirs:
         if name := adjustment.question:
-            before = points[name]
+            before, worth = points[name], assignment.worths[name]
             # A deduction from an answer that has no mark yet is taken from full marks.
-            after = adjustment.applied(worths[name] if before is None else before, worths[name])
+            after = adjustment.applied(worth if before is None else before, worth)
             points[name] = after = round(after, 2)
             is_own_mark = adjustment.is_mark and not adjustment.to_group
             where = "" if is_own_mark else adjustment.where

@@ -21,7 +21,7 @@ class Marked:
 
 class Merged:
     def __init__(self, assignment: Assignment, sheets: list[Sheet]) -> None:
-        self._worths = {q.id: q.points or 0 for q in assignment.questions if q.by_hand}
+        self._worths = {q.id: q.worth for q in assignment.questions if q.by_hand}
         plain = [self._plain_marks(sheet) for sheet in sheets]
         self.entries = Entries(
             entry

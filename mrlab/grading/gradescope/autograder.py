@@ -9,12 +9,11 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from mrlab import machine
 from mrlab.grading.notebooks.assignment import Assignment, Cell
 from mrlab.grading.notebooks.limits import Deadline
-from mrlab.grading.notebooks.notebook import Unreadable
+from mrlab.grading.notebooks.notebook import Json, Unreadable
 from mrlab.grading.notebooks.results import PASSED, Result
 from mrlab.grading.running.confinement import CannotConfine, Confinement, confine
 from mrlab.grading.running.runners import Runners
@@ -34,8 +33,6 @@ _NO_FEEDBACK = (
     "Run grading.validate() in it, and look for a loop that never ends."
 )
 
-Report = dict[str, Any]
-
 
 @dataclass(frozen=True)
 class GradescopeSettings:
@@ -50,7 +47,7 @@ class GradescopeSettings:
 def autograde(source: Path, root: Path) -> None:
     """Grade `root`/submission with the unpacked zip `source`, and write `root`/results."""
 
-    def write(report: Report) -> None:
+    def write(report: Json) -> None:
         save(root / "results" / "results.json", json.dumps(report, indent=1))
 
     settings = GradescopeSettings(**json.loads((source / "settings.json").read_bytes()))
@@ -86,8 +83,8 @@ def _grade(
     visible: Assignment,
     folder: Path,
     runners: Runners,
-    write: Callable[[Report], None],
-) -> Report:
+    write: Callable[[Json], None],
+) -> Json:
     try:
         submission = one_submission(folder, full)
         data = submission.file.read()
@@ -113,12 +110,12 @@ def _grade(
     return _report(full, result, seen, *notes, summary)
 
 
-def _report(full: Assignment, result: Result, seen: Result, *paragraphs: str) -> Report:
+def _report(full: Assignment, result: Result, seen: Result, *paragraphs: str) -> Json:
     tests = [_test(test, result if test.has_hidden else seen, result) for test in full.tests]
     return {"output": "\n\n".join(paragraphs), "output_format": "text", "tests": tests}
 
 
-def _test(test: Cell, shown: Result, counted: Result) -> Report:
+def _test(test: Cell, shown: Result, counted: Result) -> Json:
     mark, told = counted.marks.get(test.id), shown.marks.get(test.id)
     state = f"Result: {mark.outcome.state}." if mark else "It was not run."
     return {

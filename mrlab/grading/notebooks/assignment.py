@@ -36,7 +36,7 @@ class Cell:
     released: str  # as the students get it
     points: float | None = None  # None if it is no question
     compare: bool = False  # its output must be `expected`
-    expected: list[dict[str, Any]] | None = None  # None until the solutions have been run
+    expected: list[Json] | None = None  # None until the solutions have been run
     raises: bool = False  # a test must raise an exception; any other cell may
     skip: bool = False
     partial: bool = False  # its value is the points earned, as nbgrader allows
@@ -51,6 +51,10 @@ class Cell:
     def grade_id(self) -> str:
         """Its name within its own notebook."""
         return self.id.rpartition("/")[2]
+
+    @property
+    def worth(self) -> float:
+        return self.points or 0
 
     @property
     def by_hand(self) -> bool:
@@ -79,6 +83,10 @@ class Assignment:
         return [cell for cell in self.cells if cell.role == "test"]
 
     @property
+    def worths(self) -> dict[str, float]:
+        return {question.id: question.worth for question in self.questions}
+
+    @property
     def max_score(self) -> float:
         return total(cell.points for cell in self.questions)
 
@@ -105,7 +113,7 @@ class Assignment:
             (destination / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(self.folder / path, destination / path)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {
             "format": FORMAT,
             "version": VERSION,
@@ -120,7 +128,7 @@ class Assignment:
         check_format(data, FORMAT, VERSION, path)
         try:
             cells = [Cell(**cell) for cell in data["cells"]]
-            limits, files = Limits().but(data["limits"]), tuple(data.get("beside", ()))
+            limits, files = Limits().changed(data["limits"]), tuple(data.get("beside", ()))
             return cls(data["name"], cells, path.parent, limits, beside=files)
         except (KeyError, TypeError, AttributeError):
             raise InputError(
@@ -150,7 +158,7 @@ def from_source(notebook: Notebook, path: Path, **limits: float | None) -> Assig
     settings = [section(part.metadata, "mrlab") for part in parts.values()]
     names = [str(own["name"]) for own in settings if own.get("name")]
     names.append(path.resolve().name if notebook.parts else path.stem)
-    chosen = _widest([section(own, "limits") for own in settings]).but(limits)
+    chosen = _widest([section(own, "limits") for own in settings]).changed(limits)
     if notebook.parts:
         texts = [cell.text for cell in notebook.cells]
         others = beside.other_files(folder, texts, (cell.released for cell in cells))
@@ -183,13 +191,13 @@ def together(parts: dict[str, list[Cell]]) -> list[Cell]:
     ]
 
 
-def _widest(asked: list[dict[str, Any]]) -> Limits:
+def _widest(asked: list[Json]) -> Limits:
     """The highest of each limit that any of the notebooks sets."""
     widest: dict[str, float] = {}
     for own in asked:
-        checked = asdict(Limits().but(own))
+        checked = asdict(Limits().changed(own))
         widest |= {name: max(checked[name], widest.get(name, 0)) for name in own}
-    return Limits().but(widest)
+    return Limits().changed(widest)
 
 
 def _cells(notebook: Notebook, path: Path) -> list[Cell]:
@@ -255,7 +263,7 @@ def _without_solution(saved: SavedCell, where: str) -> str:
     return markers.replace_regions(saved.text, SOLUTION, stub, where)
 
 
-def _grade_id(meta: dict[str, Any], where: str) -> str:
+def _grade_id(meta: Json, where: str) -> str:
     name = meta.get("grade_id")
     if not isinstance(name, str) or not re.fullmatch(r"[\w.-]*\w[\w.-]*", name):
         raise InputError(f"{where} needs a grade_id of letters, digits, - and _, not {name!r}.")
@@ -264,7 +272,7 @@ def _grade_id(meta: dict[str, Any], where: str) -> str:
     return name
 
 
-def _points(meta: dict[str, Any], where: str) -> float:
+def _points(meta: Json, where: str) -> float:
     points = meta.get("points")
     if isinstance(points, bool) or not isinstance(points, int | float) or not 0 <= points < 1e6:
         raise InputError(f"{where} needs points that are a number, 0 or more, not {points!r}.")

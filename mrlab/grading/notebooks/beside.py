@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from mrlab.errors import InputError
 
-_LITTER = {".ipynb_checkpoints", "__pycache__", ".DS_Store"}
+_NOT_CONTENT = {".ipynb_checkpoints", "__pycache__", ".DS_Store"}
 _LINK = re.compile(
     r"""\]\(\s*(?:<([^>\n]+)>|((?:[^\s()]|\([^\s()]*\))+))"""  # ![text](target)
     r"""|^[ ]{0,3}\[[^\]\n]+\]:[ ]*(?:<([^>\n]+)>|(\S+))"""  # [label]: target
@@ -18,7 +18,7 @@ _LINK = re.compile(
 )
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp")
 # What a file holds if it is not for students, by the ending of its name.
-_TELLTALES = {
+_SIGNS = {
     ".ipynb": [b'"grade_id"'],
     ".zip": [b"run_autograder", b".ipynb"],
     ".json": [b'"mrlab-grading"', b'"mrlab-result"'],
@@ -30,7 +30,7 @@ _LARGEST_TO_SEARCH = 50 * 2**20
 def files_in(folder: Path, subfolder: str) -> list[Path]:
     """The files under `subfolder`, relative to `folder`."""
     found = (path.relative_to(folder) for path in (folder / subfolder).rglob("*") if path.is_file())
-    return [path for path in found if _LITTER.isdisjoint(path.parts)]
+    return [path for path in found if _NOT_CONTENT.isdisjoint(path.parts)]
 
 
 def links(texts: Iterable[str]) -> set[str]:
@@ -89,7 +89,7 @@ def refuse_secrets(folder: Path, names: Iterable[str]) -> None:
     for path in (folder / name for name in names):
         with path.open("rb") as file:
             content = file.read(_LARGEST_TO_SEARCH)
-        if any(sign in content for sign in _REGIONS + _TELLTALES.get(path.suffix, [])):
+        if any(sign in content for sign in _REGIONS + _SIGNS.get(path.suffix, [])):
             raise InputError(
                 f"{path} holds solutions, tests, answers or grades, and the students would get "
                 f"it. Move it out of {folder}."

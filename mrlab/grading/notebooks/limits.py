@@ -2,8 +2,8 @@
 
 import math
 import time
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from mrlab.errors import InputError, did_you_mean
 
@@ -14,7 +14,7 @@ class Limits:
     memory: float = 2048  # MB for the kernel and its workers together, which start at about 400
     max_output: float = 5  # MB that one cell may print or display
 
-    def but(self, changes: dict[str, Any]) -> "Limits":
+    def changed(self, changes: Mapping[str, object]) -> "Limits":
         """These limits, with each of `changes` that is not None."""
         limits = asdict(self)
         for name, value in changes.items():

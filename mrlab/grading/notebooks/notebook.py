@@ -7,13 +7,13 @@ from typing import Any
 
 from mrlab.errors import InputError
 
-Json = dict[str, Any]  # an object in a format that is not ours, such as a cell or an output
+Json = dict[str, Any]  # an object as a file or a message has it, such as a cell or an output
 
 # Every Jupyter has a kernel of this name. The instructor's own may be called anything.
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 LARGEST = 100 * 2**20
 _PARTS = "mrlab notebooks"
-_CURE = "Save the notebook in Jupyter, and use the .ipynb file that it writes."
+_ADVICE = "Save the notebook in Jupyter, and use the .ipynb file that it writes."
 
 
 class Unreadable(InputError):
@@ -28,10 +28,10 @@ class Unreadable(InputError):
 class SavedCell:
     kind: str  # "code", "markdown" or "raw"
     text: str
-    json: dict[str, Any]  # all that the file says about it
+    json: Json  # all that the file says about it
 
     @property
-    def nbgrader(self) -> dict[str, Any]:
+    def nbgrader(self) -> Json:
         return section(section(self.json, "metadata"), "nbgrader")
 
     @property
@@ -44,12 +44,12 @@ class SavedCell:
 @dataclass(frozen=True)
 class Notebook:
     cells: list[SavedCell]
-    metadata: dict[str, Any]
+    metadata: Json
     # A folder's notebooks are read as one, which has all their cells. Here is each, by its name.
     parts: dict[str, "Notebook"] = field(default_factory=dict)
 
 
-def section(mapping: dict[str, Any], name: str) -> dict[str, Any]:
+def section(mapping: Json, name: str) -> Json:
     found = mapping.get(name)
     return found if isinstance(found, dict) else {}
 
@@ -85,7 +85,7 @@ def parse_notebook(data: bytes, name: str) -> Notebook:
             "too large", f"{name} is over {LARGEST >> 20} MB. Clear its outputs and save it again."
         )
     if not data.strip():
-        raise Unreadable("empty file", f"{name} is empty. {_CURE}")
+        raise Unreadable("empty file", f"{name} is empty. {_ADVICE}")
     try:
         document = json.loads(data)
     except (ValueError, RecursionError):
@@ -97,14 +97,14 @@ def parse_notebook(data: bytes, name: str) -> Notebook:
 
 def _notebook(document: Any, name: str) -> Notebook:
     if isinstance(document, dict) and "worksheets" in document:
-        raise Unreadable("not a notebook", f"{name} is in a format from before 2015. {_CURE}")
+        raise Unreadable("not a notebook", f"{name} is in a format from before 2015. {_ADVICE}")
     if not isinstance(document, dict) or not isinstance(document.get("cells"), list):
-        raise Unreadable("not a notebook", f"{name} is JSON, but it has no cells. {_CURE}")
+        raise Unreadable("not a notebook", f"{name} is JSON, but it has no cells. {_ADVICE}")
     cells = [_cell(cell) for cell in document["cells"] if isinstance(cell, dict)]
     return Notebook(cells, section(document, "metadata"))
 
 
-def _cell(cell: dict[str, Any]) -> SavedCell:
+def _cell(cell: Json) -> SavedCell:
     source = cell.get("source") or ""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     kind = cell.get("cell_type")
@@ -121,9 +121,9 @@ def writable(text: str) -> str:
 def _what_it_is(data: bytes, name: str) -> Unreadable:
     start = data[:200].decode("utf-8-sig", errors="replace").lstrip()
     if start.startswith("{"):
-        return Unreadable("damaged file", f"{name} is cut off or damaged. {_CURE}")
+        return Unreadable("damaged file", f"{name} is cut off or damaged. {_ADVICE}")
     kinds = {"%PDF": "a PDF", "PK": "a zip or Word file", "<": "a web page"}
     kind = next(
         (k for sign, k in kinds.items() if start.startswith(sign)), "a script or other file"
     )
-    return Unreadable("not a notebook", f"{name} is {kind}, not a notebook. {_CURE}")
+    return Unreadable("not a notebook", f"{name} is {kind}, not a notebook. {_ADVICE}")

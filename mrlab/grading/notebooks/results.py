@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from mrlab.grading.assertions.verdicts import NOT_ANSWERED
 from mrlab.grading.notebooks.assignment import total
+from mrlab.grading.notebooks.notebook import Json
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 TIMED_OUT, KERNEL_DIED = "timed out", "kernel died"
@@ -20,7 +20,7 @@ class CellStep:
     label: str  # for the student: "your answer q1"
     code: str
     id: str = ""
-    expected: list[dict[str, Any]] | None = None  # the outputs to compare with, if any
+    expected: list[Json] | None = None  # the outputs to compare with, if any
     raises: bool = False
     shown: int | None = None  # if a marker will see its outputs, which of the own cells it is
 
@@ -31,7 +31,7 @@ class Outcome:
     error: str = ""  # the exception's name
     message: str = ""
     where: str = ""  # the lines of the notebook that led there
-    outputs: list[dict[str, Any]] = field(default_factory=list)  # of a test or shown step
+    outputs: list[Json] = field(default_factory=list)  # of a test or shown step
     seconds: float = 0
     fatal: bool = False  # the kernel is of no further use
 
@@ -81,9 +81,9 @@ class OwnCell:
     id: str = ""  # its grade_id, or "" if the student added it
     question: str = ""  # the written question that it helps to answer, if any
     # The rest is kept only for written questions. Each output maps a media type to its data.
-    attachments: dict[str, dict[str, Any]] = field(default_factory=dict)
-    outputs: list[dict[str, Any]] = field(default_factory=list)  # from the grader's run
-    saved: list[dict[str, Any]] = field(default_factory=list)  # from the file, if the run lacks any
+    attachments: dict[str, Json] = field(default_factory=dict)
+    outputs: list[Json] = field(default_factory=list)  # from the grader's run
+    saved: list[Json] = field(default_factory=list)  # from the file, if the run lacks any
     error: str = ""
 
 
@@ -114,7 +114,7 @@ class Result:
         return [cell for cell in self.own if cell.question == question]
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Result":
+    def from_json(cls, data: Json) -> "Result":
         return cls(
             {name: Mark(m["points"], Outcome(**m["outcome"])) for name, m in data["marks"].items()},
             [(label, Outcome(**outcome)) for label, outcome in data["errors"]],

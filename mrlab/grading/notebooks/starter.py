@@ -1,9 +1,8 @@
 """A small assignment with a cell of each kind, for an instructor to start from."""
 
 import json
-from typing import Any
 
-from mrlab.grading.notebooks.notebook import KERNEL
+from mrlab.grading.notebooks.notebook import KERNEL, Json
 
 _GIVEN = """from collections import Counter
 
@@ -60,7 +59,7 @@ In new cells below this one, run `word_count` on `poem`, and say what you notice
 
 === BEGIN MARK SCHEME ===
 
-One point for the run. One for a remark, such as that short words are the commonest.
+One point for the run. One for a remark, such as that short words are the most common.
 
 === END MARK SCHEME ==="""
 
@@ -104,7 +103,7 @@ def starter_files(name: str) -> dict[str, str]:
     }
 
 
-def _cell(kind: str, text: str, grade_id: str = "", **flags: float) -> dict[str, Any]:
+def _cell(kind: str, text: str, grade_id: str = "", **flags: float) -> Json:
     unset = dict.fromkeys(["grade", "solution", "locked", "task"], False)
     nbgrader = {"schema_version": 3, "grade_id": grade_id, **unset, **flags}
     cell = {

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 from markupsafe import Markup
 
@@ -17,6 +16,7 @@ from mrlab.grading.gradebook.entries import Entries, fingerprint
 from mrlab.grading.gradebook.grades import Grade
 from mrlab.grading.notebooks.assignment import TEXT_STUB, Assignment, Cell
 from mrlab.grading.notebooks.markers import MARK_SCHEME, MARKER, SOLUTION
+from mrlab.grading.notebooks.notebook import Json
 from mrlab.grading.notebooks.results import OwnCell, Result
 from mrlab.grading.reports.pages import render
 from mrlab.grading.reports.rendering import PLOTLY, cells_html, markdown_html
@@ -82,7 +82,7 @@ def _model_answer(cells: list[OwnCell], folder: Path) -> str:
     return cells_html(bare, folder=folder, live=True)
 
 
-def _answer(grade: Grade, question: str, page: str, fit: Callable[[str], str]) -> dict[str, Any]:
+def _answer(grade: Grade, question: str, page: str, fit: Callable[[str], str]) -> Json:
     cells = grade.result.answer(question)
     return {
         "student": grade.student.name,

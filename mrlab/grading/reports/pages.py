@@ -1,6 +1,7 @@
 """Fills in the templates. Each page is one file that needs no network."""
 
 import secrets
+import statistics
 from functools import cache
 from pathlib import Path
 
@@ -27,6 +28,7 @@ _pages = jinja2.Environment(
     lstrip_blocks=True,
 )
 _pages.filters |= {"number": number, "plural": plural, "cells": cells_html}
+_pages.filters |= {"mean": statistics.fmean, "median": statistics.median, "getitem": dict.get}
 _pages.globals["static"] = _static
 
 

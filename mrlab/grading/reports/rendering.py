@@ -7,7 +7,6 @@ import re
 from collections.abc import Callable, Sequence
 from html import escape, unescape
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 import nh3
@@ -20,7 +19,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.texmath import texmath_plugin
 
 from mrlab.display import clip
-from mrlab.grading.notebooks.notebook import writable
+from mrlab.grading.notebooks.notebook import Json, writable
 from mrlab.grading.notebooks.results import OwnCell
 
 PLOTLY = "application/vnd.plotly.v1+json"
@@ -76,7 +75,7 @@ def cells_html(cells: list[OwnCell], *, folder: Path | None = None, live: bool =
 
 
 def markdown_html(
-    text: str, attachments: dict[str, dict[str, Any]] | None = None, folder: Path | None = None
+    text: str, attachments: dict[str, Json] | None = None, folder: Path | None = None
 ) -> Markup:
     def find_image(source: str) -> str:
         if source.startswith("attachment:"):
@@ -104,7 +103,7 @@ def _clean(html: str, find_image: Callable[[str], str] = lambda source: "") -> s
     return re.sub(r'<img(?: \w+="[^"]*")*>', placed, _cleaner.clean(html))
 
 
-def _image(bundle: dict[str, Any]) -> str:
+def _image(bundle: Json) -> str:
     """The bundle's image as a data: address, or "". An SVG image shown so runs no script."""
     for kind in _IMAGES:
         if data := _text(bundle.get(kind)).strip():
@@ -123,12 +122,12 @@ def _image_file(folder: Path, name: str) -> str:
         return ""
 
 
-def _outputs(bundles: list[dict[str, Any]], live: bool) -> str:
+def _outputs(bundles: list[Json], live: bool) -> str:
     shown = "".join(filter(None, (_output(bundle, live) for bundle in bundles[:_MOST_OUTPUTS])))
     return shown and f'<div class="outputs">{shown}{_cut(len(bundles) > _MOST_OUTPUTS)}</div>'
 
 
-def _output(bundle: dict[str, Any], live: bool) -> str:
+def _output(bundle: Json, live: bool) -> str:
     """The richest form of an output that can be shown."""
     if image := _image(bundle):
         return f'<img src="{image}" alt="The output of the cell">'

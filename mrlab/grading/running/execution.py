@@ -9,9 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from mrlab.errors import MrlabError
 from mrlab.grading.notebooks.assignment import Assignment
@@ -19,7 +17,7 @@ from mrlab.grading.notebooks.limits import Deadline
 from mrlab.grading.notebooks.results import KERNEL_DIED, NOT_RUN, TIMED_OUT, CellStep, Outcome
 from mrlab.grading.running.confinement import Confinement
 from mrlab.grading.running.inside import GRADING_VARIABLE
-from mrlab.grading.running.runners import Runner, Runners
+from mrlab.grading.running.runners import Orders, Runner, Runners
 from mrlab.grading.running.scratch import scratch_folder
 
 _PATIENCE = 150  # seconds past a cell's limit, after which the runner itself counts as stuck
@@ -28,7 +26,7 @@ _STARTS = 3  # a kernel can fail to start by chance, if another takes its port
 _ADDED_CELLS_SHARE = 4  # added cells have, in all, this many times one cell's time limit
 _MOST_LOST_TO_ADDED = 4  # and may cost this many kernels
 _OVER_BUDGET = Outcome(NOT_RUN, message="It was not run: the cells that you added took too long.")
-_NOT_REACHED = Outcome(NOT_RUN, message="It was not run: grading ended before its turn.")
+NOT_REACHED = Outcome(NOT_RUN, message="It was not run: grading ended before its turn.")
 _VARIABLES = {
     GRADING_VARIABLE: "1",
     "PYTHONHASHSEED": "0",  # so that a regrade gives the same score
@@ -57,7 +55,7 @@ def execute(
     failed_starts, deadline = 0, runners.deadline
 
     def so_far() -> list[Outcome]:
-        return [outcomes.get(index, _NOT_REACHED) for index in range(len(steps))]
+        return [outcomes.get(index, NOT_REACHED) for index in range(len(steps))]
 
     while len(outcomes) < len(steps) and _left(deadline) > 0:
         plan = [index for index in range(len(steps)) if index not in dropped]
@@ -106,21 +104,13 @@ def _run(
     assignment: Assignment, steps: list[CellStep], runners: Runners
 ) -> Generator[Outcome, None, None]:
     """The outcomes of `steps` in one kernel, up to the first that is fatal."""
-    confinement, deadline = runners.confinement, runners.deadline
+    confinement, limits = runners.confinement, assignment.limits
     with scratch_folder() as scratch, runners.borrow() as runner:
         assignment.copy_files(scratch / "work")
-        runner.tell(
-            {
-                "steps": [asdict(step) for step in steps],
-                "scratch": str(scratch),
-                "confining": confinement.command(scratch) if confinement else [],
-                "variables": _variables(scratch, confinement),
-                "limits": asdict(assignment.limits),
-                "deadline": deadline and asdict(deadline),
-                "later_tests": _later_tests(assignment, steps),
-            }
-        )
-        yield from _outcomes(runner, runners, assignment.limits.timeout + _PATIENCE)
+        confining = confinement.command(scratch) if confinement else []
+        variables, later = _variables(scratch, confinement), _later_tests(assignment, steps)
+        runner.tell(Orders(steps, scratch, confining, variables, limits, runners.deadline, later))
+        yield from _outcomes(runner, runners, limits.timeout + _PATIENCE)
 
 
 def _later_tests(assignment: Assignment, steps: list[CellStep]) -> int:
@@ -131,15 +121,15 @@ def _later_tests(assignment: Assignment, steps: list[CellStep]) -> int:
 
 
 def _outcomes(runner: Runner, runners: Runners, patience: float) -> Iterator[Outcome]:
-    def hear() -> dict[str, Any] | None:
+    def hear() -> Outcome | str | None:
         return runner.hear(min(patience, _left(runners.deadline) + _LAST_CALL), runners.cancelled)
 
     if not hear() and _left(runners.deadline) > 0:
-        said = "\n".join(runner.last_words().strip().splitlines()[-6:])
+        said = "\n".join(runner.log().strip().splitlines()[-6:])
         raise GraderError(f"No kernel would start. Check that ipykernel works.\n{said}")
     outcome = None
-    while (event := hear()) and "outcome" in event:
-        yield (outcome := Outcome(**event["outcome"]))
+    while isinstance(event := hear(), Outcome):
+        yield (outcome := event)
     if not event and not (outcome and outcome.fatal) and _left(runners.deadline) > 0:
         yield Outcome(
             KERNEL_DIED, message="It stopped the process that was grading it.", fatal=True

@@ -14,13 +14,13 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty
-from typing import Any
 
 import zmq
 from jupyter_client.manager import KernelManager
 from nbval.kernel import CURRENT_ENV_KERNEL_NAME, NbvalKernelspecManager, RunningKernel
 
 from mrlab.grading.notebooks.limits import Limits
+from mrlab.grading.notebooks.notebook import Json
 from mrlab.grading.notebooks.results import KERNEL_DIED, OUT_OF_MEMORY, TIMED_OUT, TOO_MUCH_OUTPUT
 from mrlab.machine.processes import Descendants
 
@@ -54,9 +54,9 @@ class WatchedKernel(RunningKernel):
         self.limits = limits
         self.family = Descendants(os.getpid())
         self.breach = ""  # the limit that the latest cell broke
-        self.reply: dict[str, Any] = {}
+        self.reply: Json = {}
         self._cell_id = ""
-        self._messages: deque[dict[str, Any]] = deque()
+        self._messages: deque[Json] = deque()
         self._printed = 0
         self._is_confined = bool(confining)
         self._log = tempfile.TemporaryFile(dir=".")  # noqa: SIM115  (closed in `stop`)
@@ -132,7 +132,7 @@ class WatchedKernel(RunningKernel):
         if self.breach:
             raise KernelLost
 
-    def get_message(self, stream: str, timeout: float | None = None) -> dict[str, Any]:
+    def get_message(self, stream: str, timeout: float | None = None) -> Json:
         if stream == "iopub" and self._messages:
             return self._messages.popleft()
         return super().get_message(stream, timeout)
@@ -167,7 +167,7 @@ class WatchedKernel(RunningKernel):
                 self._keep(message)
         return True
 
-    def _keep(self, message: dict[str, Any]) -> None:
+    def _keep(self, message: Json) -> None:
         kind, content = message["msg_type"], message["content"]
         if kind == "execute_reply":
             self.reply = content

@@ -1,6 +1,6 @@
 """The process that runs notebooks through pytest and nbval, one after another.
 
-It reads the orders for each as one line of JSON. It writes a line when the kernel is ready, as
+It reads the Orders for each from a pipe. It writes a line of JSON when the kernel is ready, as
 each cell ends, and when all the notebook's processes have ended. The expected outputs stay in
 this process; the kernel gets only code, a cell at a time.
 """
@@ -8,6 +8,7 @@ this process; the kernel gets only code, a cell at a time.
 import ctypes
 import json
 import os
+import pickle
 import queue
 import re
 import sys
@@ -25,10 +26,10 @@ from nbval.plugin import NbCellError
 
 from mrlab.display import clip
 from mrlab.grading.notebooks import results
-from mrlab.grading.notebooks.limits import Deadline, Limits
-from mrlab.grading.notebooks.notebook import writable
+from mrlab.grading.notebooks.notebook import Json, writable
 from mrlab.grading.notebooks.results import CellStep, Outcome
 from mrlab.grading.running.kernel import KernelLost, WatchedKernel
+from mrlab.grading.running.runners import ENDED, READY, Orders
 from mrlab.machine.processes import Descendants
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
@@ -55,11 +56,8 @@ _TELLING_ERRORS = {
 class Grader:
     """A pytest plugin that decides what nbval may skip or compare, and reports on each cell."""
 
-    def __init__(self, orders: dict[str, Any], kernel: WatchedKernel, events: TextIO) -> None:
-        self.steps = [CellStep(**step) for step in orders["steps"]]
-        self.kernel, self.limits, self.events = kernel, kernel.limits, events
-        self.deadline = orders["deadline"] and Deadline(**orders["deadline"])
-        self.later_tests = orders["later_tests"]
+    def __init__(self, orders: Orders, kernel: WatchedKernel, events: TextIO) -> None:
+        self.orders, self.kernel, self.events = orders, kernel, events
         self.labels: dict[str, str] = {}  # by the number that the kernel gave the cell
 
     def pytest_runtestloop(self, session: Any) -> bool:
@@ -68,10 +66,10 @@ class Grader:
         file.path.unlink()  # nbval has read it, and the kernel must not
         file.kernel = self.kernel
         self.kernel.get_ready()
-        _tell(self.events, ready=True)
-        for item, step in zip(session.items, self.steps, strict=True):
+        _tell(self.events, READY)
+        for item, step in zip(session.items, self.orders.steps, strict=True):
             outcome = self._run(item, step)
-            _tell(self.events, outcome=asdict(outcome))
+            _tell(self.events, asdict(outcome))
             if outcome.fatal:
                 break
         return True
@@ -79,7 +77,7 @@ class Grader:
     def _run(self, item: Any, step: CellStep) -> Outcome:
         check = step.expected is not None
         item.options.update(skip=False, check=check, check_exception=step.raises)
-        self.kernel.limits = replace(self.limits, timeout=self._seconds_for(item.cell_num))
+        self.kernel.limits = replace(self.orders.limits, timeout=self._seconds_for(item.cell_num))
         began, failure = time.monotonic(), None
         try:
             item.runtest()
@@ -92,11 +90,12 @@ class Grader:
         return replace(outcome, seconds=time.monotonic() - began)
 
     def _seconds_for(self, number: int) -> float:
-        if not self.deadline:
-            return self.limits.timeout
-        after = {step.id for step in self.steps[number:] if step.role == "test"}
-        count = len(after - {self.steps[number].id}) + self.later_tests
-        return min(self.limits.timeout, round(max(0.1, self.deadline.allows(count)), 1))
+        steps, timeout = self.orders.steps, self.orders.limits.timeout
+        if not (deadline := self.orders.deadline):
+            return timeout
+        after = {step.id for step in steps[number:] if step.role == "test"} - {steps[number].id}
+        allowed = deadline.allows(len(after) + self.orders.later_tests)
+        return min(timeout, round(max(0.1, allowed), 1))
 
     def _judge(self, item: Any, step: CellStep, failure: Exception | None) -> Outcome:
         reply = self.kernel.reply
@@ -138,7 +137,7 @@ class Grader:
         return "\n".join(clip(frame, 600) for frame in list(dict.fromkeys(frames))[-6:])
 
 
-def _tell(events: TextIO, **event: Any) -> None:
+def _tell(events: TextIO, event: object) -> None:
     print(json.dumps(event), file=events, flush=True)
 
 
@@ -149,7 +148,7 @@ def _tidy(text: str) -> str:
     return writable(_COLOURS.sub("", text)).rstrip()
 
 
-def _shown(outputs: list[dict[str, Any]]) -> str:
+def _shown(outputs: list[Json]) -> str:
     texts = (out.get("text") or out.get("data", {}).get("text/plain", "") for out in outputs)
     return _tidy("\n".join("".join(text).rstrip("\n") for text in texts)) or "(nothing)"
 
@@ -169,10 +168,10 @@ def _write_notebook(steps: list[CellStep], path: Path) -> None:
     nbformat.write(nbformat.from_dict(notebook), path)
 
 
-def _run(orders: dict[str, Any], events: TextIO) -> None:
-    kernel = WatchedKernel(orders["confining"], orders["variables"], Limits(**orders["limits"]))
+def _run(orders: Orders, events: TextIO) -> None:
+    kernel = WatchedKernel(orders.confining, orders.variables, orders.limits)
     grader = Grader(orders, kernel, events)
-    _write_notebook(grader.steps, Path("graded.ipynb"))  # while the kernel loads
+    _write_notebook(orders.steps, Path("graded.ipynb"))  # while the kernel loads
     Path("pytest.ini").touch()  # or pytest would take settings from the folders above
     status = pytest.main([*_PYTEST_OPTIONS.split(), "graded.ipynb"], plugins=[grader])
     kernel.stop()
@@ -180,10 +179,10 @@ def _run(orders: dict[str, Any], events: TextIO) -> None:
         _quit()  # pytest has said why
 
 
-def _take_orders(inbox: "queue.SimpleQueue[dict[str, Any]]") -> None:
+def _take_orders(inbox: "queue.SimpleQueue[Orders]") -> None:
     try:
-        for line in sys.stdin.buffer:  # the pipe closes when the grader ends, however it ends
-            inbox.put(json.loads(line))
+        while True:  # until the pipe closes, as it does however the grader ends
+            inbox.put(pickle.load(sys.stdin.buffer))
     finally:
         _quit()
 
@@ -216,13 +215,13 @@ def main() -> None:
     sys.stdout = sys.stderr  # where the grader looks if this process fails
     _adopt_orphans()
     _limit_files()
-    inbox: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
+    inbox: queue.SimpleQueue[Orders] = queue.SimpleQueue()
     threading.Thread(target=_take_orders, args=[inbox], daemon=True).start()
     try:
         while orders := inbox.get():
-            with chdir(Path(orders["scratch"], "runner")):
+            with chdir(orders.scratch / "runner"):
                 _run(orders, events)
-            _tell(events, ended=True)
+            _tell(events, ENDED)
     except BaseException:
         traceback.print_exc()
         _quit()  # a normal exit would wait for the thread that reads orders

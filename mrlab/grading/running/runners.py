@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import queue
 import subprocess
 import sys
@@ -10,9 +11,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, Self
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
-from mrlab.grading.notebooks.limits import Deadline
+from mrlab.grading.notebooks.limits import Deadline, Limits
+from mrlab.grading.notebooks.results import CellStep, Outcome
 from mrlab.grading.running.confinement import Confinement
 from mrlab.machine.processes import Descendants, end_family
 
@@ -21,6 +25,20 @@ _PROGRAM = (
     "import sys; sys.modules['rfc3987_syntax'] = None; "
     "from mrlab.grading.running.runner import main; main()"
 )
+READY, ENDED = "ready", "ended"  # a runner says these before and after the cells' outcomes
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What a runner needs to run one notebook."""
+
+    steps: list[CellStep]
+    scratch: Path
+    confining: list[str]  # the words to put before the kernel's command
+    variables: dict[str, str]
+    limits: Limits
+    deadline: Deadline | None
+    later_tests: int  # in the assignment's other notebooks
 
 
 class Cancelled(Exception):
@@ -47,14 +65,14 @@ class Runner:
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(target=self._listen, daemon=True).start()
 
-    def tell(self, orders: dict[str, Any]) -> None:
+    def tell(self, orders: Orders) -> None:
         assert self._process.stdin
         self.is_idle = False
         with suppress(OSError):  # if it could not start, it will be heard to say nothing
-            self._process.stdin.write(json.dumps(orders).encode() + b"\n")
+            self._process.stdin.write(pickle.dumps(orders))
             self._process.stdin.flush()
 
-    def hear(self, seconds: float, cancelled: threading.Event) -> dict[str, Any] | None:
+    def hear(self, seconds: float, cancelled: threading.Event) -> Outcome | str | None:
         """Its next event, or None if it has died or stays silent for that long."""
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
@@ -68,13 +86,13 @@ class Runner:
             if not line.endswith(b"\n"):
                 break
             event = json.loads(line)
-            if "ready" in event:
+            if event == READY:
                 self._family.members()
-            self.is_idle = "ended" in event
-            return event
+            self.is_idle = event == ENDED
+            return Outcome(**event) if isinstance(event, dict) else event
         return None
 
-    def last_words(self) -> str:
+    def log(self) -> str:
         self._log.seek(0)
         return self._log.read().decode(errors="replace")
 

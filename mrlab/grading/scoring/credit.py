@@ -34,14 +34,14 @@ def best_value(test: Cell, solved: Outcome) -> float | None:
     # Below `assert f(2) == 4`, a last line such as `seconds` is only there to be looked at.
     asserts = re.search(r"(?m)^(assert\b|\S*(expect|assert_)\w*\()", test.text)
     counts = re.search(r"\+=|-=|\bf?sum\(", test.text)
-    if value is True or is_close(value, test.points or 0) or counts or not asserts:
+    if value is True or is_close(value, test.worth) or counts or not asserts:
         return value
     return None
 
 
 def earned(test: Cell, outcome: Outcome) -> float:
     """The points for a test that raised nothing."""
-    worth, value = test.points or 0, last_value(outcome)
+    worth, value = test.worth, last_value(outcome)
     if not test.partial or not worth:
         return worth
     if test.best is None:  # the solutions did not get this far, so go by the value alone

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from mrlab.grading.notebooks.assignment import Cell
 from mrlab.grading.notebooks.markers import MARKER, essence
-from mrlab.grading.notebooks.notebook import SavedCell, section
+from mrlab.grading.notebooks.notebook import Json, SavedCell, section
 from mrlab.grading.notebooks.results import PASSED, CellStep, Outcome, OwnCell
 
 
@@ -28,6 +27,13 @@ def own_cells(pieces: Iterable[tuple[Cell | None, str, SavedCell]]) -> list[OwnC
             cell = replace(cell, attachments=saved.attachments, saved=outputs)
         own.append(cell)
     return own
+
+
+def written_answer(question: Cell, own: list[OwnCell]) -> str:
+    """Its own cell, and the prose added below it. For a task, the added code counts too."""
+    cells = (cell for cell in own if cell.question == question.id)
+    parts = (c.text for c in cells if c.id or c.kind != "code" or question.role == "given")
+    return "\n\n".join(parts).strip()
 
 
 def with_shown(steps: list[CellStep], own: list[OwnCell]) -> list[CellStep]:
@@ -66,7 +72,7 @@ def _bare(text: str) -> str:
     return MARKER.sub("", text).strip("\n")
 
 
-def _bundles(outputs: object) -> list[dict[str, Any]]:
+def _bundles(outputs: object) -> list[Json]:
     """Jupyter's outputs, each as a dict from media type to data. A saved file may hold anything."""
     bundles = []
     for output in outputs if isinstance(outputs, list) else []:
@@ -76,6 +82,6 @@ def _bundles(outputs: object) -> list[dict[str, Any]]:
     return [bundle for bundle in bundles if bundle]
 
 
-def _rich(bundles: list[dict[str, Any]]) -> int:
+def _rich(bundles: list[Json]) -> int:
     """How many are more than text, such as plots and tables."""
     return sum(bundle.keys() != {"text/plain"} for bundle in bundles)

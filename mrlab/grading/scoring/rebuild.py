@@ -15,7 +15,7 @@ from mrlab.grading.notebooks.markers import MARKER, essence
 from mrlab.grading.notebooks.notebook import Notebook, SavedCell, Unreadable, section
 from mrlab.grading.notebooks.results import CellStep, Note, OwnCell
 from mrlab.grading.scoring import raising
-from mrlab.grading.scoring.own_cells import own_cells, with_shown
+from mrlab.grading.scoring.own_cells import own_cells, with_shown, written_answer
 
 MOST_CELLS = 2000
 _INSTALL = re.compile(
@@ -66,7 +66,7 @@ def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
                 _add(part, notebook.parts[name], rebuilt)
             elif part.questions:
                 rebuilt.note("notebook missing", f"No copy of {name}.ipynb was handed in.")
-                rebuilt.written |= {cell.id: "" for cell in part.cells if cell.by_hand}
+    rebuilt.written = {q.id: written_answer(q, rebuilt.own) for q in assignment.cells if q.by_hand}
     rebuilt.steps = with_shown(rebuilt.steps, rebuilt.own)
     rebuilt.steps = [_without_installs(step, rebuilt) for step in rebuilt.steps]
     return rebuilt
@@ -120,7 +120,6 @@ def _add(assignment: Assignment, notebook: Notebook, rebuilt: Rebuilt) -> None:
                 rebuilt.steps.append(CellStep("added", "a cell that you added", piece.text))
         if slot < len(cells):
             _fill(cells[slot], found.get(slot), rebuilt)
-    _collect_written(cells, pieces, rebuilt)
     rebuilt.own += own_cells(
         (None if p.slot is None else cells[p.slot], p.text, p.saved) for p in pieces
     )
@@ -138,7 +137,7 @@ def _recognise(cells: list[Cell], notebook: Notebook, rebuilt: Rebuilt) -> list[
         if cell.role != "answer":
             for text in {essence(cell.text), essence(cell.released)} - {""}:
                 by_text[text].append(slot)
-    # An ordinary cell that the instructor has since mended must not come back as an added one.
+    # An ordinary cell that the instructor has since fixed must not come back as an added one.
     outdated = {essence(text) for text in _released_with(notebook)} - by_text.keys()
 
     pieces = []
@@ -292,22 +291,6 @@ def _code(cell: Cell, piece: _Piece, rebuilt: Rebuilt) -> str:
         return piece.text
     rebuilt.note("cell type changed", f"The answer {cell.id} was not a code cell. It ran as code.")
     return re.sub(r"(?m)^(```.*|<!--.*-->)$", "", piece.text)
-
-
-def _collect_written(cells: list[Cell], pieces: list[_Piece], rebuilt: Rebuilt) -> None:
-    """A written answer is its own cell, and any prose added right below it."""
-    rebuilt.written |= {cell.id: "" for cell in cells if cell.by_hand}
-    cell = None
-    for piece in pieces:
-        if piece.slot is not None:
-            cell = cells[piece.slot]
-        if cell is None or not cell.by_hand:
-            continue
-        is_added_prose = piece.slot is None and piece.kind != "code"
-        is_answer = piece.slot is not None and not _is_unchanged(cell, piece)
-        if is_answer or is_added_prose or (cell.role == "given" and piece.slot is None):
-            text = f"{rebuilt.written[cell.id]}\n\n{MARKER.sub('', piece.text)}"
-            rebuilt.written[cell.id] = text.strip()
 
 
 def _without_installs(step: CellStep, rebuilt: Rebuilt) -> CellStep:

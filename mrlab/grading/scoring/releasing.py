@@ -5,13 +5,13 @@ import os
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from mrlab.errors import InputError
 from mrlab.grading.notebooks import beside
 from mrlab.grading.notebooks.assignment import Assignment, Cell, from_source
 from mrlab.grading.notebooks.notebook import (
     KERNEL,
+    Json,
     Notebook,
     SavedCell,
     joined,
@@ -67,16 +67,14 @@ def _insist(result: Result, complaint: str) -> None:
 
 
 def with_advice(report: str) -> str:
-    """A report of the solutions' failures, with the cure for each usual cause."""
+    """A report of the solutions' failures, with the fix for each usual cause."""
     advice = {
         "FileNotFoundError|ModuleNotFoundError": "A lone notebook gets only files/ and hidden/. "
         "To send all the files beside it along, give its folder as the source.",
         "not as expected": "If the saved output is out of date, run the notebook and save it.",
         raising.NOTHING: "If the test need not raise, remove its tag raises-exception.",
     }
-    return "\n\n".join(
-        [report, *(cure for sign, cure in advice.items() if re.search(sign, report))]
-    )
+    return "\n\n".join([report, *(fix for sign, fix in advice.items() if re.search(sign, report))])
 
 
 def blank_copy(assignment: Assignment, source: Notebook) -> bytes:
@@ -99,7 +97,7 @@ def odd_values(assignment: Assignment, solved: Result) -> list[str]:
     """A warning for each test that the solutions end in a number other than its points."""
     warnings = []
     for test in assignment.tests:
-        value, worth = credit.last_value(solved.marks[test.id].outcome), test.points or 0
+        value, worth = credit.last_value(solved.marks[test.id].outcome), test.worth
         if test.compare or not value or value is True or credit.is_close(value, worth):
             continue
         rule = "The number is ignored."
@@ -136,7 +134,7 @@ def release(path: Path, output: Path, **limits: float | None) -> Proof:
     folder = output if source.parts else output.parent
     targets = {name: output / f"{name}.ipynb" for name in source.parts} or {path.stem: output}
     _check_targets(path, output, list(targets.values()))
-    dead = _dead_pictures(from_source(source, path, **limits).visible(), folder)
+    dead = _missing_pictures(from_source(source, path, **limits).visible(), folder)
     proof = prove(path, **limits)
     for name, content in _students_copies(proof.visible, proof.source).items():
         save(targets[name], content)
@@ -157,7 +155,7 @@ def _check_targets(path: Path, output: Path, targets: list[Path]) -> None:
             raise InputError(f"{target} holds solutions, which would be lost. Choose another name.")
 
 
-def _dead_pictures(visible: Assignment, handout: Path) -> list[str]:
+def _missing_pictures(visible: Assignment, handout: Path) -> list[str]:
     """Refuse a picture that only the instructor would see, and warn of one that nobody does."""
     prose = (cell.released for cell in visible.cells if cell.kind == "markdown")
     shown = beside.links(re.sub(r"(?s)(`+).*?\1", "", text) for text in prose)
@@ -185,7 +183,7 @@ def _students_copies(visible: Assignment, source: Notebook) -> dict[str, bytes]:
     return copies
 
 
-def _students_copy(visible: Assignment, source: Notebook) -> dict[str, Any]:
+def _students_copy(visible: Assignment, source: Notebook) -> Json:
     pairs = zip(visible.cells, source.cells, strict=True)
     metadata = {
         "kernelspec": KERNEL,
@@ -197,7 +195,7 @@ def _students_copy(visible: Assignment, source: Notebook) -> dict[str, Any]:
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
 
 
-def _students_cell(cell: Cell, saved: SavedCell, number: int) -> dict[str, Any]:
+def _students_cell(cell: Cell, saved: SavedCell, number: int) -> Json:
     """Built from a list of what may be kept, so that nothing else can give a solution away."""
     before = section(saved.json, "metadata")
     metadata = {k: value for k, value in before.items() if k in ("nbgrader", "tags", "slideshow")}

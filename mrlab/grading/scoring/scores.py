@@ -9,7 +9,7 @@ from mrlab.errors import InputError
 from mrlab.grading.notebooks.assignment import Assignment, Cell
 from mrlab.grading.notebooks.notebook import Notebook, Unreadable, parse_notebook
 from mrlab.grading.notebooks.results import FAILED, NOT_RUN, PASSED, Mark, Note, Outcome, Result
-from mrlab.grading.running.execution import execute
+from mrlab.grading.running.execution import NOT_REACHED, execute
 from mrlab.grading.running.runners import Runners
 from mrlab.grading.scoring import credit, raising
 from mrlab.grading.scoring.own_cells import with_outputs
@@ -17,7 +17,6 @@ from mrlab.grading.scoring.rebuild import Rebuilt, rebuild
 
 Progress = Callable[[Result], None]  # is given the result so far, after each test
 _MOST_ERRORS = 20
-_NOT_YET = Outcome(NOT_RUN, message="It was not run: grading ended before its turn.")
 
 
 def score_file(
@@ -46,7 +45,7 @@ def score(
 
     def report(latest: list[Outcome]) -> None:
         if progress:
-            waiting = [_NOT_YET] * (len(rebuilt.steps) - len(outcomes) - len(latest))
+            waiting = [NOT_REACHED] * (len(rebuilt.steps) - len(outcomes) - len(latest))
             progress(_result(assignment, rebuilt, outcomes + latest + waiting))
 
     for steps in rebuilt.runs:
@@ -74,7 +73,7 @@ def _mark(test: Cell, outcomes: list[Outcome]) -> Mark:
     outcome = raising.judge(test, *outcomes) if test.raises else outcomes[0]
     if outcome.state != PASSED:
         return Mark(0, outcome)
-    worth, earned = test.points or 0, credit.earned(test, outcome)
+    worth, earned = test.worth, credit.earned(test, outcome)
     if earned == worth:
         return Mark(worth, outcome)
     message = f"The test gave {earned:g} of its {worth:g} points."
@@ -95,7 +94,9 @@ def learn(assignment: Assignment, solved: Result) -> Assignment:
 
 
 def _learnt(test: Cell, solved: Outcome) -> Cell:
-    if raising.NOTHING in solved.mistakes:  # so the tag is a slip, and right answers raise nothing
+    if (
+        raising.NOTHING in solved.mistakes
+    ):  # so the tag is a mistake, and right answers raise nothing
         test, solved = replace(test, raises=False), replace(solved, state=PASSED)
     if solved.state != PASSED:
         if test.compare and test.expected is None:

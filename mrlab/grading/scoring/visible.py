@@ -45,7 +45,7 @@ class Validation:
 def visible_score(path: Path, **limits: float | None) -> Validation:
     notebook = read_notebook(path)
     assignment = _assignment(notebook, path).visible()
-    assignment = replace(assignment, limits=assignment.limits.but(limits))
+    assignment = replace(assignment, limits=assignment.limits.changed(limits))
     if len(parts := assignment.parts()) == 1:  # a folder may have other notebooks beside it
         notebook = notebook.parts.get(next(iter(parts)), notebook)
     return summarise(assignment, score(assignment, notebook), path.resolve().name)

@@ -46,7 +46,7 @@ class HandedFile:
 
 
 def files_at(place: Path, leave_out: list[Path]) -> list[HandedFile]:
-    files = [file for file in _files(place, leave_out) if not _is_litter(file.path)]
+    files = [file for file in _files(place, leave_out) if not _is_system_file(file.path)]
     by_path = {file.path: file for file in files}
     return [found for file in files for found in _opened(file, by_path)]
 
@@ -57,7 +57,9 @@ def _opened(file: HandedFile, by_path: dict[PurePosixPath, HandedFile]) -> list[
         return [file]
     try:
         members = _members(lambda: io.BytesIO(file.read()))
-        inner = [member for member in members if member.is_notebook and not _is_litter(member.path)]
+        inner = [
+            member for member in members if member.is_notebook and not _is_system_file(member.path)
+        ]
         for folder in (file.path.parent, file.path.with_suffix("")):
             twins = [(by_path.get(folder / member.path), member) for member in inner]
             if twins and all(twin for twin, _ in twins):
@@ -71,7 +73,7 @@ def _opened(file: HandedFile, by_path: dict[PurePosixPath, HandedFile]) -> list[
     return [HandedFile(file.path / m.path, (*file.modified, *m.modified), m.read) for m in inner]
 
 
-def _is_litter(path: PurePosixPath) -> bool:
+def _is_system_file(path: PurePosixPath) -> bool:
     return any(part.startswith((".", "__MACOSX", "__pycache__", "~$")) for part in path.parts)
 
 
