@@ -6,7 +6,7 @@ import time
 from collections import Counter
 
 from mrlab import gfs
-from mrlab.gfs.explorer import random_faults
+from mrlab.gfs.extras.explorer import random_faults
 from mrlab.gfs.settings import SAFEGUARDS
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from mrlab.engine.destinations import InScratch
 from mrlab.errors import InputError, MrlabError
 from mrlab.gfs import File, FileSystem
+from mrlab.gfs.system.filesystem import is_up
 from mrlab.inputs.gfs_files import host_of
 from mrlab.outputs.folder import SUCCESS, TEMPORARY, part_name, success_marker
 from mrlab.outputs.lines import encode_pair
@@ -63,7 +64,7 @@ class SharedMachines:
 
     def __init__(self, systems: Iterable[FileSystem]) -> None:
         self._servers = [(fs, name) for fs in systems for name in fs.chunkservers]
-        self._up = {server for server in self._servers if _is_up(*server)}
+        self._up = {server for server in self._servers if is_up(*server)}
 
     def worker_lost(self, worker: str) -> None:
         for fs, name in self._servers:
@@ -73,16 +74,12 @@ class SharedMachines:
 
     def worker_restarted(self, worker: str) -> None:
         for fs, name in self._servers:
-            if host_of(name) == worker and not _is_up(fs, name):
+            if host_of(name) == worker and not is_up(fs, name):
                 fs.restart(name)
                 self._up.add((fs, name))
 
     def fallen_hosts(self) -> list[str]:
         """The workers whose chunkservers have been crashed since the last look."""
-        fallen = [server for server in self._up if not _is_up(*server)]
+        fallen = [server for server in self._up if not is_up(*server)]
         self._up.difference_update(fallen)
         return sorted(host_of(name) for _, name in fallen)
-
-
-def _is_up(fs: FileSystem, chunkserver: str) -> bool:
-    return fs._world.servers[chunkserver].up

@@ -6,33 +6,33 @@ It caches metadata, never data. Its part in a write (§3.1):
     3     push_data     send the bytes to every replica
     4, 7  try_once      ask the primary to apply them, and hear how that went
 
-`reply = yield self.ask(server, "read", ...)` sends a request and waits for the reply. At the other
-end it runs the method `on_read`. The sentences that go with it are only for the trace.
+`reply = yield from self.ask(server, m.Read(...))` sends a request and waits for the reply. At the
+other end it runs the method `on_read`. The sentences that go with it are only for the trace.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from mrlab.display import plural
-from mrlab.gfs.chunkserver import Mutation
-from mrlab.gfs.locations import Location
-from mrlab.gfs.network import Message, Network
-from mrlab.gfs.node import Node, Refused, Work
-from mrlab.gfs.replica import Blank, Data
+from mrlab.gfs import messages as m
+from mrlab.gfs.replica import Blank, Data, Mutation
 from mrlab.gfs.settings import (
     CACHE_LIFE,
     HEARTBEAT,
     LARGEST_PIECE,
     PATIENCE,
-    TIMEOUT,
-    Settings,
+    RETRIES,
+    GfsSettings,
     allowance,
 )
+from mrlab.network.messages import Done, Refusal, Reply, Request, Work
+from mrlab.network.network import Network
+from mrlab.network.node import TIMEOUT, Node, Refused
 
 TRIES_PER_LEASE = 3  # of steps 3 to 7, before going back to step 1
 BYTES_TRACED = 256  # of each push
+Chunks = tuple[m.Location, ...]
 
 
 @dataclass(frozen=True)
@@ -45,36 +45,24 @@ class Target:
     full: int | None = None  # the handle of a chunk that has just been padded
 
 
-@dataclass(frozen=True)
-class Primary:
-    """What the master said in step 2."""
-
-    index: int
-    handle: int
-    version: int
-    name: str
-    secondaries: list[str]
-    expires: float  # of this cache entry. Only the primary knows if its lease still runs.
-
-
 class ClientLibrary(Node):
-    """`operation` is always the number of the application's call that is being served."""
+    """`call` is the number of the application's call that is being served."""
 
-    def __init__(
-        self, name: str, rack: str, network: Network, settings: Settings, retries: int, chain: bool
-    ) -> None:
+    retries = RETRIES
+    chain = True  # or else it pushes a copy to each replica itself
+
+    def __init__(self, name: str, rack: str, network: Network, settings: GfsSettings) -> None:
         super().__init__(name, rack, network)
         self.settings = settings
-        self.retries = retries
-        self.chain = chain
-        self.layouts: dict[str, tuple[float, list[Location]]] = {}  # path -> (expiry, chunks)
-        self.primaries: dict[str, dict[int, Primary]] = {}  # path -> chunk index -> primary
-        self.pushes: dict[str, Data] = {}  # all that it ever sent, kept for the checker alone
+        # Each cache entry has its own expiry. Only a primary knows if its lease still runs.
+        self.layouts: dict[str, tuple[float, Chunks]] = {}  # by path
+        self.primaries: dict[str, dict[int, tuple[float, m.Primary]]] = {}  # by path and index
+        self.pushes = 0
 
     # Reading (§2.4)
 
     def read(
-        self, operation: int, path: str, offset: int, length: int | None, replica: str | int | None
+        self, path: str, offset: int, length: int | None, replica: str | int | None
     ) -> Work[Data]:
         """Turn each offset into a chunk index, and read from that chunk, until the file ends."""
         size, pieces, position = self.settings.chunk_size, [], offset
@@ -113,32 +101,25 @@ class ClientLibrary(Node):
                 return b""  # nothing has been written to this chunk
             chunk = layout[index]
             chosen = self.chosen(chunk, replica)
+            read = m.Read(chunk.handle, chunk.version, offset, length)
             for server in [chosen] if chosen else self.nearest_first(self.name, chunk.servers):
-                reply = yield self.ask(
-                    server,
-                    "read",
-                    f"asks {server} for chunk {chunk.handle}, from byte {offset:,}",
-                    handle=chunk.handle,
-                    version=chunk.version,
-                    offset=offset,
-                    length=length,
-                    timeout=TIMEOUT + allowance(length),
-                )
-                if not reply.error:
-                    return reply["data"]
+                says = f"asks {server} for chunk {chunk.handle}, from byte {offset:,}"
+                reply = yield from self.ask(server, read, says, timeout=TIMEOUT + allowance(length))
+                if not isinstance(reply, Refusal):
+                    return reply.data
                 if chosen:
-                    raise Refused(reply.error, reply["reason"])
-                reason = f" ({reply['reason']})"
+                    raise Refused(reply.error, reply.reason)
+                reason = f" ({reply.reason})"
             yield self.sleep(min(rounds**2, 4 * HEARTBEAT))
             rounds += 1
         raise Refused("unavailable", f"no good replica of chunk {chunk.handle} is in reach{reason}")
 
-    def locate(self, path: str, deadline: float, *, fresh: bool = False) -> Work[list[Location]]:
+    def locate(self, path: str, deadline: float, *, fresh: bool = False) -> Work[Chunks]:
         """Each chunk's handle, version and replicas. Real GFS fetches only a few at a time."""
-        expires, layout = self.layouts.get(path, (0.0, []))
+        expires, layout = self.layouts.get(path, (0.0, ()))
         if fresh or self.now >= expires:
-            reply = yield from self.ask_master("locate", f"where {path} is", deadline, path=path)
-            layout = reply["layout"]
+            reply = yield from self.ask_master(m.Locate(path), f"where {path} is", deadline)
+            layout = reply.layout
             self.layouts[path] = self.now + CACHE_LIFE, layout
         return layout
 
@@ -151,11 +132,11 @@ class ClientLibrary(Node):
 
     def nearest_first(self, origin: str, servers: Sequence[str]) -> list[str]:
         shuffled = self.network.random.sample(servers, len(servers))  # ties spread the load
-        return sorted(shuffled, key=lambda server: self.network.distance(origin, server))
+        return sorted(shuffled, key=lambda server: len(self.network.links.route(origin, server)))
 
     # Writing (§3.1) and record append (§3.3)
 
-    def write(self, operation: int, path: str, offset: int, data: Data) -> Work[None]:
+    def write(self, call: int, path: str, offset: int, data: Data) -> Work[None]:
         """Each piece is a mutation of its own, so other clients' writes can fall between them."""
         if not len(data):  # nothing to write, but a missing file is still an error
             yield from self.locate(path, self.now + PATIENCE, fresh=True)
@@ -163,19 +144,19 @@ class ClientLibrary(Node):
         while done < len(data):
             index, start = divmod(offset + done, self.settings.chunk_size)
             piece = data[done : done + min(self.settings.chunk_size - start, LARGEST_PIECE)]
-            yield from self.mutate(operation, Target(path, index, start), piece)
+            yield from self.mutate(call, Target(path, index, start), piece)
             done += len(piece)
 
-    def append(self, operation: int, path: str, data: Data) -> Work[int]:
+    def append(self, call: int, path: str, data: Data) -> Work[int]:
         """The client gives no offset. The last chunk's primary picks one, or pads the chunk."""
         full = None
         while True:
-            primary, mutation = yield from self.mutate(operation, Target(path, full=full), data)
+            primary, mutation = yield from self.mutate(call, Target(path, full=full), data)
             if mutation.action != "padding":
                 return primary.index * self.settings.chunk_size + mutation.offset
             full = primary.handle
 
-    def mutate(self, operation: int, target: Target, data: Data) -> Work[tuple[Primary, Mutation]]:
+    def mutate(self, call: int, target: Target, data: Data) -> Work[tuple[m.Primary, Mutation]]:
         """Repeat steps 3 to 7 a few times, then start again from step 1."""
         deadline, failures = self.now + PATIENCE, 0
         failed: dict[int, int] = {}  # handle -> the version under which this client had no luck
@@ -183,105 +164,79 @@ class ClientLibrary(Node):
             primary = self.cached_primary(target)
             if not primary or failed.get(primary.handle) == primary.version:
                 primary = yield from self.find_primary(target, failed, deadline)
-            reply = yield from self.try_once(operation, primary, target.offset, data)
-            if not reply.error:
-                return primary, reply["mutation"]
+            reply = yield from self.try_once(call, primary, target.offset, data)
+            if not isinstance(reply, Refusal):
+                return primary, reply.mutation
             lease_over = reply.error in ("not_primary", "wrong_version")
             if not lease_over:  # an outdated cache is no failure: nothing was written
                 failures += 1
             if failures > self.retries or self.now >= deadline:
                 self.reopen(target.path)
-                raise Refused(reply.error, reply["reason"])
+                raise Refused(reply.error, reply.reason)
             plan = "tries again from step 3"
             if lease_over or failures % TRIES_PER_LEASE == 0:
                 failed[primary.handle] = primary.version
                 plan = "goes back to the master"
-            self.note("retry", f"{plan}, because {reply['reason']}", operation=operation)
+            self.note("retry", f"{plan}, because {reply.reason}", operation=call)
 
-    def cached_primary(self, target: Target) -> Primary | None:
-        _, layout = self.layouts.get(target.path, (0.0, []))
+    def cached_primary(self, target: Target) -> m.Primary | None:
+        _, layout = self.layouts.get(target.path, (0.0, ()))
         index = len(layout) - 1 if target.index is None else target.index
-        cached = self.primaries.get(target.path, {}).get(index)
-        usable = cached and self.now < cached.expires and cached.handle != target.full
-        return cached if usable else None
+        expires, cached = self.primaries.get(target.path, {}).get(index, (0.0, None))
+        return cached if cached and self.now < expires and cached.handle != target.full else None
 
     def find_primary(
         self, target: Target, failed: dict[int, int], deadline: float
-    ) -> Work[Primary]:
+    ) -> Work[m.Primary]:
         """Steps 1 and 2. `failed` tells the master which leases have not worked."""
         path, index = target.path, target.index
         which = "the last chunk" if index is None else f"the chunk at index {index}"
-        reply = yield from self.ask_master(
-            "find_primary",
-            f"who holds the lease on {'the next chunk' if target.full else which} of {path}",
-            deadline,
-            step=1,
-            path=path,
-            index=index,
-            full=target.full,
-            failed=dict(failed),
-        )
-        primary = Primary(
-            index=reply["index"],
-            handle=reply.handle,
-            version=reply["version"],
-            name=reply["primary"],
-            secondaries=reply["secondaries"],
-            expires=self.now + CACHE_LIFE,
-        )
+        says = f"who holds the lease on {'the next chunk' if target.full else which} of {path}"
+        question = m.FindPrimary(path, index, target.full, dict(failed))
+        primary = yield from self.ask_master(question, says, deadline)
         says = f"caches that {primary.name} is the primary of chunk {primary.handle}"
         self.note("cache", says, handle=primary.handle, version=primary.version)
-        self.primaries.setdefault(path, {})[primary.index] = primary
-        self.layouts[path] = primary.expires, reply["layout"]
+        self.primaries.setdefault(path, {})[primary.index] = self.now + CACHE_LIFE, primary
+        self.layouts[path] = self.now + CACHE_LIFE, primary.layout
         return primary
 
     def try_once(
-        self, operation: int, primary: Primary, offset: int | None, data: Data
-    ) -> Work[Message]:
+        self, call: int, primary: m.Primary, offset: int | None, data: Data
+    ) -> Work[m.Mutated | Refusal]:
         """Steps 3 to 7. Returns the primary's reply, or that of a push that failed."""
-        push = self.name_push(operation, primary, data)
-        for reply in (yield from self.push_data(push, primary, data)):
-            if reply.error:
-                return reply
+        push = self.name_push(call, primary, data)
+        for pushed in (yield from self.push_data(push, primary, data)):
+            if isinstance(pushed, Refusal):
+                return pushed
         what = "append the bytes" if offset is None else f"write the bytes at {offset:,}"
-        reply = yield self.ask(
+        reply = yield from self.ask(
             primary.name,
-            "mutate",
+            m.Mutate(primary.handle, primary.version, push, offset),
             f"asks the primary, {primary.name}, to {what}",
-            step=4,
-            handle=primary.handle,
-            version=primary.version,
-            push=push,
-            offset=offset,
             timeout=2 * (TIMEOUT + allowance(len(data))),
         )
-        if not reply.error:
+        if not isinstance(reply, Refusal):
             self.note("acknowledged", "now knows that every replica has applied it", push=push)
         return reply
 
-    def name_push(self, operation: int, primary: Primary, data: Data) -> str:
+    def name_push(self, call: int, primary: m.Primary, data: Data) -> str:
         # Every try has a new name. No replica can tell a retry from a new record: hence duplicates.
-        push = f"{self.name}/{len(self.pushes)}"
-        self.pushes[push] = data
+        push = f"{self.name}/{self.pushes}"
+        self.pushes += 1
         shown = b"" if isinstance(data, Blank) else data[:BYTES_TRACED]
         says = f"has {plural(len(data), 'byte')} to send to the replicas of chunk {primary.handle}"
-        self.note("push", says, push=push, operation=operation, index=primary.index, data=shown)
+        self.note("push", says, push=push, operation=call, index=primary.index, data=shown)
         return push
 
-    def push_data(self, push: str, primary: Primary, data: Data) -> Work[list[Message]]:
+    def push_data(self, push: str, primary: m.Primary, data: Data) -> Work[list[Done | Refusal]]:
         """Step 3. Data flows apart from control, so the primary need not be first (§3.2)."""
         servers = [primary.name, *primary.secondaries]
         routes = [self.chain_through(servers)] if self.chain else [[server] for server in servers]
         pushes = [
             self.ask(
                 first,
-                "push",
+                m.Push(primary.handle, push, data, tuple(rest)),
                 f"pushes {plural(len(data), 'byte')} to {first}",
-                step=3,
-                handle=primary.handle,
-                push=push,
-                data=data,
-                chain=rest,
                 streamed=True,
                 timeout=(1 + len(rest)) * (TIMEOUT + allowance(len(data))),
             )
@@ -298,43 +253,38 @@ class ClientLibrary(Node):
 
     # The namespace (§4.1), and asking the master
 
-    def change_namespace(
-        self, operation: int, kind: str, path: str, fields: dict[str, Any]
-    ) -> Work[None]:
+    def change_namespace(self, change: m.NameChange, summary: str) -> Work[None]:
         """Create, delete, undelete, rename or snapshot."""
-        says = f"to {kind} {path}" + (f" as {fields['to']}" if "to" in fields else "")
-        yield from self.ask_master(
-            kind, says, self.now + PATIENCE, request=operation, path=path, **fields
-        )
-        self.reopen(path)
-        self.reopen(fields.get("to", path))
+        yield from self.ask_master(change, f"to {summary}", self.now + PATIENCE)
+        self.reopen(change.path)
+        if isinstance(change, m.Rename | m.Snapshot):
+            self.reopen(change.to)
 
-    def list_files(self, operation: int, path: str, deleted: bool, shadow: bool) -> Work[list[str]]:
-        says, deadline = f"to list {path}", self.now + PATIENCE
-        reply = yield from self.ask_master(
-            "list", says, deadline, shadow=shadow, path=path, deleted=deleted
-        )
-        return reply["paths"]
+    def list_files(self, path: str, deleted: bool, shadow: bool) -> Work[list[str]]:
+        request, deadline = m.ListFiles(path, deleted), self.now + PATIENCE
+        listing = yield from self.ask_master(request, f"to list {path}", deadline, shadow=shadow)
+        return list(listing.paths)
 
     def ask_master(
-        self, kind: str, says: str, deadline: float, *, shadow: bool = False, **fields: Any
-    ) -> Work[Message]:
+        self, request: Request[Reply], says: str, deadline: float, *, shadow: bool = False
+    ) -> Work[Reply]:
         """Ask until there is an answer. A question that changes nothing may go to a shadow."""
         masters = [] if shadow else ["master"]
-        if kind in ("list", "locate"):
+        if isinstance(request, m.ListFiles | m.Locate):
             masters += self.settings.shadow_names
         pause = TIMEOUT / 8
         while True:
             for master in masters:
                 asks = f"asks {'the master' if master == 'master' else master} {says}"
-                reply = yield self.ask(master, kind, asks, timeout=8 * TIMEOUT, **fields)
-                if reply.error != "timeout":
+                reply = yield from self.ask(master, request, asks, timeout=8 * TIMEOUT)
+                if not isinstance(reply, Refusal):
+                    return reply
+                refusal = reply
+                if refusal.error != "timeout":
                     break
-            if not reply.error:
-                return reply
-            if reply.error == "bad_call" or self.now >= deadline:
-                raise Refused(reply.error, reply["reason"])
-            yield self.sleep(max(pause, reply["retry_at"] - self.now))
+            if refusal.error == "bad_call" or self.now >= deadline:
+                raise Refused(refusal.error, refusal.reason)
+            yield self.sleep(max(pause, refusal.retry_at - self.now))
             pause = min(2 * pause, 2 * HEARTBEAT)
 
     # Insisting on one replica. GFS has no such thing: it is here to show that replicas differ.
@@ -354,7 +304,7 @@ class ClientLibrary(Node):
         )
         raise Refused("bad_call", reason)
 
-    def chosen(self, chunk: Location, replica: str | int | None) -> str | None:
+    def chosen(self, chunk: m.Location, replica: str | int | None) -> str | None:
         if isinstance(replica, int):
             return chunk.servers[replica % len(chunk.servers)] if chunk.servers else None
         return replica if replica in chunk.servers else None

@@ -1,6 +1,7 @@
 """One replica of one chunk, as it lies on a chunkserver's disk: bytes, checksums and a version."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from zlib import crc32
 
 
@@ -18,6 +19,30 @@ class Blank:
 
 
 Data = bytes | Blank
+
+
+@dataclass(frozen=True, order=True)
+class Mutation:
+    """A change to a chunk. All replicas apply mutations in order of (version, serial)."""
+
+    handle: int
+    version: int
+    serial: int
+    action: str  # "write", "append" or "padding"
+    offset: int
+    length: int
+    push: str  # names the bytes that the client pushed
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.length
+
+
+class ReplicaState(NamedTuple):
+    """What a chunkserver reports of a replica."""
+
+    version: int
+    corrupt: bool
 
 
 @dataclass

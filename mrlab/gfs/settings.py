@@ -2,22 +2,20 @@
 
 from dataclasses import dataclass
 
+from mrlab.network.links import LINK_RATE
+
 MB = 1_000_000
 DAY = 24 * 3600
 
-# From the paper. Times are in seconds, and rates in bytes a second.
+# From the paper. Times are in seconds, and rates in bytes a second. Links are as in §6.1.
 CHUNK_SIZE = 64 * 2**20  # §2.5
 LEASE = 60.0  # §3.1
 KEEP_DELETED = 3 * DAY  # §4.4
-LINK_RATE = 12.5 * MB  # §6.1: a machine's link to its switch
-SWITCH_RATE = 125 * MB  # §6.1: a link between switches
 DISK_RATE = 3 * LINK_RATE  # §3.4
 CLONE_RATE = 6.25 * MB  # §6.2.5
 CLONING_SHARE = 0.4  # §6.2.5: clones at once, as a share of the chunkservers
 
 # The model's own choices, where the paper gives no value.
-HOP = 0.0002  # the latency of one link
-TIMEOUT = 1.0  # for an answer that needs no further messages
 PATIENCE = 3 * LEASE  # then a client gives up
 RETRIES = 8  # of one mutation
 CACHE_LIFE = 60.0
@@ -38,7 +36,7 @@ SAFEGUARDS = ("lease_wait", "versions", "checksums")
 
 
 @dataclass(frozen=True)
-class Settings:
+class GfsSettings:
     """What one file system was made with."""
 
     chunkservers: int

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from mrlab import MrlabError, gfs
-from mrlab.gfs.anomalies import ANOMALIES
+from mrlab.gfs.judging.anomalies import ANOMALIES
 
 
 def shows(name, faults, seed):

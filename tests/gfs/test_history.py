@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from mrlab import Trace, gfs
-from mrlab.gfs import frames
-from mrlab.gfs.explorer import random_faults
-from mrlab.gfs.picture import Picture
+from mrlab.gfs.extras.explorer import random_faults
+from mrlab.gfs.judging import frames
+from mrlab.gfs.judging.overview import Overview
 from tests.gfs.helpers import PATH, cluster, contents, events, step_until
 
 
@@ -19,11 +19,11 @@ def play(seed):
 
 def drawn_files(trace, events=None):
     """Each file's chunks, going only by so many of the trace's events."""
-    picture = Picture(trace.about["chunk_size"])
+    overview = Overview(trace.about["chunk_size"])
     for event in trace.events[:events]:
-        picture.see(event)
-    files = picture.metadata.files.items()
-    return {path: [frames.chunk(picture, h) for h in file.handles] for path, file in files}
+        overview.see(event)
+    files = overview.metadata.files.items()
+    return {path: [frames.chunk(overview, h) for h in file.handles] for path, file in files}
 
 
 def test_a_step_is_one_message_and_stepping_ends():
@@ -38,7 +38,7 @@ def test_a_step_is_one_message_and_stepping_ends():
 
 def test_history_does_not_depend_on_the_hash_seed():
     code = (
-        "from mrlab import gfs; from mrlab.gfs.explorer import random_faults as f; import zlib;"
+        "from mrlab import gfs; from mrlab.gfs.extras.explorer import random_faults as f; import zlib;"
         "print([zlib.crc32(repr(gfs.play(f(s, 200), seed=s).trace.events).encode())"
         " for s in range(12)])"
     )

@@ -5,9 +5,12 @@ import dataclasses
 import pytest
 
 from mrlab import gfs
-from mrlab.gfs import chunkserver, leases, master, metadata, network, repair, replica
-from mrlab.gfs.explorer import random_faults
-from mrlab.gfs.invariants import INVARIANTS
+from mrlab.gfs import chunkserver, replica
+from mrlab.gfs.extras.explorer import random_faults
+from mrlab.gfs.judging.invariants import INVARIANTS
+from mrlab.gfs.master import leases, master, metadata, repair
+from mrlab.gfs.messages import Garbage
+from mrlab.network import links
 from tests.gfs.helpers import PATH, cluster
 
 
@@ -47,8 +50,8 @@ def wrap(owner, name, wrong):
     return owner, name, lambda *args, **options: wrong(right, *args, **options)
 
 
-def serial_stands_still(apply, server, handle, held, mutation):
-    apply(server, handle, held, mutation)
+def serial_stands_still(apply, server, held, mutation):
+    apply(server, held, mutation)
     held.serial = 0
 
 
@@ -58,14 +61,16 @@ def reserve_twice(commit, self, says, **record):
         commit(self, says, **record)
 
 
-def one_server_garbles(apply, server, handle, held, mutation):
+def one_server_garbles(apply, server, held, mutation):
     if server.name == "chunkserver-0" and mutation.push in server.pushed:
         server.pushed[mutation.push] = server.pushed[mutation.push][:-1] + b"?"
-    apply(server, handle, held, mutation)
+    apply(server, held, mutation)
 
 
 def erases_everything(_, self, server, report, sent):
-    return {handle: (state, "") for handle, state in report.items() if server == "chunkserver-0"}
+    return {
+        handle: Garbage(state, "") for handle, state in report.items() if server == "chunkserver-0"
+    }
 
 
 def nothing(*_):
@@ -86,7 +91,7 @@ BUGS = {
     11: (leases.Leases, "seal", nothing),
     12: wrap(master.Master, "garbage", erases_everything),
     13: (repair.Repairs, "plan", lambda _: None),
-    14: (network.Link, "carry", lambda link, size, now: (now, now)),
+    14: (links.Channel, "carry", lambda link, size, now: (now, now)),
 }
 
 

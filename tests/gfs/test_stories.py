@@ -3,7 +3,7 @@
 import pytest
 
 from mrlab import MrlabError, gfs
-from mrlab.gfs.anomalies import ANOMALIES
+from mrlab.gfs.judging.anomalies import ANOMALIES
 from tests.gfs.helpers import PATH, contents, labels
 
 NAMES = [story.name for story in gfs.scenarios()]

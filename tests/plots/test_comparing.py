@@ -2,7 +2,7 @@ import pandas
 import pytest
 
 from mrlab import MrlabError, gfs, plots
-from mrlab.gfs.microbenchmarks import Rate
+from mrlab.gfs.extras.microbenchmarks import Rate
 
 
 def test_bars_are_the_runs_own_measures(runs):

@@ -8,10 +8,10 @@ from typing import Any
 from mrlab import gfs
 from mrlab.display import plural, short
 from mrlab.errors import MrlabError
-from mrlab.gfs.anomalies import ANOMALIES
-from mrlab.gfs.checks import one_of
-from mrlab.gfs.explorer import LOG, Reader, Writer
-from mrlab.gfs.invariants import INVARIANTS
+from mrlab.gfs.extras.explorer import LOG, Reader, Writer
+from mrlab.gfs.judging.anomalies import ANOMALIES
+from mrlab.gfs.judging.invariants import INVARIANTS
+from mrlab.gfs.system.checks import one_of
 from mrlab.grading.assertions.verdicts import failure, listed, seeds_from, stop_if_unanswered
 from mrlab.shipping import Shipment, Surroundings, pack
 from mrlab.tasks.printing import catching_prints

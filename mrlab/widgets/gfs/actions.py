@@ -4,24 +4,25 @@ from typing import Any
 
 from mrlab.errors import MrlabError
 from mrlab.gfs import FileSystem
-from mrlab.gfs.metadata import HIDDEN
+from mrlab.gfs.master.metadata import HIDDEN
+from mrlab.gfs.system.filesystem import finish_calls, overview_of, will_lose_or_delay
 
 NEW_CLIENT = "a new client"
 
 
 def choices(fs: FileSystem) -> dict[str, Any]:
-    nodes = fs._world.network.nodes
+    nodes = fs.trace.about["nodes"]
     return {
         "clients": [*(name for name in nodes if name.startswith("client")), NEW_CLIENT],
         "servers": [name for name in nodes if not name.startswith("client")],
-        "record": min(4, fs._world.settings.largest_record),
+        "record": min(4, fs.chunk_size // 4),
     }
 
 
 def act(fs: FileSystem, path: str | None, request: dict[str, Any]) -> str:
     """Do as asked, and let the calls under way end. Returns what the picture will not show."""
-    action, rules = request["action"], fs._world.network.rules
-    notes = ["A fault that was set earlier is still due. Heal calls it off."] * bool(rules)
+    action = request["action"]
+    notes = ["A fault that was set earlier is still due. Heal cancels it."] * will_lose_or_delay(fs)
     if action in ("append", "write", "read"):
         _call(fs, (path or "/file").partition(HIDDEN)[0], request)
     elif action in ("crash", "restart", "isolate"):
@@ -37,8 +38,8 @@ def act(fs: FileSystem, path: str | None, request: dict[str, Any]) -> str:
         steps, now = fs.steps, fs.now
         fs.run()
         notes += ["Nothing is left to do."] * ((steps, now) == (fs.steps, fs.now))
-    fs._finish_calls()
-    if action == "drop" and fs._world.network.rules:
+    finish_calls(fs)
+    if action == "drop" and will_lose_or_delay(fs):
         return "The next message will be lost. Append, write or read to send one."
     return " ".join(notes)
 
@@ -46,14 +47,14 @@ def act(fs: FileSystem, path: str | None, request: dict[str, Any]) -> str:
 def _call(fs: FileSystem, path: str, request: dict[str, Any]) -> None:
     # After a rewind, the chosen client may be one that has yet to start.
     name = request["client"]
-    client = fs.client(name if name in fs._world.clients else None)
+    client = fs.client(name if name in fs.trace.about["nodes"] else None)
     if request["action"] == "read":
         client.read(path, wait=False)
         return
     data = request["data"].encode(errors="replace")
     if not data:
         raise MrlabError("There is nothing to send. Type some bytes first, such as AAAA.")
-    if path not in fs._world.master.metadata.files:
+    if path not in overview_of(fs).metadata.files:
         client.create(path)
     if request["action"] == "append":
         client.append(path, data, wait=False)
@@ -65,10 +66,10 @@ def _outlast_leases(fs: FileSystem) -> None:
     """Wait until no lease runs. One that was just used is renewed first, so look again."""
 
     def expiries() -> list[float]:
-        leases = (lease for held in fs._now().leases.values() for lease in held.values())
+        leases = (lease for held in overview_of(fs).leases.values() for lease in held.values())
         return [expires for _, expires in leases if expires > fs.now]
 
-    fs._finish_calls()
+    finish_calls(fs)
     if not expiries():
         raise MrlabError("No lease is running at this moment. A write or an append starts one.")
     while running := expiries():

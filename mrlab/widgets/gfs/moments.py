@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 from mrlab.display import plural
-from mrlab.gfs import frames
-from mrlab.gfs.metadata import HIDDEN, Metadata
-from mrlab.gfs.picture import Picture
-from mrlab.gfs.regions import Region, regions
+from mrlab.gfs.judging import frames
+from mrlab.gfs.judging.overview import Overview
+from mrlab.gfs.judging.regions import Region, regions
+from mrlab.gfs.master.metadata import HIDDEN, Metadata
 from mrlab.trace import Event, Trace
 
 MOST_MOMENTS = 800
@@ -28,7 +27,7 @@ class Moment:
     down: set[str]
     cut_off: set[str]
     path: str | None  # the file on show
-    chunks: dict[int, dict[str, Any]]  # those on show, by their place in the file
+    chunks: dict[int, frames.ChunkFrame]  # those on show, by their place in the file
     chunk_count: int
     focus: int | None  # the place of the chunk that was last talked about
     regions: list[Region]
@@ -70,22 +69,22 @@ def _sentence(text: str) -> str:
 def moments(trace: Trace, path: str | None = None) -> list[Moment]:
     """The last `MOST_MOMENTS` of a history. Without `path`, they follow the file being used."""
     groups = list(_grouped(trace))
-    picture = Picture(trace.about["chunk_size"])
+    overview = Overview(trace.about["chunk_size"])
     found: list[Moment] = []
     seen, shown, handle = 0, path, None
     for number, events in enumerate(groups):
         subject = shown, handle
         for event in events:
-            picture.see(event)
+            overview.see(event)
             seen += event.kind != "pause"
             handle = event.details.get("handle") or handle
-            if not path and event.kind == "call" and _is_about_data(event, shown, picture):
+            if not path and event.kind == "call" and _is_about_data(event, shown, overview):
                 shown = event.details["path"]
-        picture.time = events[0].time
+        overview.time = events[0].time
         if found and subject == (shown, handle) and _only_talk(events, found[-1]):
             found.append(replace(found[-1], events=events, seen=seen))
         elif number >= len(groups) - MOST_MOMENTS:
-            found.append(_moment(events, seen, picture, _now_called(shown, picture), handle))
+            found.append(_moment(events, seen, overview, _now_called(shown, overview), handle))
     return found
 
 
@@ -123,36 +122,36 @@ def _grouped(trace: Trace) -> Iterator[list[Event]]:
         yield [Event(trace.about["now"], "pause", text, {"at": group[0].details["at"]})]
 
 
-def _is_about_data(call: Event, shown: str | None, picture: Picture) -> bool:
-    action, files = call.details["action"], picture.metadata.files
+def _is_about_data(call: Event, shown: str | None, overview: Overview) -> bool:
+    action, files = call.details["action"], overview.metadata.files
     nothing_to_see = shown not in files or not files[shown].handles
     return action in DATA_CALLS or (action == "create" and nothing_to_see)
 
 
-def _now_called(path: str | None, picture: Picture) -> str | None:
+def _now_called(path: str | None, overview: Overview) -> str | None:
     """The file's name, which is a hidden one once it has been deleted."""
-    if path is None or path in picture.metadata.files:
+    if path is None or path in overview.metadata.files:
         return path
     return max(
-        (name for name in picture.metadata.files if name.startswith(path + HIDDEN)), default=None
+        (name for name in overview.metadata.files if name.startswith(path + HIDDEN)), default=None
     )
 
 
 def _moment(
-    events: list[Event], seen: int, picture: Picture, path: str | None, handle: int | None
+    events: list[Event], seen: int, overview: Overview, path: str | None, handle: int | None
 ) -> Moment:
-    handles = picture.metadata.files[path].handles if path else []
+    handles = overview.metadata.files[path].handles if path else []
     focus = handles.index(handle) if handle in handles else len(handles) - 1
     first = max(0, focus + 1 - MOST_CHUNKS)
     places = range(first, min(first + MOST_CHUNKS, len(handles)))
     return Moment(
         events,
         seen,
-        set(picture.down),
-        {node for inside, _ in picture.cuts for node in inside},
+        set(overview.down),
+        set(overview.cut_off),
         path,
-        {place: frames.chunk(picture, handles[place]) for place in places},
+        {place: frames.chunk(overview, handles[place]) for place in places},
         len(handles),
         focus if handles else None,
-        regions(picture, path, places) if path else [],
+        regions(overview, path, places) if path else [],
     )

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mrlab.display import clip, plural
-from mrlab.gfs.metadata import HIDDEN
+from mrlab.gfs.master.metadata import HIDDEN
 from mrlab.widgets.gfs.moments import Moment
 from mrlab.widgets.gfs.svg import WIDTH, Svg, box, first_to_fit, lowered, tag, text
 

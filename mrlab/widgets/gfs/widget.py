@@ -10,8 +10,9 @@ from typing import Any
 from mrlab.display import clip, plural, short
 from mrlab.errors import MrlabError, did_you_mean, whole_number
 from mrlab.gfs import FileSystem
-from mrlab.gfs.checks import checked_path
 from mrlab.gfs.settings import LEASE
+from mrlab.gfs.system.checks import checked_path
+from mrlab.gfs.system.filesystem import fork_until
 from mrlab.trace import Event, Trace
 from mrlab.widgets.base import Replay
 from mrlab.widgets.gfs import actions
@@ -38,7 +39,7 @@ class Gfs(Replay):
     Given a `gfs.FileSystem`, the buttons act at the moment on show, and replace what came after:
 
     - Append, Write and Read are calls by the chosen client, on the file on show.
-    - Crash, Restart and Cut off strike the chosen server. Heal mends the network.
+    - Crash, Restart and Cut off act on the chosen server. Heal fixes the network.
     - Drop next message loses the next one to arrive.
     - Let the lease run out, and Run on (until all repairs have ended), let time pass.
     - Undo brings back the history before the last action.
@@ -91,7 +92,7 @@ class Gfs(Replay):
             return
         moment = self._moments[min(message["moment"], len(self._moments) - 1)]
         rewound = moment is not self._moments[-1]
-        fs = self.fs._fork(events=moment.seen) if rewound else self.fs.fork()
+        fs = fork_until(self.fs, events=moment.seen) if rewound else self.fs.fork()
         try:
             notice = actions.act(fs, moment.path or self._path, message)
         except MrlabError as error:

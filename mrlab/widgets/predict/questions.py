@@ -98,8 +98,9 @@ def _why_again(trace: Trace, task: str) -> str:
 
 def replica(fs: Any, path: str, which: str | int, index: int) -> Question:
     from mrlab.gfs import FileSystem
-    from mrlab.gfs.checks import checked_path, one_of
-    from mrlab.gfs.frames import chunk
+    from mrlab.gfs.judging.frames import chunk
+    from mrlab.gfs.system.checks import checked_path, one_of
+    from mrlab.gfs.system.filesystem import overview_of
 
     if not isinstance(fs, FileSystem):
         raise MrlabError(f"Predict.replica takes a gfs.FileSystem, but got {short(fs)}.")
@@ -116,7 +117,7 @@ def replica(fs: Any, path: str, which: str | int, index: int) -> Question:
             f"Nobody can predict {len(data):,} bytes. Use a chunk_size of {LONGEST_REPLICA} or "
             "less, or ask something else with Predict(question, answer)."
         )
-    copies = chunk(fs._now(), chunks[index].handle)["replicas"]
+    copies = chunk(overview_of(fs), chunks[index].handle)["replicas"]
     choices = {_bytes(guess) for server in held for guess in _guesses(held[server], copies[server])}
     others = [f"{name} holds `{_bytes(x)}`" for name, x in held.items() if x != data]
     reasons = [_span_sentence(span) for span in copies[which]["spans"]][:MOST_REASONS]

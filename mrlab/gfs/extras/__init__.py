@@ -1,0 +1,1 @@
+"""Experiments on a file system, and models of what came before and after GFS."""
