@@ -14,7 +14,7 @@ QUOTES_OFF = "If quotes are ordinary text in this file, pass quoting=csv.QUOTE_N
 _STAND_IN = "\ud800"
 
 
-class Record(NamedTuple):
+class CsvRecord(NamedTuple):
     first: int  # how many lines of the text come before it
     end: int  # the same, with its own lines
     cells: list[str]
@@ -36,7 +36,7 @@ class Dialect(NamedTuple):
         rows = list(self._reader(text))
         return rows if len(self.delimiter) == 1 else list(map(self._restored, rows))
 
-    def records(self, text: str) -> Iterator[Record]:
+    def records(self, text: str) -> Iterator[CsvRecord]:
         """Each row that is not empty, with the lines that it takes up."""
         reader = self._reader(text)
         while True:
@@ -46,10 +46,10 @@ class Dialect(NamedTuple):
             except StopIteration:
                 return
             except csv.Error as error:
-                yield Record(first, reader.line_num, [], str(error))
+                yield CsvRecord(first, reader.line_num, [], str(error))
             else:
                 if "".join(cells).strip(" \t"):
-                    yield Record(first, reader.line_num, self._restored(cells))
+                    yield CsvRecord(first, reader.line_num, self._restored(cells))
 
     def _reader(self, text: str) -> Any:
         # The csv module has one limit for the whole process, and it is too low: only ever raise it.

@@ -8,7 +8,7 @@ from collections import Counter
 from itertools import pairwise
 
 from mrlab.errors import InputError
-from mrlab.inputs.dialect import QUOTES_OFF, Dialect, Record
+from mrlab.inputs.dialect import QUOTES_OFF, CsvRecord, Dialect
 
 _NUMBER = re.compile(r"[-+]?(\d[\d,.]*|\.\d+)(e[-+]?\d+)?")
 _YEAR = re.compile(r"1[7-9]\d\d|20\d\d|2100")
@@ -76,7 +76,7 @@ def _are_years(values: list[tuple[str, list[str]]]) -> bool:
     return evenly_spaced or 2 * sum(map(bool, below)) <= len(below)
 
 
-def refuse_joined_rows(where: str, record: Record, dialect: Dialect, width: int) -> None:
+def refuse_joined_rows(where: str, record: CsvRecord, dialect: Dialect, width: int) -> None:
     """A quote that starts a title, and a later one that means inches, make one valid cell."""
     if dialect.quoting is not None or width == 1:
         return

@@ -8,7 +8,7 @@ from typing import Any
 from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.inputs.cutting import cut
-from mrlab.inputs.files import File, is_url, skip
+from mrlab.inputs.files import InputFile, is_url, skip
 from mrlab.inputs.formats import Text
 from mrlab.inputs.memory import canonical
 from mrlab.inputs.scan import Block, changed, scan
@@ -72,13 +72,13 @@ class FileSource(Source):
     """Some files, all in one format."""
 
     def __init__(
-        self, files: list[File], format: Text, name: str = "", *, carried: bool = False
+        self, files: list[InputFile], format: Text, name: str = "", *, carried: bool = False
     ) -> None:
         self.name = name or (files[0].name if len(files) == 1 else plural(len(files), format.noun))
         self._files = files
         self._format = format
         self._new_split = CarriedSplit if carried else FileSplit
-        self._scans: dict[File, tuple[object, list[Block]]] = {}
+        self._scans: dict[InputFile, tuple[object, list[Block]]] = {}
 
     def split(self, count: int | None = None) -> list[Split]:
         split_count(count, size=0)  # refuse a bad count before a long scan

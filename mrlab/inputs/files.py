@@ -30,7 +30,7 @@ def is_wide(encoding: str) -> bool:
 
 
 @dataclass(frozen=True)
-class File:
+class InputFile:
     path: str  # absolute, or a URL
     name: str  # what keys and messages call it
 

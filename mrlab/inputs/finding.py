@@ -3,7 +3,7 @@
 import glob
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import takewhile
 from pathlib import Path, PurePath
@@ -11,10 +11,11 @@ from urllib.parse import unquote, urlsplit
 
 from mrlab.display import clip, short
 from mrlab.errors import InputError, did_you_mean
-from mrlab.inputs.files import File, is_url, is_web
+from mrlab.inputs.files import InputFile, is_url, is_web
 from mrlab.outputs.folder import SUCCESS, TEMPORARY
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+IsHidden = Callable[[str], bool]  # whether to leave out a file or folder of this name
 
 # What operating systems, editors and jobs leave in a folder beside the data.
 _CLUTTER = {SUCCESS, TEMPORARY, "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
@@ -25,7 +26,7 @@ _SAVE_AS = {
 }
 
 
-def find_files(paths: Paths) -> list[File]:
+def find_files(paths: Paths) -> list[InputFile]:
     """The files in the order given, each once, named relative to their common folder."""
     given = [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else paths
     if isinstance(given, set | frozenset):
@@ -33,7 +34,7 @@ def find_files(paths: Paths) -> list[File]:
     found = _each_once(path for item in given for path in _expand(absolute(item)))
     if not found:
         raise InputError("The list of input files is empty. Give at least one path.")
-    files = [File(path, name) for path, name in zip(found, _names(found), strict=True)]
+    files = list(map(InputFile, found, names_of(found)))
     for file in files:
         if cure := _SAVE_AS.get(file.extension):
             raise InputError(f"{file.path} is not a text file. {cure}, and read that.")
@@ -70,24 +71,29 @@ def _expand(path: str) -> list[str]:
     if is_url(path):
         found = _expand_remote(path)
     else:
-        matches = [path] if os.path.exists(path) else sorted(_matches(path))
-        if not matches:
+        if not (matches := matching(path, _is_clutter)):
             raise _not_found(path)
-        found = [file for match in matches for file in _files_in(match)]
+        found = [file for match in matches for file in files_in(match, _is_clutter)]
     if not found:
         raise InputError(f"There are no files in {path}. Check that it is the right folder.")
     return found
 
 
-def _matches(pattern: str) -> Iterator[str]:
-    # The folders that exist are taken literally, for one may be called "data [2024]".
+def matching(pattern: str, is_hidden: IsHidden) -> list[str]:
+    """The files and folders that an absolute path or pattern names."""
+    if os.path.exists(pattern):
+        return [pattern]
+    # The folders that exist are taken literally, because one may be called "data [2024]".
     root = next((up for up in PurePath(pattern).parents if os.path.isdir(up)), None)
-    if root is not None and "\0" not in pattern:
-        rest = str(PurePath(pattern).relative_to(root))
-        for match in _glob(str(root), PurePath(rest).parts):
-            inside = PurePath(match).relative_to(root).parts
-            if not any(map(_is_clutter, inside)) or rest.startswith("."):
-                yield match
+    if root is None or "\0" in pattern:
+        return []
+    rest = PurePath(pattern).relative_to(root)
+    return sorted(
+        match
+        for match in _glob(str(root), rest.parts)
+        if str(rest).startswith(".")
+        or not any(map(is_hidden, PurePath(match).relative_to(root).parts))
+    )
 
 
 def _glob(folder: str, parts: tuple[str, ...]) -> Iterator[str]:
@@ -96,27 +102,27 @@ def _glob(folder: str, parts: tuple[str, ...]) -> Iterator[str]:
         yield folder
     elif os.path.isdir(folder):
         if parts[0] == "**":
-            matches = list(_listings(folder))
+            matches = list(_listings(folder, _is_clutter))
         else:
             matches = [os.path.join(folder, name) for name in glob.glob(parts[0], root_dir=folder)]
         for match in matches:
             yield from _glob(match, parts[1:])
 
 
-def _files_in(path: str) -> list[str]:
+def files_in(path: str, is_hidden: IsHidden) -> list[str]:
     found = [path]
     if os.path.isdir(path):
-        found = [file for files in _listings(path).values() for file in files]
+        found = [file for files in _listings(path, is_hidden).values() for file in files]
     for file in found:
         if not os.path.isfile(file):
             raise InputError(
-                f"{file} is a pipe, a device or a broken link, and workers can only share out a "
-                "real file. Save the data in a file first."
+                f"{file} cannot be read: it is a pipe, a device or a broken link, and workers "
+                "need a real file. Save the data in a file first."
             )
     return sorted(found, key=lambda file: file.split(os.sep))
 
 
-def _listings(top: str) -> dict[str, list[str]]:
+def _listings(top: str, is_hidden: IsHidden) -> dict[str, list[str]]:
     """`top` and each folder under it, once, with the paths of its files."""
     listings: dict[str, list[str]] = {}
     waiting = deque([top])
@@ -131,7 +137,7 @@ def _listings(top: str) -> dict[str, list[str]]:
         except OSError as error:
             raise InputError(f"The folder {folder} cannot be read: {error.strerror}.") from None
         files = listings.setdefault(folder, [])
-        for child in (os.path.join(folder, name) for name in names if not _is_clutter(name)):
+        for child in (os.path.join(folder, name) for name in names if not is_hidden(name)):
             if not os.path.isdir(child):
                 files.append(child)
             elif os.path.islink(child):
@@ -163,7 +169,7 @@ def _is_clutter(name: str) -> bool:
     return name in _CLUTTER or name.startswith((".", "~$"))
 
 
-def _names(paths: list[str]) -> list[str]:
+def names_of(paths: list[str]) -> list[str]:
     routes = [_route(path) for path in paths]
     levels = zip(*(route[:-1] for route in routes), strict=False)
     shared = len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))

@@ -15,7 +15,7 @@ from typing import ClassVar
 from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.errors import InputError
-from mrlab.inputs.files import File, is_wide
+from mrlab.inputs.files import InputFile, is_wide
 from mrlab.inputs.source import OnUnreadable
 
 MAX_RECORD_BYTES = 16 * 2**20
@@ -64,7 +64,7 @@ class Text:
         """The encoding of a block."""
         return "utf-8" if is_wide(self.encoding) else self.encoding
 
-    def begin(self, file: File, line: int, data: bytes) -> "tuple[Text | None, int]":
+    def begin(self, file: InputFile, line: int, data: bytes) -> "tuple[Text | None, int]":
         """Read a file's header: the format for the rest (None if not yet), and the bytes used."""
         return self, 0
 

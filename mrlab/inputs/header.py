@@ -7,7 +7,7 @@ from itertools import islice
 
 from mrlab.display import plural, short
 from mrlab.errors import InputError
-from mrlab.inputs.dialect import QUOTES_OFF, Dialect, Record
+from mrlab.inputs.dialect import QUOTES_OFF, CsvRecord, Dialect
 from mrlab.inputs.doubts import refuse_joined_rows, value_in_header
 from mrlab.inputs.rows import column_name
 
@@ -51,7 +51,7 @@ class Top:
         line = re.sub('"[^"]*"', "", self._text.split("\n", first.first + 1)[first.first])
         return 0 < len(first.cells) - 1 <= line.count(f"{delimiter} ") and delimiter != " "
 
-    def header(self, dialect: Dialect, *, certain: bool) -> Record:
+    def header(self, dialect: Dialect, *, certain: bool) -> CsvRecord:
         """The first row. Unless the user is `certain`, it must look like a header."""
         header, *rows = self._samples[dialect.delimiter]
         if header.error:
@@ -67,7 +67,7 @@ class Top:
             self._refuse_data(header, rows)
         return header
 
-    def columns(self, header: Record) -> tuple[str, ...]:
+    def columns(self, header: CsvRecord) -> tuple[str, ...]:
         cells = header.cells[: header.width]
         names = tuple(column_name(cell) or f"column {n}" for n, cell in enumerate(cells, 1))
         [(name, times)] = Counter(names).most_common(1)
@@ -99,7 +99,7 @@ class Top:
                     "pass the right delimiter=, or name every column with columns=[...]."
                 )
 
-    def _refuse_data(self, first: Record, rows: list[Record]) -> None:
+    def _refuse_data(self, first: CsvRecord, rows: list[CsvRecord]) -> None:
         cells = first.cells[: first.width]
         if value := value_in_header(cells, [row.cells for row in rows]):
             raise InputError(
@@ -109,5 +109,5 @@ class Top:
                 "header=True."
             )
 
-    def _where(self, record: Record) -> str:
+    def _where(self, record: CsvRecord) -> str:
         return f"{self._name}, line {self._line + record.first}"

@@ -10,7 +10,7 @@ from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.errors import InputError
 from mrlab.inputs.file_source import FileSource
-from mrlab.inputs.files import File, is_url, is_web
+from mrlab.inputs.files import InputFile, is_url, is_web
 from mrlab.inputs.finding import absolute, find_files
 from mrlab.inputs.formats import ParsedLines
 from mrlab.inputs.source import Source
@@ -63,7 +63,7 @@ def read_parts(folder: str | os.PathLike[str]) -> Source:
     return FileSource(files, Parts() if marker else HadoopParts(), name)
 
 
-def _mrlab_parts(path: str, marker: bytes) -> list[File]:
+def _mrlab_parts(path: str, marker: bytes) -> list[InputFile]:
     files = [_file(path, name) for name in part_names(marker, path)]
     for file in files:
         if not is_url(path) and not os.path.isfile(file.path):
@@ -74,7 +74,7 @@ def _mrlab_parts(path: str, marker: bytes) -> list[File]:
     return files
 
 
-def _hadoop_parts(path: str) -> list[File]:
+def _hadoop_parts(path: str) -> list[InputFile]:
     if is_web(path):
         raise InputError(f"The part files in {path} cannot be listed. Download the folder first.")
     files = find_files(path)
@@ -101,11 +101,11 @@ def is_output_folder(path: str) -> bool:
     return TEMPORARY in names or any(map(_PART.fullmatch, names))
 
 
-def _file(folder: str, name: str) -> File:
+def _file(folder: str, name: str) -> InputFile:
     if not is_url(folder):
-        return File(os.path.join(folder, name), name)
+        return InputFile(os.path.join(folder, name), name)
     inner, chained, outer = folder.partition("::")
-    return File(f"{inner}/{name}{chained}{outer}", name)
+    return InputFile(f"{inner}/{name}{chained}{outer}", name)
 
 
 def _unfinished(path: str) -> InputError:

@@ -13,7 +13,7 @@ from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from mrlab.errors import InputError
-from mrlab.inputs.files import File, read_exactly
+from mrlab.inputs.files import InputFile, read_exactly
 from mrlab.inputs.formats import JsonLines, Text, count_lines
 from mrlab.inputs.json_documents import JsonDocument, is_document
 
@@ -22,7 +22,7 @@ BLOCK_BYTES = 2**18  # small enough that a block's lines stay in the processor's
 
 @dataclass(frozen=True)
 class ScannedFile:
-    file: File
+    file: InputFile
     format: Text  # for a CSV file, with the columns from its own header
     size: int | None  # on disk, at the time of the scan
 
@@ -44,14 +44,14 @@ class Block(NamedTuple):
         return data
 
 
-def changed(file: File) -> InputError:
+def changed(file: InputFile) -> InputError:
     return InputError(
         f"{file.path} has changed since the job started, so its splits no longer fit it. "
         "Run the job again."
     )
 
 
-def scan(file: File, format: Text) -> Iterator[tuple[Block, bytes]]:
+def scan(file: InputFile, format: Text) -> Iterator[tuple[Block, bytes]]:
     """Each block of a file that has any records, with its bytes."""
     if isinstance(format, JsonLines) and file.extension not in (".jsonl", ".ndjson"):
         start, top = _top_of_json(file, format)
@@ -65,7 +65,7 @@ def scan(file: File, format: Text) -> Iterator[tuple[Block, bytes]]:
     return _scan_lines(file, format)
 
 
-def _scan_lines(file: File, format: Text) -> Iterator[tuple[Block, bytes]]:
+def _scan_lines(file: InputFile, format: Text) -> Iterator[tuple[Block, bytes]]:
     size = file.size()
     origin = None  # until the header, if the format has one, is read
     start, line, waiting = 0, 1, b""  # `waiting` is read but in no block; it begins at `start`
@@ -97,7 +97,7 @@ def _scan_lines(file: File, format: Text) -> Iterator[tuple[Block, bytes]]:
 
 
 def _scan_items(
-    file: File, format: JsonDocument, start: int, line: int
+    file: InputFile, format: JsonDocument, start: int, line: int
 ) -> Iterator[tuple[Block, bytes]]:
     origin, number, waiting, last = ScannedFile(file, format, file.size()), 1, b"", False
     with file.open(format.encoding, start) as stream:
@@ -115,7 +115,7 @@ def _scan_items(
 
 
 def _read_on(
-    stream: BinaryIO, waiting: bytes, file: File, format: Text, line: int
+    stream: BinaryIO, waiting: bytes, file: InputFile, format: Text, line: int
 ) -> tuple[bytes, bool]:
     """`waiting` with some more of the file, and whether that is the last of it."""
     room = format.max_record_bytes + 3 - len(waiting)  # with slack for its line break
@@ -127,7 +127,7 @@ def _read_on(
     return waiting + fresh, len(fresh) < wanted
 
 
-def _top_of_json(file: File, format: Text) -> tuple[int, bytes]:
+def _top_of_json(file: InputFile, format: Text) -> tuple[int, bytes]:
     """Where the JSON starts, and enough of it to tell its form: two whole lines, if it has them."""
     data = b""
     with file.open(format.encoding) as stream:
@@ -151,7 +151,7 @@ def _whole_lines(data: bytes) -> bytes:
     return data[: max(end, data.rfind(b"\r", end, -1) + 1)]
 
 
-def _read_top(file: File, format: Text, line: int, data: bytes) -> tuple[Text | None, int]:
+def _read_top(file: InputFile, format: Text, line: int, data: bytes) -> tuple[Text | None, int]:
     """As `format.begin`, but past any of its `skip_lines` that are still to come."""
     to_skip = max(0, format.skip_lines + 1 - line)
     skipped = data.splitlines(keepends=True)[:to_skip] if to_skip else []

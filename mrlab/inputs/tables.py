@@ -10,9 +10,9 @@ from typing import Any, ClassVar
 from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import InputError
-from mrlab.inputs.dialect import QUOTES_OFF, Dialect, Record
+from mrlab.inputs.dialect import QUOTES_OFF, CsvRecord, Dialect
 from mrlab.inputs.doubts import refuse_joined_rows
-from mrlab.inputs.files import File
+from mrlab.inputs.files import InputFile
 from mrlab.inputs.formats import MAX_RECORD_BYTES, Text, count_lines, may_have_blank_line
 from mrlab.inputs.header import DELIMITERS, Top
 from mrlab.inputs.rows import Converter, Row, convert, no_such_column
@@ -33,7 +33,7 @@ class Csv(Text):
 
     noun: ClassVar[str] = "CSV file"
 
-    def begin(self, file: File, line: int, data: bytes) -> tuple[Text | None, int]:
+    def begin(self, file: InputFile, line: int, data: bytes) -> tuple[Text | None, int]:
         if hint := _EXCEL_HINT.match(data):
             delimiter = self.dialect.delimiter or hint[1].decode()
             told = replace(self, dialect=self.dialect._replace(delimiter=delimiter))
@@ -116,7 +116,7 @@ class Csv(Text):
             return []
         return rows if len(rows) == lines else []
 
-    def _records(self, data: bytes) -> list[Record]:
+    def _records(self, data: bytes) -> list[CsvRecord]:
         # Finding rows takes only quotes, delimiters and line breaks; Latin-1 never fails.
         return list(self.dialect.records(data.decode("latin-1")))
 
@@ -149,7 +149,7 @@ class Csv(Text):
             else:
                 bad(key, b"\n".join(raw).decode(self.codec, "replace"), error)
 
-    def _row(self, record: Record) -> Row:
+    def _row(self, record: CsvRecord) -> Row:
         if record.error:
             raise InputError(
                 'has a quote (") that is not closed at the end of its cell. Close it, and write '

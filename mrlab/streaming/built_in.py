@@ -68,5 +68,5 @@ def _aggregate(key: str, values: Iterable[str]) -> str:
         return str(_AGGREGATORS[kind](values))
     except ValueError as error:
         raise JobError(
-            f"`aggregate` needs numbers as the values of {short(key)}: {error}. Mend the mapper."
+            f"`aggregate` needs numbers as the values of {short(key)}: {error}. Fix the mapper."
         ) from None

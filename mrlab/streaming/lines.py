@@ -16,6 +16,7 @@ from operator import itemgetter
 from typing import IO, NamedTuple
 
 from mrlab.errors import InputError
+from mrlab.inputs.formats import split_lines
 
 CHUNK_BYTES = 2**16
 LONGEST_LINE = 64 * 2**20
@@ -52,9 +53,7 @@ def whole_lines(chunks: Iterable[bytes], source: str) -> Iterator[bytes]:
 
 
 def lines_in(block: bytes) -> list[str]:
-    # str.splitlines would also break at form feeds and other characters that Hadoop keeps.
-    text = to_text(block).replace("\r\n", "\n").replace("\r", "\n")
-    return text.removesuffix("\n").split("\n")
+    return split_lines(to_text(block))
 
 
 class Fields(NamedTuple):

@@ -19,8 +19,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import cast
 
-import psutil
-
+from mrlab.machine.processes import end_family
 from mrlab.streaming.lines import CHUNK_BYTES
 
 _COUNTER = re.compile(r"reporter:counter:([^,]*),([^,]*),([-+]?[0-9]{1,19})")
@@ -113,14 +112,7 @@ class Process:
         """Kill the program, if it is still running, and whatever it has started."""
         self._unwanted = True
         if self._popen.poll() is None:
-            children = []
-            with suppress(psutil.Error):
-                children = psutil.Process(self._popen.pid).children(recursive=True)
-            self._popen.kill()
-            for child in children:
-                with suppress(psutil.Error):
-                    child.kill()
-            self._popen.wait()
+            end_family(self._popen)
 
     def _check_alive(self, patience: float) -> None:
         if patience and time.monotonic() - self._alive_at > patience:
@@ -149,7 +141,7 @@ class Process:
             while not self._unwanted and (chunk := stdout.read1(CHUNK_BYTES)):
                 self._hand_over(chunk)
                 if len(chunk) < _DRIBBLE:
-                    time.sleep(0.002)  # let the pipe fill, sooner than wake for every line
+                    time.sleep(0.002)  # let the pipe fill, and do not wake for every line
         self._hand_over(b"")
 
     def _hand_over(self, chunk: bytes) -> None:

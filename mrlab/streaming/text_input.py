@@ -5,7 +5,6 @@ and the rule is that split [start, end) owns the lines that begin at p with star
 """
 
 import bz2
-import glob
 import gzip
 import hashlib
 import os
@@ -21,19 +20,20 @@ from typing import Any
 from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.errors import InputError
+from mrlab.inputs.finding import files_in, matching, names_of
 from mrlab.inputs.source import OnUnreadable, Source, Split, refuse
 from mrlab.streaming import properties as names
 from mrlab.streaming.lines import chunks_of, to_text, whole_lines
 from mrlab.streaming.properties import Properties
 
-SLOP = 1.1  # the last split may be a tenth larger than the rest, sooner than leave a sliver
+SLOP = 1.1  # the last split may be a tenth larger than the rest, so that none is tiny
 MOST_SPLITS = 100_000
 _SAMPLE_LINES = 1000
 _DECOMPRESS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 @dataclass(frozen=True)
-class File:
+class HadoopFile:
     path: Path
     name: str
     size: int
@@ -58,7 +58,7 @@ class File:
 
 
 class ByteRange(Split):
-    def __init__(self, file: File, start: int, size: int, key_separator: str | None) -> None:
+    def __init__(self, file: HadoopFile, start: int, size: int, key_separator: str | None) -> None:
         self.file, self.start, self.size, self._key_separator = file, start, size, key_separator
         whole = size == file.size
         self.label = file.name if whole else f"{file.name}, bytes {start}-{start + size - 1}"
@@ -137,7 +137,7 @@ class TextInput(Source):
         return 0
 
 
-def _spans(file: File, size: int) -> Iterator[tuple[int, int]]:
+def _spans(file: HadoopFile, size: int) -> Iterator[tuple[int, int]]:
     start = 0
     while (file.size - start) / size > SLOP and file.path.suffix not in _DECOMPRESS:
         yield start, size
@@ -156,28 +156,29 @@ def local_path(path: Any) -> str:
     return os.path.expanduser(text)
 
 
-def _find_files(patterns: Iterable[Any], recursive: bool) -> list[File]:
+def _find_files(patterns: Iterable[Any], recursive: bool) -> list[HadoopFile]:
     patterns = list(patterns)
     paths = [
         path
         for written in patterns
         for pattern in _cut_at_commas(local_path(written))
-        for path in _matches(local_path(pattern), recursive)
+        for path in _files_for(local_path(pattern), recursive)
     ]
     if not paths:
         raise InputError(
             f"The input {', '.join(map(str, patterns))} has no files to read. Names that start "
             "with _ or . are skipped, as on Hadoop."
         )
-    common = os.path.commonpath([path.parent for path in paths])
+    unique = list(dict.fromkeys(paths))  # but as on Hadoop, a file given twice is read twice
+    called = dict(zip(unique, names_of(unique), strict=True))
     return [
-        File(path, path.relative_to(common).as_posix(), status.st_size, status.st_mtime_ns)
+        HadoopFile(Path(path), called[path], status.st_size, status.st_mtime_ns)
         for path, status in zip(paths, map(os.stat, paths), strict=True)
     ]
 
 
 def _cut_at_commas(written: str) -> list[str]:
-    """Commas part one pattern from the next, except within braces or in a real file's name."""
+    """Commas separate one pattern from the next, except within braces or in a real file's name."""
     if os.path.exists(written):
         return [written]
     patterns: list[str] = []
@@ -189,45 +190,33 @@ def _cut_at_commas(written: str) -> list[str]:
     return patterns
 
 
-def _matches(pattern: str, recursive: bool) -> Iterator[Path]:
-    if not (found := dict.fromkeys(_glob(pattern))):
+def _files_for(pattern: str, recursive: bool) -> Iterator[str]:
+    choices = map(os.path.abspath, _choices(pattern))
+    found = dict.fromkeys(path for choice in choices for path in matching(choice, lambda _: False))
+    if not found:
         raise InputError(
             f"The input {pattern} does not exist, or matches no file. Check the path: it is "
             f"taken from {os.getcwd()}."
         )
-    for path in _visible(Path(os.path.abspath(name)) for name in found):
-        if not path.exists():
-            raise InputError(f"{path} cannot be read: it is a link to nothing. Fix or delete it.")
-        yield from _files_in(path, recursive) if path.is_dir() else [path]
+    for path in (path for path in found if not _is_hidden(os.path.basename(path))):
+        inside = [] if recursive else sorted(Path(path).glob("*"))
+        if folders := [one for one in inside if one.is_dir() and not _is_hidden(one.name)]:
+            raise InputError(
+                f"{folders[0]} is in the input folder, but is not a file. Name the files with a "
+                f"pattern or, to read folders within folders, set {names.RECURSIVE}=true."
+            )
+        yield from files_in(path, _is_hidden)
 
 
-def _glob(pattern: str) -> list[str]:
-    """Python's glob, with Hadoop's {a,b} added."""
+def _choices(pattern: str) -> list[str]:
+    """Hadoop's patterns have {a,b}, and their ** is the same as *."""
     if os.path.exists(pattern):
         return [pattern]
     if braces := re.search(r"\{([^{}]*)\}", pattern):
         before, after = pattern[: braces.start()], pattern[braces.end() :]
-        return [name for choice in braces[1].split(",") for name in _glob(before + choice + after)]
-    return sorted(glob.glob(pattern))
+        return [one for part in braces[1].split(",") for one in _choices(before + part + after)]
+    return [re.sub(r"\*+", "*", pattern)]
 
 
-def _files_in(folder: Path, recursive: bool) -> Iterator[Path]:
-    try:
-        paths = _visible(sorted(folder.iterdir()))
-    except OSError as error:
-        raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
-    for path in paths:
-        if path.is_file():
-            yield path
-        elif path.is_dir() and recursive:
-            if path.resolve() not in (outer.resolve() for outer in path.parents):  # no circles
-                yield from _files_in(path, recursive)
-        else:
-            raise InputError(
-                f"{path} is in the input folder, but is not a file. Name the files with a "
-                f"pattern or, to read folders within folders, set {names.RECURSIVE}=true."
-            )
-
-
-def _visible(paths: Iterable[Path]) -> list[Path]:
-    return [path for path in paths if not path.name.startswith(("_", "."))]
+def _is_hidden(name: str) -> bool:
+    return name.startswith(("_", "."))

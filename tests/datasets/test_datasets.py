@@ -9,7 +9,7 @@ import pytest
 from mrlab import datasets
 from mrlab.bundled import bundled
 from mrlab.errors import InputError
-from mrlab.inputs.files import File
+from mrlab.inputs.files import InputFile
 from tests.inputs.helpers import read, values
 
 
@@ -52,7 +52,7 @@ def test_weather_keeps_its_flaws():
 def test_a_dataset_reaches_a_worker_that_lacks_its_files():
     split = datasets.routes().split()[1]
     expected, sent = list(split.read()), pickle.loads(pickle.dumps(split.portable()))
-    with mock.patch.object(File, "open", side_effect=AssertionError):
+    with mock.patch.object(InputFile, "open", side_effect=AssertionError):
         assert (list(sent.read()), sent.paths(), sent.label) == (expected, [], split.label)
 
 

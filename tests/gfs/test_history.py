@@ -38,7 +38,8 @@ def test_a_step_is_one_message_and_stepping_ends():
 
 def test_history_does_not_depend_on_the_hash_seed():
     code = (
-        "from mrlab import gfs; from mrlab.gfs.extras.explorer import random_faults as f; import zlib;"
+        "from mrlab import gfs; from mrlab.gfs.extras.explorer import random_faults as f;"
+        "import zlib;"
         "print([zlib.crc32(repr(gfs.play(f(s, 200), seed=s).trace.events).encode())"
         " for s in range(12)])"
     )

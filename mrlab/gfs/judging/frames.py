@@ -31,11 +31,10 @@ class ChunkFrame(TypedDict):
 
 
 def chunk(overview: Overview, handle: int) -> ChunkFrame:
-    leases = overview.live_leases(handle).items()
     return {
         "handle": handle,
         "version": overview.metadata.chunks[handle].version,
-        "leases": [{"primary": name, "version": v, "expires": at} for name, (v, at) in leases],
+        "leases": overview.live_leases(handle),
         "replicas": {
             server: {
                 "version": copy.version,

@@ -126,9 +126,11 @@ class Overview:
             and (self.is_current(handle, copy) or server in self.listed.get(handle, ()))
         }
 
-    def live_leases(self, handle: int) -> dict[str, tuple[int, float]]:
-        """Holder -> (version, expiry). A crash does not end a lease: nobody can know of it."""
-        return {name: lease for name, lease in self.leases[handle].items() if lease[1] > self.time}
+    def live_leases(self, handle: int) -> dict[str, float]:
+        """Holder -> expiry. A crash does not end a lease: nobody can know of it."""
+        return {
+            name: until for name, (_, until) in self.leases[handle].items() if until > self.time
+        }
 
     # Machines
 

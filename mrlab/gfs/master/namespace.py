@@ -22,9 +22,9 @@ class Namespace:
         self.leases = leases
 
     def change(
-        self, request: m.NameChange, packet: Packet, says: str, **record: Unpack[LogRecord]
+        self, asked: m.NameChange, packet: Packet, says: str, **record: Unpack[LogRecord]
     ) -> None:
-        record["request"] = request.number
+        record["request"] = asked.number
         self.master.commit(says, **record)
         self.master.reply(packet, Done(), f"tells {packet.sender} that the change is logged")
 

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from mrlab.display import clip, plural
+from mrlab.gfs.judging.frames import ChunkFrame
 from mrlab.gfs.settings import LEASE
 from mrlab.trace import Event, Trace
 from mrlab.widgets.gfs.moments import Moment
@@ -42,7 +43,7 @@ NOTES = {
     "crash": "✗ crashes",
     "restart": "restarts",
     "isolate": "the network is cut",
-    "heal": "the network is mended",
+    "heal": "the network is fixed",
     "corrupt": "a byte rots",
     "timeout": "times out",
     "lease_end": "lease runs out",
@@ -88,15 +89,15 @@ class Chart:
         return tag("path", "lifeline", d="".join(lines))
 
     def heads(self, moment: Moment) -> list[Svg]:
-        chunk = {} if moment.focus is None else moment.chunks[moment.focus]
+        chunk = None if moment.focus is None else moment.chunks[moment.focus]
         count = text("mid bold", f"{moment.cause.details['at']:,}", 32, HEADS_TOP + 37)
         counter = tag("g", "count", text("mid small faint", "message", 32, HEADS_TOP + 21), count)
         return [counter, *(self._head(lane, moment, chunk) for lane in self.lanes)]
 
-    def _head(self, name: str, moment: Moment, chunk: dict[str, Any]) -> Svg:
+    def _head(self, name: str, moment: Moment, chunk: ChunkFrame | None) -> Svg:
         x, width = self.x(name), min(self.pitch - 6, 150)
-        lease = next((one for one in chunk.get("leases", ()) if one["primary"] == name), None)
-        role, wordings = _role(name, chunk, lease)
+        lease = chunk["leases"].get(name) if chunk else None  # when it runs out
+        role, wordings = _role(name, chunk)
         if name in moment.down:
             role, wordings = "down", ["✗ crashed"]
         elif name in moment.cut_off:
@@ -111,7 +112,7 @@ class Chart:
             text("mid small", words, x, top + (14 if lease else 16)),
         ]
         if lease:
-            parts.append(_timer(x, width - 10, lease["expires"], moment.cause.time))
+            parts.append(_timer(x, width - 10, lease, moment.cause.time))
         return tag("g", f"head {role}", *parts, data_node=name)
 
     def row(self, moment: Moment, before: float) -> Svg:
@@ -192,16 +193,15 @@ def _badge(number: int, x: float, y: float) -> Svg:
     return tag("g", "badge", circle, text("mid bold", str(number), x, y + 4.5))
 
 
-def _role(name: str, chunk: dict[str, Any], lease: Any) -> tuple[str, list[str]]:
+def _role(name: str, chunk: ChunkFrame | None) -> tuple[str, list[str]]:
     """What a machine is to the chunk in focus, and ways to say so from long to short."""
     if name == "master" and chunk:
         version = f"v{chunk['version']}"
         return "master", [f"chunk {chunk['handle']} is {version}", version]
-    copy = chunk.get("replicas", {}).get(name)
-    if not copy:
+    if not chunk or not (copy := chunk["replicas"].get(name)):
         return "idle" if name.startswith("chunkserver") else "other", [""]
     role = "secondary" if chunk["leases"] else "replica"
-    role = "primary" if lease else "stale" if copy["stale"] else role
+    role = "primary" if name in chunk["leases"] else "stale" if copy["stale"] else role
     return role, [f"{role} · v{copy['version']}", role]
 
 

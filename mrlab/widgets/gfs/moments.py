@@ -90,10 +90,9 @@ def moments(trace: Trace, path: str | None = None) -> list[Moment]:
 
 def _only_talk(events: list[Event], before: Moment) -> bool:
     """Most messages leave bytes and leases as they were, which saves working them out again."""
-    leases = (lease for chunk in before.chunks.values() for lease in chunk["leases"])
-    return all(event.kind in ("message", "call", "push") for event in events) and all(
-        lease["expires"] > events[0].time for lease in leases
-    )
+    expiries = (until for chunk in before.chunks.values() for until in chunk["leases"].values())
+    only_talk = all(event.kind in ("message", "call", "push") for event in events)
+    return only_talk and all(until > events[0].time for until in expiries)
 
 
 def paths_ever(trace: Trace) -> list[str]:

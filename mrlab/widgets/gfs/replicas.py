@@ -1,8 +1,8 @@
 """The bottom of the GFS picture: each replica's bytes, one above another, and the regions."""
 
-from typing import Any
-
 from mrlab.display import clip, plural
+from mrlab.gfs.judging.frames import ReplicaFrame, SpanFrame
+from mrlab.gfs.judging.regions import Region
 from mrlab.gfs.master.metadata import HIDDEN
 from mrlab.widgets.gfs.moments import Moment
 from mrlab.widgets.gfs.svg import WIDTH, Svg, box, first_to_fit, lowered, tag, text
@@ -44,7 +44,7 @@ class Replicas:
         # A few bytes in a 64 MB chunk would be invisible, so only its start is drawn.
         self.bytes_shown = chunk_size if chunk_size <= 32 else min(chunk_size, max(32, longest))
         self.scale = self.column / self.bytes_shown
-        self._drawn: dict[tuple[Any, ...], Svg] = {}
+        self._drawn: dict[tuple[object, ...], Svg] = {}
 
     def parts(self, moment: Moment) -> list[Svg]:
         name, hidden, _ = (moment.path or "No file").partition(HIDDEN)
@@ -80,7 +80,8 @@ class Replicas:
             p: c["replicas"][server] for p, c in moment.chunks.items() if server in c["replicas"]
         }
         states = ["crashed"] * (server in moment.down)
-        states += [word for word in ("stale", "corrupt") if any(c[word] for c in copies.values())]
+        states += ["stale"] * any(copy["stale"] for copy in copies.values())
+        states += ["corrupt"] * any(copy["corrupt"] for copy in copies.values())
         versions = " ".join(dict.fromkeys(f"v{copy['version']}" for copy in copies.values()))
         wordings = ", ".join([versions, *states]), ", ".join(states), *states
         words = first_to_fit(LEFT - 6, *wordings, letter=6.8)
@@ -93,12 +94,12 @@ class Replicas:
             data_node=server,
         )
 
-    def _replica(self, copy: dict[str, Any], x: float, down: bool) -> Svg:
+    def _replica(self, copy: ReplicaFrame, x: float, down: bool) -> Svg:
         spans = copy["spans"]
         if len(spans) > self.most_spans:  # ordinary ones merge, and odd ones are drawn over them
             odd = [span for span in spans if span["kind"] not in ("write", "append")]
-            whole = {"start": 0, "end": spans[-1]["end"], "kind": "append", "data": b""}
-            spans = [whole | {"operation": 0}, *odd[-self.most_spans :]]
+            whole = SpanFrame(start=0, end=spans[-1]["end"], kind="append", operation=0, data=b"")
+            spans = [whole, *odd[-self.most_spans :]]
         # The offset that a client is told is its last try's, so a first try needs a word too.
         retried = {span["operation"] for span in spans if span["kind"] == "duplicate"}
         spans = [
@@ -119,14 +120,14 @@ class Replicas:
             *rot,
         )
 
-    def _span(self, span: dict[str, Any], left: float, rot: list[int]) -> Svg:
+    def _span(self, span: SpanFrame, left: float, rot: list[int]) -> Svg:
         """Drawn once, since a span stays as it is through most of a history."""
         key = (left, *span.values(), *rot)
         if key not in self._drawn:
             self._drawn[key] = self._new_span(span, left, rot)
         return self._drawn[key]
 
-    def _new_span(self, span: dict[str, Any], left: float, rot: list[int]) -> Svg:
+    def _new_span(self, span: SpanFrame, left: float, rot: list[int]) -> Svg:
         start, end, kind = span["start"], span["end"], span["kind"]
         x, width = left + start * self.scale, max((end - start) * self.scale, 1)
         tone = "" if kind in ("hole", "padding") else f" tone{span['operation'] % 4}"
@@ -142,7 +143,7 @@ class Replicas:
             text("mid small", words, x + width / 2, 27),
         )
 
-    def _letters(self, span: dict[str, Any], x: float, width: float, rot: list[int]) -> Svg:
+    def _letters(self, span: SpanFrame, x: float, width: float, rot: list[int]) -> Svg:
         length = span["end"] - span["start"]
         if self.scale < NARROWEST_LETTER:
             words = first_to_fit(width - 4, plural(length, "byte"), f"{length:,}")
@@ -178,7 +179,7 @@ class Replicas:
         return tag("g", "", *parts)
 
 
-def _merged(regions: list[Any]) -> list[Any]:
+def _merged(regions: list[Region]) -> list[Region]:
     merged = regions[:1]
     for region in regions[1:]:
         same = region.label == merged[-1].label

@@ -1,11 +1,14 @@
 """The ready questions of `Predict`. Each reads its answer and its reasons from what happened."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mrlab.display import plural, short
 from mrlab.errors import MrlabError, whole_number
 from mrlab.trace import Attempt, Trace
+
+if TYPE_CHECKING:
+    from mrlab.gfs.judging.frames import ReplicaFrame, SpanFrame
 
 MOST_CHOICES = 40
 MOST_REASONS = 8
@@ -149,7 +152,7 @@ def _what_happened(trace: Trace, path: str) -> list[str]:
     return ["…"] * (len(told) > MOST_REASONS) + told[-MOST_REASONS:]
 
 
-def _guesses(data: bytes, copy: dict[str, Any]) -> list[bytes]:
+def _guesses(data: bytes, copy: "ReplicaFrame") -> list[bytes]:
     """What a replica holds, and what it would if GFS were as tidy as one might think."""
     spans = copy["spans"]
 
@@ -165,7 +168,7 @@ def _bytes(data: bytes) -> str:
     return text or "(nothing)"
 
 
-def _span_sentence(span: dict[str, Any]) -> str:
+def _span_sentence(span: "SpanFrame") -> str:
     what = {
         "write": "the last write applied there",
         "append": "a record, at the offset that the primary chose",
