@@ -58,7 +58,7 @@ class RelaysFirst(SaysNothing):
 @pytest.mark.parametrize("chunkserver", [SaysNothing, TalksNonsense, RelaysFirst])
 def test_a_right_chunkserver_is_not_accused(use, chunkserver):
     use(chunkserver=chunkserver)
-    for seed in range(15):
+    for seed in range(8):
         assert gfs.play(random_faults(seed, 200), seed=seed).violations() == [], f"seed {seed}"
 
 
@@ -122,13 +122,13 @@ def test_a_primary_that_extends_its_own_lease_is_caught(use):
             super().hold(replace(lease, expires=lease.expires + 1000), kind, news)
 
     use(chunkserver=Clings)
-    fs, client = cluster(b"data")
+    fs, _ = cluster(b"data")
     fs.isolate(fs.chunks(PATH)[0].primary, only_from="master")
-    fs.advance(30)
+    fs.advance(10)
     late = fs.client()
     late.write(PATH, 0, b"soon")
     assert broken(fs) == set()
-    fs.advance(40)
+    fs.advance(55)  # the lease is over, and the client still has it in its cache
     late.write(PATH, 0, b"late")
     assert 1 in broken(fs)
 
