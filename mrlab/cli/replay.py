@@ -7,8 +7,8 @@ from pathlib import Path
 from mrlab import widgets
 from mrlab.errors import InputError
 from mrlab.trace import Trace
-from mrlab.widgets.base import Replay
-from mrlab.widgets.shuffle.words import TERMS
+from mrlab.widgets.base import Playable
+from mrlab.widgets.shuffle.captions import TERMS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def main(args: argparse.Namespace) -> None:
     print(f"{repr(view)[1:-1]}. Open {page} in a browser.", file=sys.stderr)
 
 
-def _view_of(trace: Trace, labels: str | None, control_room: bool) -> Replay:
+def _view_of(trace: Trace, labels: str | None, control_room: bool) -> Playable:
     if trace.kind == "job" and not control_room:
         if trace.about.get("status") != "done":
             raise InputError(

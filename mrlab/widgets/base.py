@@ -50,7 +50,7 @@ class View(anywidget.AnyWidget):
     """A widget that static/`_script`.js draws from `_scene`."""
 
     _script: ClassVar[str]
-    _scene = traitlets.Dict().tag(sync=True)
+    _scene: Any = traitlets.Dict().tag(sync=True)  # each view has a TypedDict for it
 
     def __init_subclass__(cls, **options: Any) -> None:
         if "_script" in vars(cls):

@@ -1,7 +1,7 @@
 """Joins the ES modules in static/ into the one script that anywidget or a saved page needs.
 
-There is no build step. In return the modules keep to two forms, each at the start of a line:
-`import { a, b } from "./other.js";` and `export function`, `export class` or `export const`.
+There is no build step: the files are put end to end. So the top-level names in a view's modules
+must all differ, and the only forms are `import { a, b } from "./other.js";` and a leading `export`.
 """
 
 import json
@@ -16,13 +16,13 @@ from mrlab.drawing.svg import Svg, tag
 
 STATIC = Path(__file__).with_name("static")
 
-_IMPORT = re.compile(r'^import (\{[^}]*\}) from "\./([\w-]+)\.js";', re.MULTILINE)
-_EXPORT = re.compile(r"^export ((?:function|class|const) (\w+))", re.MULTILINE)
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w-]+)\.js";', re.MULTILINE)
+_EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 
 def script(view: str) -> str:
     """An anywidget module that draws `view`."""
-    return _modules(view) + "export default { render };\n"
+    return _modules(view) + "export default { render: mount(render) };\n"
 
 
 def stylesheet(view: str) -> str:
@@ -55,21 +55,13 @@ def page(view: str, title: str, scene: object, still: str) -> str:
 
 def _needed(module: str) -> list[str]:
     """A module, after all those that it imports."""
-    imported = (name for _, name in _IMPORT.findall(_read(f"{module}.js")))
+    imported = _IMPORT.findall(_read(f"{module}.js"))
     return list(dict.fromkeys([*chain.from_iterable(map(_needed, imported)), module]))
 
 
 def _modules(view: str) -> str:
-    wrapped = map(_wrapped, dict.fromkeys(_needed("mount") + _needed(view)))
-    render = f'const render = modules["mount"].mount(modules["{view}"].render);\n'
-    return "const modules = {};\n" + "".join(wrapped) + render
-
-
-def _wrapped(module: str) -> str:
-    source = _read(f"{module}.js")
-    exports = ", ".join(exported for _, exported in _EXPORT.findall(source))
-    body = _EXPORT.sub(r"\1", _IMPORT.sub(r'const \1 = modules["\2"];', source))
-    return f'modules["{module}"] = (() => {{\n{body}return {{ {exports} }};\n}})();\n'
+    sources = (_read(f"{name}.js") for name in dict.fromkeys(_needed("mount") + _needed(view)))
+    return _EXPORT.sub("", _IMPORT.sub("", "".join(sources)))
 
 
 def _read(name: str) -> str:

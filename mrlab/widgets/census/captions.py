@@ -8,7 +8,7 @@ from mrlab.trace import Attempt
 from mrlab.widgets.census.office import Office, clock
 from mrlab.widgets.control_room.story import JobStory, StoryStep
 
-Told = tuple[str, str]
+Told = tuple[str, str]  # in the office's words, and in MapReduce's
 
 CHAPTERS = {
     "start": ("The forms", "Input"),
@@ -24,7 +24,7 @@ _READING = (
     "(city, people), and the pair goes to that worker's own disk.",
 )
 _BARRIER = (
-    "Every stack is read, and only now can a total be trusted. Clerks sit down at the desks, and "
+    "Every stack is read, and only now can a total be right. Clerks sit down at the desks, and "
     "each desk collects the slips for its own cities from every drawer.",
     "Every map task is complete: the barrier. Workers take the reduce tasks, and each task copies "
     "its own partition from every worker's disk. That is the shuffle.",
@@ -35,8 +35,8 @@ _AT_THE_DESKS = {
         "Each reduce task copies its own partition from every worker's disk.",
     ),
     "sort": (
-        "Each desk puts its slips in order, so that those for one city lie together.",
-        "Each reduce task sorts its pairs, so that those with one key lie together.",
+        "Each desk puts its slips in order, so that those for one city are together.",
+        "Each reduce task sorts its pairs, so that those with one key are together.",
     ),
     "write": (
         "Each desk adds up its slips, one city at a time.",
@@ -73,7 +73,7 @@ def captions(office: Office, story: JobStory) -> list[Told]:
             told.append(_last_desks(story, step, finished))
         else:
             doing = "copy" if step.start < sorting else "sort" if step.start < adding else "write"
-            told.append(_with_idlers(office, _AT_THE_DESKS[doing]))
+            told.append(_with_idle_clerks(office, _AT_THE_DESKS[doing]))
     return told
 
 
@@ -83,11 +83,11 @@ def _reading(office: Office, story: JobStory, step: StoryStep) -> Told:
     job_words = f"By {then}, {maps:,} of {plural(story.maps, 'map task')} are complete."
     if story.maps - maps < office.settings.clerks / 2:
         return (
-            f"{office_words} Clerks stand idle, and the desks must wait for the very last stack.",
+            f"{office_words} Some clerks are idle, and the desks must wait for the last stack.",
             f"{job_words} Workers are idle, and no reduce can start before the very last map ends.",
         )
     return (
-        f"{office_words} Whoever finishes a stack comes back for another.",
+        f"{office_words} A clerk who finishes a stack comes back for another.",
         f"{job_words} A worker that finishes a task is given another.",
     )
 
@@ -100,7 +100,7 @@ def _last_desks(story: JobStory, step: StoryStep, finished: int) -> Told:
     )
 
 
-def _with_idlers(office: Office, told: Told) -> Told:
+def _with_idle_clerks(office: Office, told: Told) -> Told:
     idle = office.settings.clerks - office.settings.desks
     if idle < 2:
         return told
@@ -138,7 +138,7 @@ def _news(office: Office, story: JobStory, step: StoryStep) -> Told:
         "worker_down": f"The supervisor finds that {clerk} is away. {_loss(step)}",
         "worker_joined": f"{clerk.capitalize()} is back at work, with an empty drawer.",
         "backup": f"{task.capitalize()} is taking too long, so {clerk}, who is free, starts on a "
-        "copy of it. Whoever finishes first will count.",
+        "copy of it. The copy that is finished first will count.",
         "race": f"{clerk.capitalize()} is first to finish {task}. The other clerk's work on it is "
         "thrown away, so nobody is counted twice.",
         "fetch_failed": f"{task.capitalize()} needs slips from a locked drawer, and must wait.",
@@ -163,7 +163,7 @@ def _result(office: Office) -> Told:
     cities, spoiled = len(office.totals), office.set_aside
     return (
         f"The census is done in {took}. People: {people:,}. Cities: {cities:,}."
-        + f" Spoiled forms set aside: {spoiled:,}." * bool(spoiled),
+        + f" Spoiled forms left out: {spoiled:,}." * bool(spoiled),
         f"The job is done in {took}. It has {plural(cities, 'output pair')}, whose values add up "
         f"to {people:,}." + f" Bad records skipped: {spoiled:,}." * bool(spoiled),
     )

@@ -18,7 +18,7 @@ from mrlab.trace import Trace
 MINUTE, HOUR = 60, 3600
 # What things take at the usual speed, in seconds. They are made up, like the forms.
 READ_FORM = 6
-PUZZLE_OVER_FORM = MINUTE  # before a spoiled one is set aside
+PUZZLE_OVER_FORM = MINUTE  # before a spoiled one is left out
 HANDLE_SLIP = 0.25  # each time: into the drawer, over to a desk, and into order
 ADD_SLIP = 0.5
 FETCH_WORK = 5 * MINUTE

@@ -5,8 +5,9 @@ from mrlab.drawing.palette import ORANGE
 from mrlab.drawing.timeline import Bar, Timeline
 from mrlab.widgets.census.captions import in_office_words
 from mrlab.widgets.census.office import HOUR, Office
+from mrlab.widgets.census.scene import CITIES_SHOWN
 
-MOST_CLERKS, MOST_BARS, MOST_CITIES = 12, 40, 8
+MOST_CLERKS, MOST_BARS = 12, 40
 _LEGEND = {"map": "a stack", "reduce": "a desk", "output lost": "slips locked away"}
 _LEGEND |= {"failed or killed": "left unfinished", "backup": "a backup", "stopped": "wasted"}
 
@@ -20,7 +21,10 @@ def draw(office: Office, title: str) -> str:
         return next((f for f in forms if len(f) + 1 < 66 * (bar.end - bar.start) / hours), "")
 
     work = timeline.marks([_in_hours(bars) for bars in timeline.workers.values()], label)
-    clerks, cities = list(map(in_office_words, timeline.workers)), list(office.totals)[:MOST_CITIES]
+    clerks, cities = (
+        list(map(in_office_words, timeline.workers)),
+        list(office.totals)[:CITIES_SHOWN],
+    )
     people = [office.totals[city] for city in cities]
     names = [f"{city} · desk {office.desk_for(city)}" for city in cities]
     some = f", for {len(clerks)} of the clerks" * (len(clerks) < len(everyone))
@@ -35,7 +39,7 @@ def draw(office: Office, title: str) -> str:
         xaxis={"domain": [0, 0.58], "range": [0, hours], "title": {"text": f"hours{some}"}},
         yaxis=charts.named_axis(clerks, most=MOST_CLERKS, downward=True),
         xaxis2={"domain": [0.85, 0.97], "tickvals": []},
-        yaxis2=charts.named_axis(names, most=MOST_CITIES, downward=True),
+        yaxis2=charts.named_axis(names, most=CITIES_SHOWN, downward=True),
         annotations=[charts.note(total, 0.82, -0.1)],
     )
     return still.draw(marks, layout, width=920)

@@ -1,19 +1,16 @@
 """`Census`: MapReduce as an office of clerks, with settings for a student to change."""
 
 from dataclasses import asdict, replace
+from itertools import count
 from typing import Any
 
 from mrlab.display import plural
 from mrlab.errors import MrlabError
 from mrlab.trace import Trace
 from mrlab.widgets.base import Playable
-from mrlab.widgets.census import captions, still
+from mrlab.widgets.census import still
 from mrlab.widgets.census.office import HOUR, CensusSettings, Office, clock
-from mrlab.widgets.control_room.story import JobStory
-from mrlab.widgets.control_room.tables import tables
-
-CITIES_SHOWN = 8
-TRIES_SHOWN = 4
+from mrlab.widgets.census.scene import scene
 
 
 class Census(Playable):
@@ -27,14 +24,14 @@ class Census(Playable):
     - `clerks`: how many, from 3 to 10,000.
     - `stack`: the forms in a stack. There can be up to 10,000 stacks.
     - `desks`: how many, up to 1,000. A city's desk is chosen by the hash of its name.
-    - `uneven`: how far clerks' speeds scatter, from 0 to 1. 0.2 is about 20%.
+    - `uneven`: how much clerks' speeds differ, from 0 to 1. 0.2 is about 20%.
     - `slow`: the share of the clerks who are eight times slower still.
     - `sick`: the share who go home for eight hours while stacks are being read. They are missed
       after half an hour, and the stacks whose slips are in their drawers must be read again.
-    - `spoiled`: the share of the forms that cannot be read. Each wastes a minute, and is set aside.
+    - `spoiled`: the share of the forms that cannot be read. Each wastes a minute, and is left out.
     - `backups`: whether a free clerk starts on a copy of work that is taking too long.
     - `forms`: how many, up to 1,000,000.
-    - `seed`: chooses the forms, the speeds and who falls ill. The same settings give one result.
+    - `seed`: chooses the forms, the speeds and who gets sick. The same settings give one result.
 
     A share is from 0 to 1; if `slow` or `sick` is above 0, it is at least one clerk. At the usual
     speed, fetching a stack or taking a desk costs 5 minutes, a form 6.25 s, and a slip at a desk
@@ -71,7 +68,7 @@ class Census(Playable):
         )
         office = Office(settings)
         super().__init__()
-        self._tries: list[dict[str, Any]] = []
+        self._editions = count(1)
         self._show(office)
 
     @property
@@ -103,27 +100,11 @@ class Census(Playable):
         try:
             self._show(Office(replace(self._office.settings, **message["settings"])))
         except MrlabError as error:
-            self._scene = self._scene | {"edition": self._edition(), "refusal": str(error)}
-
-    def _edition(self) -> int:
-        return int(self._scene.get("edition", 0)) + 1  # so that even a repeat is answered
+            self._scene = self._scene | {"edition": next(self._editions), "refusal": str(error)}
 
     def _show(self, office: Office) -> None:
         self._office = office
-        story = JobStory(office.trace, marks=captions.desk_times(office), brief=True)
-        cities = list(office.totals)[:CITIES_SHOWN]
-        took = {"settings": self.settings, "seconds": office.trace.duration}
-        self._tries = [*self._tries, took][-TRIES_SHOWN - 1 :]
-        self._scene = tables(story) | {
-            "steps": _steps(office, story, cities),
-            "cities": [[city, office.desk_for(city), office.totals[city]] for city in cities],
-            "moreCities": len(office.totals) - len(cities),
-            "loads": office.loads,
-            "setAside": office.set_aside,
-            "smallestStack": office.settings.smallest_stack,
-            "tries": self._tries,
-            "edition": self._edition(),
-        }
+        self._scene = scene(office, self._scene.get("tries", []), next(self._editions))
 
     def _summary(self) -> str:
         settings = self._office.settings
@@ -134,28 +115,3 @@ class Census(Playable):
 
     def _still(self) -> str:
         return still.draw(self._office, self._summary())
-
-
-def _steps(office: Office, story: JobStory, cities: list[str]) -> list[dict[str, Any]]:
-    place = {city: n for n, city in enumerate(cities)}
-    people = [[0] * len(cities) for _ in office.stacks]
-    for counted, stack in zip(people, office.stacks, strict=True):
-        for city, size in filter(None, stack):
-            if city in place:
-                counted[place[city]] += size
-    chapters = story.chapters({kind: kind for kind in captions.CHAPTERS})
-    steps: list[dict[str, Any]] = []
-    for n, told in enumerate(captions.captions(office, story)):
-        step = story.steps[n]
-        read = [people[task] for task in step.complete if task < story.maps]
-        repeated = bool(steps) and told == steps[-1]["captions"]
-        steps.append(
-            {
-                "captions": told,
-                "chapters": captions.CHAPTERS.get(chapters.get(n, "")),
-                "seconds": max(story.seconds(step), 0 if repeated else len(told[0]) // 35),
-                "span": story.span(step),
-                "inDrawers": [sum(column) for column in zip([0] * len(cities), *read, strict=True)],
-            }
-        )
-    return steps

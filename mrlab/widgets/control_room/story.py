@@ -193,8 +193,8 @@ class JobStory:
         firsts = {step.kind: n for n, step in reversed(list(enumerate(self.steps)))}
         return {firsts[kind]: name for kind, name in names.items() if kind in firsts}
 
-    def span(self, step: StoryStep) -> list[float]:
-        return [self.rounded(step.start), self.rounded(step.end)]
+    def span(self, step: StoryStep) -> tuple[float, float]:
+        return self.rounded(step.start), self.rounded(step.end)
 
     def rounded(self, time: float) -> float:
         return round(time) if self.end > 1_000 else round(time, 1 if self.end > 100 else 3)

@@ -1,17 +1,16 @@
 """A story's attempts and workers, as the tables that static/floor_state.js reads.
 
-That file names the columns. They are lists of numbers because a census has 10,000 attempts.
+Rows travel as lists, and their columns are named once, because a census has 10,000 attempts.
 """
 
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple, TypedDict
 
 from mrlab.trace import Attempt, Event
 from mrlab.widgets.control_room.story import JobStory
 
-_COMMITTED = 1
 _ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
 _CONDITIONS = {
     "worker_down": "dead",
@@ -22,63 +21,102 @@ _CONDITIONS = {
 _SCORES = {"sort": 0.333, "write": 0.667}  # a reduce task's progress as it starts each of these
 
 
-def tables(story: JobStory) -> dict[str, Any]:
+When = tuple[int, float]  # a step of the story, and a time
+Pace = list[tuple[float, float]]  # times, and the progress by each. Between them a bar moves evenly
+
+
+class JobRow(TypedDict):
+    name: str
+    maps: int
+    reduces: int
+
+
+class AttemptRow(NamedTuple):
+    task: int
+    worker: int | None  # None: the task was restored from a checkpoint
+    backup: bool
+    pace: Pace
+    began: When
+    ended: When | None = None
+    failure: str = ""  # its outcome, if it ended and was not committed
+    lost: When | None = None  # when its output was lost
+
+
+class ConditionRow(NamedTuple):
+    worker: int
+    since: When
+    condition: str
+    until: float | None = None  # the time at which it wears off
+
+
+class Tables(TypedDict):
+    jobs: list[JobRow]
+    workers: list[str] | int  # just how many, if they are worker-0, worker-1 and so on
+    slow: list[int]
+    attempts: list[AttemptRow]
+    conditions: list[ConditionRow]
+    columns: dict[str, tuple[str, ...]]
+    end: float
+
+
+def tables(story: JobStory) -> Tables:
     number = {name: n for n, name in enumerate(story.workers)}
     numbered = story.workers == [f"worker-{n}" for n in number.values()]
     typical = statistics.median_high(story.speeds.values() or [1])
-    return {
-        "jobs": [[job["name"], job["maps"], job["reduces"]] for job in story.jobs],
-        "workers": len(number) if numbered else story.workers,
-        "slow": [number[name] for name, speed in story.speeds.items() if speed < typical / 3],
-        "attempts": _attempts(story, number),
-        "conditions": [[number[name], *rest] for name, *rest in _conditions(story)],
-        "end": story.rounded(story.end),
-    }
+    return Tables(
+        jobs=[JobRow(name=j["name"], maps=j["maps"], reduces=j["reduces"]) for j in story.jobs],
+        workers=len(number) if numbered else story.workers,
+        slow=[number[name] for name, speed in story.speeds.items() if speed < typical / 3],
+        attempts=_attempts(story, number),
+        conditions=list(_conditions(story, number)),
+        columns={"attempts": AttemptRow._fields, "conditions": ConditionRow._fields},
+        end=story.rounded(story.end),
+    )
 
 
-def _dated(story: JobStory) -> Iterator[tuple[Event, list[float]]]:
+def _dated(story: JobStory) -> Iterator[tuple[Event, When]]:
     for n, step in enumerate(story.steps):
         for event in step.events:
-            yield event, [n, story.rounded(event.time)]
+            yield event, (n, story.rounded(event.time))
 
 
-def _attempts(story: JobStory, number: dict[str, int]) -> list[list[Any]]:
-    rows: dict[int, list[Any]] = {}
-    committed: dict[int, list[Any]] = {}  # by task
+def _attempts(story: JobStory, number: dict[str, int]) -> list[AttemptRow]:
+    rows: dict[int, AttemptRow] = {}
+    committed: dict[int, int] = {}  # for each task, the key of the row that committed it
     usual = _usual_work(story)
     for event, when in _dated(story):
         if event.kind == "launched":
-            attempt = story.attempt(event)
-            where = [story.task(event), number[attempt.worker], int(attempt.backup)]
-            rows[id(attempt)] = [*where, _pace(story, attempt, usual), *when]
-        elif event.kind == "restored":  # from a checkpoint, so by no worker
-            task = story.task(event)
-            rows[id(event)] = committed[task] = [task, -1, 0, [0, 1], *when, *when, _COMMITTED]
-        elif event.kind == "committed":
-            committed[story.task(event)] = rows[id(story.attempt(event))]
-            committed[story.task(event)] += [*when, _COMMITTED]
+            a, task = story.attempt(event), story.task(event)
+            rows[id(a)] = AttemptRow(task, number[a.worker], a.backup, _pace(story, a, usual), when)
+        elif event.kind == "restored":
+            key = committed[story.task(event)] = id(event)
+            rows[key] = AttemptRow(story.task(event), None, False, [(0, 1)], when, when)
         elif event.kind in _ENDINGS and "attempt" in event.details:
-            rows[id(story.attempt(event))] += [*when, event.kind]
+            key = id(story.attempt(event))
+            failure = "" if event.kind == "committed" else event.kind
+            rows[key] = rows[key]._replace(ended=when, failure=failure)
+            if not failure:
+                committed[story.task(event)] = key
         elif event.kind == "output_lost":
-            committed[story.task(event)] += when
+            key = committed[story.task(event)]
+            rows[key] = rows[key]._replace(lost=when)
     return list(rows.values())
 
 
-def _conditions(story: JobStory) -> Iterator[list[Any]]:
-    yield from ([name, 0, 0, "dead"] for name in story.workers if name not in story.speeds)
+def _conditions(story: JobStory, number: dict[str, int]) -> Iterator[ConditionRow]:
+    yield from (ConditionRow(n, (0, 0), "dead") for w, n in number.items() if w not in story.speeds)
     for event, when in _dated(story):
         about = event.details
         if event.kind in _CONDITIONS:
-            yield [about["worker"], *when, _CONDITIONS[event.kind]]
+            yield ConditionRow(number[about["worker"]], when, _CONDITIONS[event.kind])
         elif event.kind == "by_hand":
-            until = [story.rounded(about["until"])] if "until" in about else []
-            yield [about["worker"], *when, about["condition"], *until]
+            until = story.rounded(about["until"]) if "until" in about else None
+            yield ConditionRow(number[about["worker"]], when, about["condition"], until)
         elif event.kind == "fault":  # in a simulation, deaths that are yet to be noticed
-            yield from ([name, *when, "silent"] for name in about.get("workers", []))
+            yield from (ConditionRow(number[w], when, "silent") for w in about.get("workers", []))
 
 
-def _pace(story: JobStory, attempt: Attempt, usual: dict[str, float] | None) -> list[float]:
-    """Pairs of a time and the progress by then, between which a bar moves evenly."""
+def _pace(story: JobStory, attempt: Attempt, usual: dict[str, float] | None) -> Pace:
     steps = attempt.details.get("steps", [])
     if usual is None:
         stop = story.end if attempt.end is None else story.clock.read(attempt.end)
@@ -87,12 +125,12 @@ def _pace(story: JobStory, attempt: Attempt, usual: dict[str, float] | None) -> 
         stop = steps[-1]["end"] if steps else attempt.start
         work = (stop - attempt.start) * story.speeds[attempt.worker]
         reached = min(0.97, work / (usual.get(_kind(attempt)) or work or 1))
-    pace: list[float] = []
+    pace: Pace = []
     for name, score in _SCORES.items() if _kind(attempt) == "reduce" else ():
         if starts := [step["start"] for step in steps if step["name"] == name]:
-            pace, reached = [*pace, story.rounded(starts[0]), score], max(reached, score)
+            pace, reached = [*pace, (story.rounded(starts[0]), score)], max(reached, score)
     finished = attempt.outcome in ("committed", "output_lost")
-    return [*pace, story.rounded(stop), 1 if finished else round(reached, 3)]
+    return [*pace, (story.rounded(stop), 1 if finished else round(reached, 3))]
 
 
 def _usual_work(story: JobStory) -> dict[str, float] | None:

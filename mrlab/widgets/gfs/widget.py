@@ -14,7 +14,7 @@ from mrlab.gfs.settings import LEASE
 from mrlab.gfs.system.checks import checked_path
 from mrlab.gfs.system.filesystem import fork_until
 from mrlab.trace import Event, Trace
-from mrlab.widgets.base import Replay
+from mrlab.widgets.base import LARGEST_STILL, Playable
 from mrlab.widgets.gfs import actions
 from mrlab.widgets.gfs.chart import ROW, ROWS_TOP, Chart, steps
 from mrlab.widgets.gfs.moments import Moment, moments, paths_ever
@@ -25,10 +25,9 @@ ROWS, ROWS_IN_STILL = 8, 13
 MOST_CHAPTERS = 8
 MOST_UNDONE = 20
 LARGEST_SCENE = 900_000  # characters
-LARGEST_STILL = 18_000  # which base64 makes 24 KB
 
 
-class Gfs(Replay):
+class Gfs(Playable):
     """Play a GFS history message by message, with its leases, versions and every replica's bytes.
 
     At the top are the seven steps of a write, and the machines with their roles, versions and

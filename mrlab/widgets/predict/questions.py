@@ -49,7 +49,7 @@ def reruns(run: Any) -> Question:
     if not isinstance(trace, Trace) or not trace.attempts:
         raise MrlabError(f"Predict.reruns takes what mrlab.run returns, but got {short(run)}.")
     if trace.about.get("status") == "paused":
-        raise MrlabError("The job is paused, so its tasks have yet to run again. Resume it first.")
+        raise MrlabError("The job is paused, so its tasks have not run again yet. Resume it first.")
     if len(trace.about.get("jobs", [])) > 1:
         raise MrlabError("Predict.reruns asks about one job, and this simulation has several.")
     starts = Counter(attempt.task for attempt in trace.attempts)
@@ -92,9 +92,9 @@ def _why_again(trace: Trace, task: str) -> str:
         "output_lost": f"had finished, but its output was on {first.worker}'s own disk",
         "worker_lost": f"was running on {first.worker}, so its work was lost",
         "failed": "failed, and a failed attempt is tried again",
-        "fetch_failed": "could not fetch some of its input, and had to start over",
+        "fetch_failed": "could not fetch some of its input, and had to start again",
         "paused": "was stopped by a pause",
-        "cancelled": "was called off before it finished",
+        "cancelled": "was cancelled before it finished",
     }.get(first.outcome, "was slow, so a backup attempt raced it")
     return f"{task} {reason}."
 

@@ -6,7 +6,7 @@ import numbers
 import re
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 import traitlets
 
@@ -23,6 +23,13 @@ if TYPE_CHECKING:
     from mrlab.trace import Trace
 
 
+class PredictScene(TypedDict):
+    question: str
+    given: str
+    choices: list[str]  # empty, if the guess is typed
+    several: bool  # whether more than one may be ticked
+
+
 class Predict(View):
     """Ask for a prediction, then show the answer and explain it.
 
@@ -31,7 +38,7 @@ class Predict(View):
     the explanation, text between backticks is shown as code.
 
     Without `choices` the student types a guess. Case, quotes, spacing and thousands' commas are
-    forgiven, and a float need only be within 0.5%. With `choices` (up to 40), `answer` is one of
+    ignored, and a float need only be within 0.5%. With `choices` (up to 40), `answer` is one of
     them, or a set of them for the student to tick. True and False are shown as Yes and No.
 
     `Predict.reducer`, `Predict.reruns` and `Predict.replica` are ready questions, which take the
@@ -68,7 +75,7 @@ class Predict(View):
         self._answer_text = ", ".join(labels[i] for i in right) or "None of them"
         if not options:
             self._answer_text = _shown(answer)
-        self._scene = {"question": question, "given": "", "choices": labels, "several": several}
+        self._scene = PredictScene(question=question, given="", choices=labels, several=several)
 
     @classmethod
     def reducer(cls, run: "Run", key: Any) -> Self:
@@ -77,7 +84,7 @@ class Predict(View):
 
     @classmethod
     def reruns(cls, run: "Run | Trace") -> Self:
-        """Which tasks run again, after the faults that struck this run?
+        """Which tasks run again, after the faults of this run?
 
         The student is told what each lost worker had done. Past 40 tasks it asks how many.
         """
@@ -178,7 +185,7 @@ def _shown(value: Any) -> str:
 
 
 def _means(typed: str, answer: Any) -> bool:
-    """Whether typed text is the answer, forgiving case, quotes, spacing and thousands' commas."""
+    """Whether typed text is the answer, ignoring case, quotes, spacing and thousands' commas."""
     typed = typed.strip()
     if _spelling(typed) in (_spelling(_shown(answer)), _spelling(repr(answer))):
         return True

@@ -1,5 +1,5 @@
 """`Shuffle`. Read it in this order:
 
-cast.py reads the trace, layout.py decides what fits where, and film.py gives each sprite its track,
-with the scenery of set.py and the captions of words.py. static/shuffle.js only plays the tracks.
+sample.py reads the trace, layout.py decides what fits where, and film.py gives each sprite a track
+among the fixed parts of panels.py, with the words of captions.py. static/shuffle.js plays them.
 """

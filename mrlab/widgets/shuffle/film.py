@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import Any, TypeVar
+from typing import TypedDict, TypeVar
 
 from mrlab.display import plural
+from mrlab.widgets.base import PlayerStep
 from mrlab.widgets.shuffle import sprites as draw
-from mrlab.widgets.shuffle.cast import Group, Mapper, Pair, Record, Reducer, in_order
-from mrlab.widgets.shuffle.layout import AT_THE_END, PAD, WIDTH, Call, Layout, Span
-from mrlab.widgets.shuffle.set import Set
+from mrlab.widgets.shuffle.captions import STAGES, Captions
+from mrlab.widgets.shuffle.layout import AT_THE_END, PAD, WIDTH, GroupRows, Layout, Span
+from mrlab.widgets.shuffle.panels import Dots, Panels
+from mrlab.widgets.shuffle.sample import (
+    Group,
+    MapLane,
+    ReduceLane,
+    ShownPair,
+    ShownRecord,
+    in_order,
+)
 from mrlab.widgets.shuffle.sprites import Point, Shape, Sprite
-from mrlab.widgets.shuffle.words import STAGES, Narrator
 
 T = TypeVar("T")
 Turn = tuple[float, float]  # the positions of the player between which something happens
@@ -20,23 +28,41 @@ _UNSAMPLED = "none in the sample"
 _LEAST_SHARE = 0.22  # of a step, for one card's flight: any quicker, and the eye loses it
 
 
+class KeyStory(TypedDict):
+    text: str | None
+    story: str
+
+
+class FilmScene(TypedDict):
+    """What static/shuffle.js plays, in one set of words."""
+
+    name: str
+    size: Point
+    cardHeight: int
+    channel: tuple[float, float]
+    steps: list[PlayerStep]
+    sprites: list[dict[str, object]]
+    dots: list[Dots]
+    keys: list[KeyStory]
+
+
 class Film:
     def __init__(self, layout: Layout, labels: str) -> None:
-        self._layout, self._cast = layout, layout.cast
-        self._says = Narrator(layout.cast, labels)
+        self._layout, self._sample = layout, layout.sample
+        self._says = Captions(layout.sample, labels)
         self._terms = self._says.terms
-        self._set = Set(layout, self._says)
-        self._numbers = {group: number for number, group in enumerate(self._cast.groups)}
-        self._steps: list[dict[str, Any]] = []
-        self._records: dict[Record, Sprite] = {}
-        self._cards: dict[Pair, Sprite] = {}  # at the mappers
-        self._copies: dict[Pair, Sprite] = {}  # at the reducers
+        self._panels = Panels(layout, self._says)
+        self._numbers = {group: number for number, group in enumerate(self._sample.groups)}
+        self._steps: list[PlayerStep] = []
+        self._records: dict[ShownRecord, Sprite] = {}
+        self._cards: dict[ShownPair, Sprite] = {}  # at the mappers
+        self._copies: dict[ShownPair, Sprite] = {}  # at the reducers
         self._rows: dict[Group, list[Sprite]] = {}  # a group's key, and then its values
         self._counts: list[Sprite] = []  # the mappers', which the combiner changes
         self._wall: list[Sprite] = []  # the barrier, which the shuffle opens
         self._input()
         self._map()
-        if self._cast.reducers:
+        if self._sample.reducers:
             self._partition()
             self._combine()
             self._barrier()
@@ -46,21 +72,21 @@ class Film:
             self._reduce()
         self._step(self._says.end(), seconds=0.6)
 
-    def scene(self) -> dict[str, Any]:
-        channel = self._layout.channel if self._cast.reducers else Span(WIDTH, 0)
-        return {
-            "name": self._terms.name,
-            "size": [WIDTH, self._set.height],
-            "cardHeight": draw.card_height(self._layout.lines),
-            "channel": [channel.start, channel.end],
-            "steps": self._steps,
-            "sprites": draw.to_json(self._set.sprites),
-            "dots": self._set.dots,
-            "keys": [{"text": g.key, "story": self._says.lineage(g)} for g in self._numbers],
-        }
+    def scene(self) -> FilmScene:
+        channel = self._layout.channel if self._sample.reducers else Span(WIDTH, 0)
+        return FilmScene(
+            name=self._terms.name,
+            size=(WIDTH, self._panels.height),
+            cardHeight=draw.card_height(self._layout.lines),
+            channel=(channel.start, channel.end),
+            steps=self._steps,
+            sprites=draw.to_json(self._panels.sprites),
+            dots=self._panels.dots,
+            keys=[KeyStory(text=g.key, story=self._says.lineage(g)) for g in self._numbers],
+        )
 
     def still(self) -> str:
-        return draw.last_frame(self._set.sprites, WIDTH, self._set.height)
+        return draw.last_frame(self._panels.sprites, WIDTH, self._panels.height)
 
     def _step(self, caption: str, stage: str | None = None, *, seconds: float = 3.5) -> float:
         """Add a step, and give the position at which it begins. It ends 1 later."""
@@ -71,15 +97,15 @@ class Film:
     def _input(self) -> None:
         self._step(self._says.input(), "Input")
         layout = self._layout
-        if self._cast.reducers:
-            self._wall = self._set.barrier()
-        for mapper in self._cast.mappers:
+        if self._sample.reducers:
+            self._wall = self._panels.barrier()
+        for mapper in self._sample.mappers:
             for row, record in enumerate(mapper.records):
                 at = layout.slot(layout.split, mapper, row)
                 self._records[record] = self._record("record", mapper, record, at)
 
     def _map(self) -> None:
-        layout, says, mappers = self._layout, self._says, self._cast.mappers
+        layout, says, mappers = self._layout, self._says, self._sample.mappers
         slots = {p: at for m in mappers for p, at in layout.pile(layout.map, m, m.pairs).items()}
         waiting = {m: [record for record in m.records if record.key] for m in mappers}
         stage: str | None = "Map"
@@ -103,21 +129,21 @@ class Film:
         for mapper in mappers:
             if len(mapper.tasks) == 1 and not mapper.pairs and not mapper.sent:
                 why = _UNSAMPLED if mapper.counts["map_output_records"] else "nothing came out"
-                self._set.remark(layout.map, mapper, why).enter(t + 0.92)
+                self._panels.remark(layout.map, mapper, why).enter(t + 0.92)
         self._counts = self._count_pairs("emitted", "map_output_records", t + 0.92)
-        total = self._set.total(layout.map, says.counted("map_output_records", self._terms.pair))
+        total = self._panels.total(layout.map, says.counted("map_output_records", self._terms.pair))
         self._counts.append(total.enter(t + 0.92))
 
     def _map_call(
-        self, mapper: Mapper, record: Record | None, slots: dict[Pair, Point], turn: Turn
+        self, mapper: MapLane, record: ShownRecord | None, slots: dict[ShownPair, Point], turn: Turn
     ) -> None:
         """The record goes into the mapper, and its pairs come out."""
         start, end = turn
-        middle, inside = start + 0.4 * (end - start), self._set.inside(mapper)
+        middle, inside = start + 0.4 * (end - start), self._panels.inside(mapper)
         if record:
             copy = self._record("ghost", mapper, record, self._records[record].place)
             copy.vanish_into(start, middle, inside)
-        self._set.pulse(mapper, middle, end)
+        self._panels.pulse(mapper, middle, end)
         pairs = [pair for pair in mapper.pairs if pair.record is record]
         for pair, flight in _in_turn(pairs, (middle, end)):
             card = self._cards[pair] = self._card("emitted pair", pair, inside, addressed=False)
@@ -126,7 +152,7 @@ class Film:
 
     def _partition(self) -> None:
         t = self._step(self._says.partition(), "Partition", seconds=4.5)
-        for mapper in self._cast.mappers:
+        for mapper in self._sample.mappers:
             for pair, (start, end) in _in_turn(mapper.pairs, (t + 0.03, t + 0.6)):
                 plain = self._cards[pair].leave(start)
                 card = self._cards[pair] = self._card("pair", pair, plain.place)
@@ -134,14 +160,14 @@ class Film:
                 half = (start + end) / 2
                 card.enter(start).go(start, half, scale=1.07).go(half, end)
         t = self._step(self._says.spill(), seconds=3)
-        for mapper in self._cast.mappers:
+        for mapper in self._sample.mappers:
             self._rearrange(self._cards, self._map_pile(mapper, in_order(mapper.pairs)), t)
 
     def _combine(self) -> None:
-        if not self._cast.about["combiner"]:
+        if not self._sample.combiner:
             return
         t = self._step(self._says.combine(), "Combine", seconds=4.5)
-        for mapper in self._cast.mappers:
+        for mapper in self._sample.mappers:
             heads: dict[int, Point] = {}
             for pair in in_order(mapper.pairs):
                 card = self._cards[pair]
@@ -159,45 +185,47 @@ class Film:
         for count in self._counts:
             count.leave(t + 0.36)
         self._count_pairs("sent", "combine_output_records", t + 0.36)
-        fewer = plural(self._cast.shuffled, self._terms.pair)
-        total = f"{self._cast.count('map_output_records'):,} → {fewer}"
-        self._set.total(self._layout.map, total).enter(t + 0.36)
+        fewer = plural(self._sample.shuffled, self._terms.pair)
+        total = f"{self._sample.counters['map_output_records']:,} → {fewer}"
+        self._panels.total(self._layout.map, total).enter(t + 0.36)
 
     def _barrier(self) -> None:
         t = self._step(self._says.barrier(), "Barrier", seconds=4)
-        for mapper, turn in _in_turn(self._cast.mappers, (t + 0.1, t + 0.85), overlap=0):
-            self._set.tick(mapper).enter(*turn, scale=2)
+        for mapper, turn in _in_turn(self._sample.mappers, (t + 0.1, t + 0.85), overlap=0):
+            self._panels.tick(mapper).enter(*turn, scale=2)
 
     def _shuffle(self) -> None:
         layout, terms = self._layout, self._terms
         t = self._step(self._says.shuffle(), "Shuffle", seconds=6)
         for part in self._wall:
             part.go(t + 0.01, t + 0.12, opacity=0, scale=0.05)
-        for band in self._set.flows(t + 0.12, t + 0.93):
+        for band in self._panels.flows(t + 0.12, t + 0.93):
             band.enter(t + 0.06, t + 0.16)
-        slots: dict[Pair, Point] = {}
-        for reducer in self._cast.reducers:
-            slots |= layout.pile(layout.reduce, reducer, self._cast.arrivals(reducer))
+        slots: dict[ShownPair, Point] = {}
+        for reducer in self._sample.reducers:
+            slots |= layout.pile(layout.reduce, reducer, self._sample.arrivals(reducer))
             fetched = reducer.counts["reduce_input_records"]
-            self._set.count("fetched", layout.reduce, reducer, fetched, terms.pair).enter(t + 0.9)
+            self._panels.count("fetched", layout.reduce, reducer, fetched, terms.pair).enter(
+                t + 0.9
+            )
             if len(reducer.tasks) == 1 and not reducer.groups:
                 why = _UNSAMPLED if fetched else "nothing came"
-                self._set.remark(layout.reduce, reducer, why).enter(t + 0.9)
+                self._panels.remark(layout.reduce, reducer, why).enter(t + 0.9)
         # The pairs are copied, not moved: map output stays on its disk in case a reducer fails.
-        turns = zip_longest(*(mapper.sent for mapper in self._cast.mappers))
+        turns = zip_longest(*(mapper.sent for mapper in self._sample.mappers))
         pairs = [pair for turn in turns for pair in turn if pair]
         for pair, flight in _in_turn(pairs, (t + 0.14, t + 0.9), overlap=0.75):
             copy = self._copies[pair] = self._card("fetched pair", pair, self._cards[pair].place)
             copy.sources = [self._cards[pair]]
             copy.enter(flight[0]).go(*flight, slots[pair])
-        crossing = self._cast.shuffled
+        crossing = self._sample.shuffled
         words = plural(crossing, terms.pair) if crossing < 1_000_000 else f"{crossing:,}"
-        self._set.total(layout.channel, words).enter(t + 0.16)
+        self._panels.total(layout.channel, words).enter(t + 0.16)
 
     def _sort(self) -> None:
         layout, t = self._layout, self._step(self._says.sort(), "Sort", seconds=3)
-        for reducer in self._cast.reducers:
-            pairs = in_order(self._cast.arrivals(reducer))
+        for reducer in self._sample.reducers:
+            pairs = in_order(self._sample.arrivals(reducer))
             self._rearrange(self._copies, layout.pile(layout.reduce, reducer, pairs), t)
 
     def _group(self) -> None:
@@ -206,9 +234,9 @@ class Film:
             for call in calls:
                 self._rows[call.group] = self._gather(reducer, call, t)
         keys = self._says.counted("reduce_input_groups", self._terms.key)
-        self._set.total(self._layout.reduce, keys).enter(t + 0.6)
+        self._panels.total(self._layout.reduce, keys).enter(t + 0.6)
 
-    def _gather(self, reducer: Reducer, call: Call, t: float) -> list[Sprite]:
+    def _gather(self, reducer: ReduceLane, call: GroupRows, t: float) -> list[Sprite]:
         """A group's cards come apart: the keys fall together, and the values line up after them."""
         layout, group, row = self._layout, call.group, call.top
         head, name = layout.slot(layout.reduce, reducer, row), group.key or AT_THE_END
@@ -247,7 +275,7 @@ class Film:
                 for reducer, call in now:
                     self._reduce_call(reducer, call, (t + 0.02, t + 0.8))
         told = sum(len(calls) for calls in layout.calls.values())
-        if stage or any(waiting.values()) or told < self._cast.count("reduce_input_groups"):
+        if stage or any(waiting.values()) or told < self._sample.counters["reduce_input_groups"]:
             t = self._step(says.reduce_rest(), stage)
             for reducer, calls in waiting.items():
                 for call, turn in _in_turn(calls, (t + 0.02, t + 0.9), overlap=0.3):
@@ -261,20 +289,20 @@ class Film:
 
     def _count_output(self, t: float) -> None:
         column, noun = self._layout.output, self._terms.result
-        for reducer in self._cast.reducers:
+        for reducer in self._sample.reducers:
             written = reducer.counts["reduce_output_records"]
-            self._set.count("written", column, reducer, written, noun).enter(t)
-        self._set.total(column, plural(self._cast.written, noun)).enter(t)
+            self._panels.count("written", column, reducer, written, noun).enter(t)
+        self._panels.total(column, plural(self._sample.written, noun)).enter(t)
 
-    def _reduce_call(self, reducer: Reducer, call: Call, turn: Turn) -> None:
+    def _reduce_call(self, reducer: ReduceLane, call: GroupRows, turn: Turn) -> None:
         """The key and its values go into the reducer, and its output comes out."""
         layout, group, (start, end) = self._layout, call.group, turn
-        middle, inside = (start + end) / 2, self._set.inside(reducer)
+        middle, inside = (start + end) / 2, self._panels.inside(reducer)
         row, parts = call.output_top, self._rows[group]
         for part in parts:
             copy = self._add("ghost", part.shapes, part.place, part.width, [group])
             copy.vanish_into(start, middle, inside)
-        self._set.pulse(reducer, middle, end)
+        self._panels.pulse(reducer, middle, end)
         width = layout.output.size - 2 * PAD
         outputs = list(enumerate(group.outputs[: call.outputs], row))
         for (down, (key, value)), flight in _in_turn(outputs, (middle, end)):
@@ -296,9 +324,9 @@ class Film:
         tip: str = "",
     ) -> Sprite:
         groups = list(dict.fromkeys(self._numbers[g] for g in of if g in self._numbers))
-        return self._set.add(kind, shapes, at, width=width, groups=groups, tip=tip)
+        return self._panels.add(kind, shapes, at, width=width, groups=groups, tip=tip)
 
-    def _record(self, kind: str, mapper: Mapper, record: Record, at: Point) -> Sprite:
+    def _record(self, kind: str, mapper: MapLane, record: ShownRecord, at: Point) -> Sprite:
         width = self._layout.split.size - 2 * PAD
         key, value = (record.key, record.value) if record.key else ("", AT_THE_END)
         shapes = draw.line_of_input(key, value, width, self._layout.lines)
@@ -306,10 +334,10 @@ class Film:
         tip = f"({key}, {value})" if key else "close()"
         return self._add(kind, shapes, at, width, groups, tip)
 
-    def _card(self, kind: str, pair: Pair, at: Point, *, addressed: bool = True) -> Sprite:
+    def _card(self, kind: str, pair: ShownPair, at: Point, *, addressed: bool = True) -> Sprite:
         width, group = self._layout.card, pair.group
         tint = group.partition if addressed else None
-        badge = _badge(group) if addressed or not self._cast.reducers else "?"
+        badge = _badge(group) if addressed or not self._sample.reducers else "?"
         shapes = draw.card(pair.key, pair.value, width, self._layout.lines, tint=tint, badge=badge)
         return self._add(kind, shapes, at, width, [group], tip=f"({pair.key}, {pair.value})")
 
@@ -317,20 +345,24 @@ class Film:
         shapes = [draw.text(1, 14, f"+{n:,}", "line faint")]
         return self._add(kind, shapes, at, draw.mono_width(f"+{n:,}") + 3, [group], f"{n:,} more")
 
-    def _inputs_of(self, pairs: Iterable[Pair]) -> list[Sprite]:
+    def _inputs_of(self, pairs: Iterable[ShownPair]) -> list[Sprite]:
         return list(dict.fromkeys(self._records[pair.record] for pair in pairs if pair.record))
 
-    def _map_pile(self, mapper: Mapper, pairs: list[Pair]) -> dict[Pair, Point]:
+    def _map_pile(self, mapper: MapLane, pairs: list[ShownPair]) -> dict[ShownPair, Point]:
         return self._layout.pile(self._layout.map, mapper, pairs)
 
-    def _rearrange(self, cards: dict[Pair, Sprite], slots: dict[Pair, Point], t: float) -> None:
+    def _rearrange(
+        self, cards: dict[ShownPair, Sprite], slots: dict[ShownPair, Point], t: float
+    ) -> None:
         for pair, flight in _in_turn(list(slots), (t + 0.05, t + 0.75), overlap=0.9):
             cards[pair].go(*flight, slots[pair])
 
     def _count_pairs(self, kind: str, counter: str, t: float) -> list[Sprite]:
         return [
-            self._set.count(kind, self._layout.map, m, m.counts[counter], self._terms.pair).enter(t)
-            for m in self._cast.mappers
+            self._panels.count(
+                kind, self._layout.map, m, m.counts[counter], self._terms.pair
+            ).enter(t)
+            for m in self._sample.mappers
         ]
 
 

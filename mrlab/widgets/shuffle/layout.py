@@ -1,4 +1,4 @@
-"""Where everything stands in a `Shuffle`, and how much of the cast there is room for.
+"""Where everything stands in a `Shuffle`, and how much of the sample there is room for.
 
 From left to right: splits, mappers, the channel that the shuffle crosses, reducers, outputs.
 """
@@ -8,7 +8,15 @@ from dataclasses import dataclass
 from math import ceil
 from typing import NamedTuple
 
-from mrlab.widgets.shuffle.cast import Cast, Group, Lane, Mapper, Pair, Reducer, in_order
+from mrlab.widgets.shuffle.sample import (
+    Group,
+    Lane,
+    MapLane,
+    ReduceLane,
+    Sample,
+    ShownPair,
+    in_order,
+)
 from mrlab.widgets.shuffle.sprites import Point, card_height, card_width, mono_width
 
 WIDTH, TOP = 900, 46
@@ -34,11 +42,11 @@ class Span(NamedTuple):
 
 
 @dataclass
-class Call:
+class GroupRows:
     """A reducer call as it is drawn: a key, its values in rows, and its outputs beside them."""
 
     group: Group
-    pairs: list[Pair]
+    pairs: list[ShownPair]
     key_width: float
     values: list[tuple[float, int, float]]  # the x, row and width of those that there is room for
     rest: tuple[float, int]  # where the others are counted
@@ -49,21 +57,21 @@ class Call:
 
 
 class Layout:
-    def __init__(self, cast: Cast, *, across: int, lines: int = 1) -> None:
+    def __init__(self, sample: Sample, *, across: int, lines: int = 1) -> None:
         """Cards have so many `lines`, and up to `across` narrow ones stand side by side."""
-        self.cast, self.lines, self.row = cast, lines, card_height(lines) + 3
+        self.sample, self.lines, self.row = sample, lines, card_height(lines) + 3
         self._share_width(across)
-        self.calls = {reducer: self._calls(reducer) for reducer in cast.reducers}
-        self.rows: dict[Lane, int] = {lane: self._map_rows(lane) for lane in cast.mappers}
-        self.rows |= {lane: self._reduce_rows(lane) for lane in cast.reducers}
-        sides: list[list[Lane]] = [[*cast.mappers], [*cast.reducers]]
+        self.calls = {reducer: self._calls(reducer) for reducer in sample.reducers}
+        self.rows: dict[Lane, int] = {lane: self._map_rows(lane) for lane in sample.mappers}
+        self.rows |= {lane: self._reduce_rows(lane) for lane in sample.reducers}
+        sides: list[list[Lane]] = [[*sample.mappers], [*sample.reducers]]
         self.height = max(150, *map(self._least_height, sides))
         self.lanes = self._stack(sides[0]) | self._stack(sides[1])
 
     def slot(self, column: Span, lane: Lane, row: int, x: float = 0) -> Point:
         return column.start + PAD + x, self.lanes[lane].start + HEAD + row * self.row
 
-    def pile(self, column: Span, lane: Lane, pairs: list[Pair]) -> dict[Pair, Point]:
+    def pile(self, column: Span, lane: Lane, pairs: list[ShownPair]) -> dict[ShownPair, Point]:
         """Down the first column and then down the next, as one reads a sorted list."""
         deep = max(1, self.room(lane))
         return {
@@ -76,12 +84,12 @@ class Layout:
         return int((self.lanes[lane].size - HEAD - 3 + 0.01) // self.row)
 
     def _share_width(self, across: int) -> None:
-        cast = self.cast
-        groups = [group for reducer in cast.reducers for group in reducer.groups]
-        card = max(60, _widest((pair.key, pair.value) for pair in cast.pairs + cast.sent))
-        record = _widest((("000", r.value) for m in cast.mappers for r in m.records), badge=False)
+        sample = self.sample
+        groups = [group for reducer in sample.reducers for group in reducer.groups]
+        card = max(60, _widest((pair.key, pair.value) for pair in sample.pairs + sample.sent))
+        record = _widest((("000", r.value) for m in sample.mappers for r in m.records), badge=False)
         output = _widest((pair for group in groups for pair in group.outputs), badge=False)
-        if not cast.reducers:
+        if not sample.reducers:
             self.split = Span(0, min(max(record + 2 * PAD, 340), 420))
             self.map = Span(self.split.end + 2 * MACHINE, WIDTH - self.split.end - 2 * MACHINE)
             self._fit_cards(card, across, self.map.size)
@@ -102,7 +110,7 @@ class Layout:
         self.reduce = Span(self.channel.end, grouped)
         self.output = Span(self.reduce.end + MACHINE, WIDTH - self.reduce.end - MACHINE)
         # The start of a line of text stands for the whole of it. The start of a row does not.
-        rows = any(r.value.startswith("{") for mapper in cast.mappers for r in mapper.records)
+        rows = any(r.value.startswith("{") for mapper in sample.mappers for r in mapper.records)
         self.cuts = card > self.card or output + 2 * PAD > self.output.size
         self.cuts |= rows and record + 2 * PAD > self.split.size
 
@@ -113,8 +121,8 @@ class Layout:
         self.across = max(1, min(across, int(room // (least + 4))))
         self.card = int(min(card, room / self.across - 4))
 
-    def _calls(self, reducer: Reducer) -> list[Call]:
-        arrivals = in_order(self.cast.arrivals(reducer))
+    def _calls(self, reducer: ReduceLane) -> list[GroupRows]:
+        arrivals = in_order(self.sample.arrivals(reducer))
         room = self.reduce.size - 2 * PAD
         keys = _widest((group.key or AT_THE_END, "") for group in reducer.groups)
         values = _widest((("", pair.value) for pair in arrivals), badge=False)
@@ -132,12 +140,12 @@ class Layout:
             top += call.rows
         return calls
 
-    def _map_rows(self, mapper: Mapper) -> int:
+    def _map_rows(self, mapper: MapLane) -> int:
         cards = max(len(mapper.pairs), len(mapper.sent))
         return max(1, len(mapper.records), ceil(cards / self.across))
 
-    def _reduce_rows(self, reducer: Reducer) -> int:
-        cards = len(self.cast.arrivals(reducer))
+    def _reduce_rows(self, reducer: ReduceLane) -> int:
+        cards = len(self.sample.arrivals(reducer))
         return max(1, sum(call.rows for call in self.calls[reducer]), ceil(cards / self.across))
 
     def _least_height(self, lanes: list[Lane]) -> float:
@@ -156,7 +164,7 @@ def _widest(pairs: Iterable[Sequence[str]], *, badge: bool = True) -> int:
     return ceil(max((card_width(key, value, badge=badge) for key, value in pairs), default=0))
 
 
-def _call(group: Group, pairs: list[Pair], key_width: float, room: float) -> Call:
+def _call(group: Group, pairs: list[ShownPair], key_width: float, room: float) -> GroupRows:
     """Set the values after their key, like words in a paragraph, and then count the rest."""
     indent = key_width + 5
 
@@ -177,30 +185,30 @@ def _call(group: Group, pairs: list[Pair], key_width: float, room: float) -> Cal
         values.append((x, row, width))
         cursor = x + width + 3, row
     rest = end(*cursor, len(values))
-    return Call(group, pairs, key_width, values, rest, rows=rest[1] + 1)
+    return GroupRows(group, pairs, key_width, values, rest, rows=rest[1] + 1)
 
 
-def lay_out(cast: Cast, height: float | None = None) -> Layout:
-    """The whole cast if it fits, and otherwise a sample. `height` asks for a smaller picture."""
-    if cast.complete:
-        cuts = Layout(cast, across=1).cuts
+def lay_out(sample: Sample, height: float | None = None) -> Layout:
+    """The whole sample if it fits, and otherwise a sample. `height` asks for a smaller picture."""
+    if sample.complete:
+        cuts = Layout(sample, across=1).cuts
         tries = [(1, 2, SAMPLE_HEIGHT)] * cuts + [(1, 1, 380), (2, 1, 440), (4, 1, WHOLE_HEIGHT)]
         for across, lines, tallest in tries:
-            layout = Layout(cast, across=across, lines=lines)
+            layout = Layout(sample, across=across, lines=lines)
             if layout.height <= min(tallest, height or tallest):
                 return layout
-    return _sample(cast, height or SAMPLE_HEIGHT)
+    return _as_many_as_fit(sample, height or SAMPLE_HEIGHT)
 
 
-def _sample(cast: Cast, height: float) -> Layout:
+def _as_many_as_fit(sample: Sample, height: float) -> Layout:
     """The first few records, and as many of their most interesting keys as there is room for."""
-    rows = (height / len(cast.mappers) - HEAD - GAP) // (card_height(1) + 3)
-    cast = cast.with_records(max(1, int(rows)))
+    rows = (height / len(sample.mappers) - HEAD - GAP) // (card_height(1) + 3)
+    sample = sample.with_records(max(1, int(rows)))
     chosen: set[Group] = set()
-    layout = Layout(cast.with_groups(chosen, each=0), across=4)
+    layout = Layout(sample.with_groups(chosen, each=0), across=4)
     tallest = max(height, layout.height)
-    for group in cast.by_interest():
-        trial = Layout(cast.with_groups(chosen | {group}, each=2), across=4)
+    for group in sample.by_interest():
+        trial = Layout(sample.with_groups(chosen | {group}, each=2), across=4)
         if trial.height <= tallest or not chosen:
             chosen, layout = chosen | {group}, trial
     return layout

@@ -11,7 +11,6 @@ from mrlab.drawing.palette import COLOURS
 from mrlab.drawing.svg import document, fit, tag, text_width
 from mrlab.widgets import bundle
 
-Shape = tuple[str, dict[str, Any], str]  # an SVG element's tag, attributes and text
 Point = tuple[float, float]
 
 TYPE, LEADING, BADGE, MARGIN = 12, 14, 16, 5
@@ -22,6 +21,12 @@ _PLAIN_STRING = re.compile(
 )
 _PERSON = "M0-8a4 4 0 1 0 .01 0zM-7 8a7 7 0 0 1 14 0z"
 _ARROW = "M-7-2h7v-4l7 6-7 6v-4h-7z"
+
+
+class Shape(NamedTuple):
+    tag: str  # of an SVG element
+    attributes: dict[str, Any]
+    text: str = ""
 
 
 class Pose(NamedTuple):
@@ -162,15 +167,15 @@ def machine(*, person: bool) -> list[Shape]:
 
 def box(x: float, y: float, width: float, height: float, style: str, rx: int = 7) -> Shape:
     size = {"width": round(width), "height": round(height), "rx": rx}
-    return "rect", {"x": round(x), "y": round(y), **size, "class": style}, ""
+    return Shape("rect", {"x": round(x), "y": round(y), **size, "class": style})
 
 
 def text(x: float, y: float, words: str, style: str) -> Shape:
-    return "text", {"x": round(x), "y": round(y), "class": style}, words
+    return Shape("text", {"x": round(x), "y": round(y), "class": style}, words)
 
 
 def path(outline: str, style: str) -> Shape:
-    return "path", {"d": outline, "class": style}, ""
+    return Shape("path", {"d": outline, "class": style})
 
 
 def band(start: Point, end: Point, thickness: float, partition: int | None) -> Shape:
@@ -183,7 +188,8 @@ def band(start: Point, end: Point, thickness: float, partition: int | None) -> S
     return path(f"M{x0:.0f} {y0:.1f}{there}v{thickness:g}{back}z", f"band{paint(partition)}")
 
 
-def to_json(sprites: list[Sprite]) -> list[dict[str, Any]]:
+def to_json(sprites: list[Sprite]) -> list[dict[str, object]]:
+    """The fields of each `Sprite`, with its sources as their places in the list."""
     numbers = {sprite: number for number, sprite in enumerate(sprites)}
     return [
         vars(sprite)

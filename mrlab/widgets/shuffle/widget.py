@@ -1,14 +1,24 @@
 """`Shuffle`: a run's own records, on their way from the input to the output."""
 
+from typing import TYPE_CHECKING, Any, TypedDict
+
 from mrlab.display import clip, plural, short
-from mrlab.engine import Run
 from mrlab.errors import MrlabError, did_you_mean
 from mrlab.trace import Trace
 from mrlab.widgets.base import LARGEST_STILL, Playable
-from mrlab.widgets.shuffle.cast import cast_of
-from mrlab.widgets.shuffle.film import Film
+from mrlab.widgets.shuffle.captions import TERMS
+from mrlab.widgets.shuffle.film import Film, FilmScene
 from mrlab.widgets.shuffle.layout import lay_out
-from mrlab.widgets.shuffle.words import TERMS
+from mrlab.widgets.shuffle.sample import sample_of
+
+if TYPE_CHECKING:
+    from mrlab.engine import Run
+
+
+class ShuffleScene(TypedDict):
+    title: str
+    labels: str  # the film that plays first
+    films: dict[str, FilmScene]
 
 
 class Shuffle(Playable):
@@ -26,7 +36,7 @@ class Shuffle(Playable):
 
     _script = "shuffle"
 
-    def __init__(self, run_or_trace: Run | Trace, *, labels: str = "mapreduce") -> None:
+    def __init__(self, run_or_trace: "Run | Trace", *, labels: str = "mapreduce") -> None:
         if not isinstance(labels, str) or labels not in TERMS:
             raise MrlabError(
                 f'labels must be "mapreduce" or "census", but it is {short(labels)}.'
@@ -34,27 +44,27 @@ class Shuffle(Playable):
             )
         trace = _finished_trace(run_or_trace)
         try:
-            self._cast = cast_of(trace)
+            self._sample = sample_of(trace)
         except (LookupError, TypeError):
             raise MrlabError(
-                "This trace lacks some of its sample or its counts. "
+                "Part of this trace's sample or counts is missing. "
                 "Make it again with run.trace.save(path)."
             ) from None
-        self._labels, self._layout = labels, lay_out(self._cast)
-        name = self._cast.about["name"]
+        self._labels, self._layout = labels, lay_out(self._sample)
+        name = self._sample.name
         super().__init__()
-        self._scene = {
-            "title": "Inside the job" + f" “{clip(name, 60)}”" * (name != "job"),
-            "labels": labels,
-            "films": {words: Film(self._layout, words).scene() for words in TERMS},
-        }
+        self._scene = ShuffleScene(
+            title="Inside the job" + f" “{clip(name, 60)}”" * (name != "job"),
+            labels=labels,
+            films={words: Film(self._layout, words).scene() for words in TERMS},
+        )
 
     def _summary(self) -> str:
-        cast = self._cast
-        records = plural(cast.count("map_input_records"), "record")
-        shuffled = plural(cast.shuffled, "pair") if cast.reducers else "nothing"
-        name = cast.about["name"]
-        return f"Shuffle of {name!r}: {records} in, {shuffled} shuffled, {cast.written:,} out"
+        sample = self._sample
+        records = plural(sample.counters["map_input_records"], "record")
+        shuffled = plural(sample.shuffled, "pair") if sample.reducers else "nothing"
+        name = sample.name
+        return f"Shuffle of {name!r}: {records} in, {shuffled} shuffled, {sample.written:,} out"
 
     def _still(self) -> str:
         """How the story ends, with fewer records if the picture would be too heavy."""
@@ -62,12 +72,12 @@ class Shuffle(Playable):
         while len((still := Film(layout, self._labels).still()).encode()) > LARGEST_STILL:
             if (height := height - 50) <= 0:
                 break
-            layout = lay_out(self._cast, height)
+            layout = lay_out(self._sample, height)
         return still
 
 
-def _finished_trace(source: object) -> Trace:
-    if isinstance(source, Run) and source.status == "running":
+def _finished_trace(source: Any) -> Trace:
+    if getattr(source, "status", None) == "running":
         source.wait()
     trace = getattr(source, "trace", source)
     if not isinstance(trace, Trace):
@@ -81,7 +91,9 @@ def _finished_trace(source: object) -> Trace:
         raise MrlabError(f"This is the trace of a {trace.kind} run, not of a job. Try Gfs(trace).")
     status = trace.about.get("status")
     if status == "paused":
-        raise MrlabError("The job is paused, so its story has no end. Call run.resume() first.")
+        raise MrlabError(
+            "The job is paused, so its story has no end. GroupRows run.resume() first."
+        )
     if status != "done":
         raise MrlabError(
             f"Shuffle needs a job that ran to its end, but this one's status is {status!r}. "

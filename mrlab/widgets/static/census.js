@@ -12,7 +12,7 @@ const HEIGHT = 310;
 
 const OFFICE = {
   icon: "person",
-  boss: "Supervisor",
+  coordinator: "Supervisor",
   worker: (name) => name.replace("worker-", "Clerk "),
   task: (desk, index) => `${desk ? "Desk" : "Stack"} ${index}`,
   headings: ["Stacks of forms", "Clerks and their drawers", "Sorting desks"],
@@ -22,20 +22,20 @@ const OFFICE = {
   load: "slip",
   mapping: "reading",
   thirds: ["collecting", "sorting", "adding"],
-  states: { waiting: "waiting", again: "to do again", running: "in hand", complete: "done" },
+  states: { waiting: "waiting", again: "to do again", running: "started", complete: "done" },
   crowd: { map: "reading", reduce: "at a desk", backup: "as backups", idle: "idle", out: "home sick" },
   barrier: "not open yet",
   key: ["a stack", "its slips", "read again", "a backup's copy", "a desk's work", "wait for every stack"],
   conditions: { dead: "✗ home sick", silent: "? missing" },
 };
 const WORDS = [
-  { ...OFFICE, title: "The national census", totals: "People, by city", pale: "Faint: still in drawers" },
+  { ...OFFICE, title: "The national census", totals: "People, by city", pale: "Pale: still in drawers" },
   {
     ...MAPREDUCE,
     headings: ["Input splits", "Workers and their disks", "Reduce tasks"],
     title: "The census as a MapReduce job",
     totals: "Output",
-    pale: "Faint: still on disks",
+    pale: "Pale: still on disks",
   },
 ];
 
@@ -59,13 +59,13 @@ class Totals {
   constructor(scene, words) {
     const { x, w, row } = TOTALS;
     this.scene = scene;
-    this.rows = scene.cities.map(([city, desk, total], n) => {
+    this.rows = scene.cities.map(({ city, desk, total }, n) => {
       const y = TOP + n * row;
       const chip = rect({ x, y: y + 1, w: 25, h: 17 }, "", 8);
       const digits = label(x + 12.5, y + 9.5, String(desk), { size: 11, anchor: "middle", bold: true });
       const bar = rect({ x: x + 30, y: y + 20, w: 0, h: 7 }, "people", 2);
       [chip.style.fill, bar.style.fill, digits.style.fill] = [colour(desk), colour(desk), inkOn(desk)];
-      const figure = label(x + 35 + ((w - 85) * total) / scene.cities[0][2], y + 24, "", { size: 12, bold: true, class: "figure" });
+      const figure = label(x + 35 + ((w - 85) * total) / scene.cities[0].total, y + 24, "", { size: 12, bold: true, class: "figure" });
       const name = label(x + 30, y + 9, city, { size: 12, width: w - 30 });
       return { bar, figure, element: svg("g", { "data-city": city }, chip, digits, name, bar, figure) };
     });
@@ -81,20 +81,20 @@ class Totals {
     const { cities, steps, setAside } = this.scene;
     const [before, after] = [steps[Math.max(0, index - 1)].inDrawers, steps[index].inDrawers];
     this.rows.forEach(({ bar, figure }, n) => {
-      const [, desk, total] = cities[n];
+      const { desk, total } = cities[n];
       const final = now.reduces[desk].state === "complete";
       const people = final ? total : lerp(before[n], after[n], progress);
-      set(bar, { width: ((TOTALS.w - 85) * people) / cities[0][2], opacity: final ? 1 : 0.4 });
+      set(bar, { width: ((TOTALS.w - 85) * people) / cities[0].total, opacity: final ? 1 : 0.4 });
       write(figure, final ? number(total) : "");
     });
     const over = now.reduces.every((desk) => desk.state === "complete");
-    write(this.note, !over ? this.words.pale : setAside ? `${plural(setAside, "form")} set aside` : "");
+    write(this.note, !over ? this.words.pale : setAside ? `${plural(setAside, "form")} left out` : "");
   }
 }
 
-function control(key, value, tongue, scene, change) {
+function control(key, value, wording, scene, change) {
   const [names, stops, written] = SETTINGS[key];
-  const input = html("input", { "aria-label": names[tongue], "data-setting": key });
+  const input = html("input", { "aria-label": names[wording], "data-setting": key });
   const shown = html("b", {}, written(value));
   let chosen = () => input.checked;
   if (stops) {
@@ -109,16 +109,16 @@ function control(key, value, tongue, scene, change) {
   };
   tell();
   set(input, { oninput: tell, onchange: () => change(key, chosen()) });
-  return html("label", { class: "census-setting" }, html("span", {}, names[tongue]), shown, input);
+  return html("label", { class: "census-setting" }, html("span", {}, names[wording]), shown, input);
 }
 
 /** The last few finishing times, each with what was changed to get it. */
-function tries(scene, tongue) {
+function tries(scene, wording) {
   const longest = Math.max(...scene.tries.map((each) => each.seconds));
   return scene.tries.slice(-4).map((each) => {
     const before = scene.tries[scene.tries.indexOf(each) - 1]?.settings;
     const changed = Object.keys(SETTINGS).filter((key) => (before ? before[key] !== each.settings[key] : key === "clerks"));
-    const what = changed.map((key) => `${SETTINGS[key][0][tongue]}: ${SETTINGS[key][2](each.settings[key])}`);
+    const what = changed.map((key) => `${SETTINGS[key][0][wording]}: ${SETTINGS[key][2](each.settings[key])}`);
     const bar = html("i", { style: `width: ${(100 * each.seconds) / longest}%` });
     return html("div", { class: "census-try" }, html("b", {}, hours(each.seconds)), bar, html("span", {}, what.join(", ")));
   });
@@ -126,7 +126,7 @@ function tries(scene, tongue) {
 
 export function render({ model, root }) {
   let scene = model.get("_scene");
-  let tongue = 0; // of every pair of wordings, 0 is the office's and 1 is MapReduce's
+  let wording = 0; // of every pair of texts, 0 is the office's and 1 is MapReduce's
   let job, floor, totals;
   let [pending, asked] = [{}, false];
   const draw = (frame) => {
@@ -137,7 +137,7 @@ export function render({ model, root }) {
   const player = new Player(root, { title: "The national census", draw });
   const result = html("span", { class: "census-result", "aria-live": "polite" });
   const relabel = button("MapReduce terms", () => {
-    tongue = 1 - tongue;
+    wording = 1 - wording;
     build();
   });
   const settings = html("div", { class: "census-settings", role: "group", "aria-label": "Settings" });
@@ -161,7 +161,7 @@ export function render({ model, root }) {
   }
 
   function build(position) {
-    const words = WORDS[tongue];
+    const words = WORDS[wording];
     job = new Job(scene);
     floor = new Floor(job, { words, columns: COLUMNS, height: HEIGHT, loads: scene.loads, time: hours });
     totals = new Totals(scene, words);
@@ -169,13 +169,13 @@ export function render({ model, root }) {
     write(player.title, words.title);
     write(result, `Finishing time: ${hours(scene.tries.at(-1).seconds)}`);
     write(refusal, scene.refusal ?? "");
-    set(relabel, { "aria-pressed": String(tongue === 1) });
+    set(relabel, { "aria-pressed": String(wording === 1) });
     const focused = settings.querySelector(":focus")?.dataset.setting;
     const values = scene.tries.at(-1).settings;
-    settings.replaceChildren(...Object.keys(SETTINGS).map((key) => control(key, values[key], tongue, scene, change)));
+    settings.replaceChildren(...Object.keys(SETTINGS).map((key) => control(key, values[key], wording, scene, change)));
     settings.querySelector(`[data-setting="${focused}"]`)?.focus({ preventScroll: true });
-    history.replaceChildren(...(scene.tries.length > 1 ? tries(scene, tongue) : []));
-    const told = (step) => ({ ...step, caption: step.captions[tongue], chapter: step.chapters?.[tongue] });
+    history.replaceChildren(...(scene.tries.length > 1 ? tries(scene, wording) : []));
+    const told = (step) => ({ ...step, caption: step.captions[wording], chapter: step.chapters?.[wording] });
     player.load(scene.steps.map(told), position);
     root.dataset.edition = scene.edition;
   }

@@ -3,7 +3,7 @@
 import { button, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
 import { Floor, MAPREDUCE, ROW, WIDTH, room } from "./floor.js";
 import { rect, refill, write } from "./floor_parts.js";
-import { COMMITTED, Job, clock } from "./floor_state.js";
+import { Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
 
 const COLUMNS = [[0, 112], [122, 592], [732, 128]];
@@ -12,7 +12,7 @@ const MOST_ROWS = 6; // more workers than this get small cards, unless they need
 const LANES = { x: 122, w: 738, h: 19, most: 12, attempts: 400 };
 const ACTIONS = {
   kill: ["Kill", "End its process, and lose its disk", ["up", "slowed", "frozen", "stalled"]],
-  freeze: ["Freeze", "Suspend its process: it neither answers nor dies", ["up"]],
+  freeze: ["Freeze", "Suspend its process: it does not answer, but it is not dead", ["up"]],
   slow: ["Slow", "Let it run a tenth of the time, for 20 seconds", ["up"]],
   restart: ["Restart", "Start a new process, with an empty disk", ["up", "slowed", "frozen", "stalled", "dead"]],
 };
@@ -21,7 +21,7 @@ const ACTIONS = {
 function lanesOf(job) {
   if (job.workers.length > LANES.most || job.attempts.length > LANES.attempts) return null;
   const lanes = job.workers.map((name) => [{ name, attempts: [] }]);
-  for (const attempt of job.attempts.filter(({ worker }) => worker >= 0)) {
+  for (const attempt of job.attempts.filter(({ worker }) => worker !== null)) {
     const own = lanes[attempt.worker];
     const free = own.find(({ attempts }) => !attempts.length || attempts.at(-1).end <= attempt.start);
     if (free) free.attempts.push(attempt);
@@ -42,7 +42,7 @@ class Timeline {
       const track = rect({ ...LANES, y, h: LANES.h - 2 }, "card", 2);
       return [track, label(0, y + 8, name, { size: 12, width: LANES.x - 8 })];
     };
-    const key = "✗ lost or failed   = outrun   dashed: a backup";
+    const key = "✗ lost or failed   = another attempt won   dashed: a backup";
     this.element = svg(
       "g",
       { class: "timeline" },
@@ -60,8 +60,8 @@ class Timeline {
       lanesOf(job).flatMap(({ attempts }, lane) => attempts.map((attempt) => {
         if (!now.past(attempt.began)) return null;
         const over = now.past(attempt.ended);
-        const outrun = over && attempt.outcome === "outrun";
-        const wasted = now.past(attempt.lost) || (over && ![COMMITTED, "paused"].includes(attempt.outcome));
+        const outrun = over && attempt.failure === "outrun";
+        const wasted = now.past(attempt.lost) || (over && !["", "paused"].includes(attempt.failure));
         const { index } = job.tasks[attempt.task];
         const reduce = attempt.task >= job.maps;
         const [left, y] = [x(attempt.start), this.top + lane * LANES.h];

@@ -18,7 +18,7 @@ const KEY = 26; // the height of the key under the columns
 
 export const MAPREDUCE = {
   icon: "machine",
-  boss: "Coordinator",
+  coordinator: "Coordinator",
   worker: (name) => name,
   task: (reduce, index) => `${reduce ? "reduce" : "map"}-${index}`,
   headings: ["Queue", "Workers", "Reduce tasks"],
@@ -79,7 +79,7 @@ export class Floor {
     const { words, job } = this;
     this.#add(rect({ x: 0, y: 0, w: WIDTH, h: 58 }, "card"));
     this.#add(icon(words.icon, 12, 13, 2));
-    this.#add(label(54, 17, words.boss, { size: 12, class: "mr-muted" }));
+    this.#add(label(54, 17, words.coordinator, { size: 12, class: "mr-muted" }));
     this.clock = this.#add(label(54, 38, "", { size: 19, bold: true, class: "clock" }));
     this.meters = words.meters.slice(0, job.reduces ? 2 : 1).map((name, n) => {
       const box = { x: 356, y: 11 + n * 22, w: 120, h: 14 };
@@ -184,7 +184,7 @@ export class Floor {
   draw(now, phase) {
     const { job, words } = this;
     this.#drawHeader(now);
-    const describe = (hand, wide) => this.#describe(hand, wide);
+    const describe = (current, wide) => this.#describe(current, wide);
     this.cards?.forEach((card, n) => card.draw(now.workers[n], describe, this.travels));
     this.crowd?.draw(now.workers.map((worker) => this.#doing(worker)));
     this.mapBoard?.draw(now.maps.map((task) => task.state));
@@ -197,9 +197,9 @@ export class Floor {
     if (this.barrier) set(this.barrier, { "data-open": open });
     if (this.files) write(this.files, plural(count(now.maps, "complete"), "file"));
     this.desks?.forEach((desk, n) => {
-      const { state, hand } = now.reduces[n];
+      const { state, current } = now.reduces[n];
       const resting = state === "complete" ? `✓ ${words.states.complete}` : open ? words.states[state] : words.barrier;
-      desk.draw(now.reduces[n], hand ? words.thirds[third(hand.progress)] : resting);
+      desk.draw(now.reduces[n], current ? words.thirds[third(current.progress)] : resting);
     });
     this.#drawSlips(now, phase);
     if (this.cards) this.#drawTokens(now);
@@ -214,7 +214,7 @@ export class Floor {
       set(bar, { width: (120 * complete) / (tasks.length || 1) });
       write(text, `${number(complete)} of ${number(tasks.length)}`);
     });
-    const busy = now.workers.filter(({ hands, condition }) => hands.length && condition !== "silent");
+    const busy = now.workers.filter(({ running, condition }) => running.length && condition !== "silent");
     write(this.busy, `${words.busy}: ${number(busy.length)} of ${number(job.workers.length)}`);
     this.history ??= job.busy(240);
     const sofar = this.history.slice(0, Math.round((240 * now.time) / (job.end || 1)));
@@ -222,10 +222,10 @@ export class Floor {
     set(this.chart, { d: `M610 52${outline.join("")}V52z` });
   }
 
-  #doing({ condition, hands }) {
+  #doing({ condition, running }) {
     if (OUT.includes(condition)) return "out";
-    if (!hands.length) return "idle";
-    return hands[0].attempt.backup ? "backup" : hands[0].attempt.task < this.job.maps ? "map" : "reduce";
+    if (!running.length) return "idle";
+    return running[0].attempt.backup ? "backup" : running[0].attempt.task < this.job.maps ? "map" : "reduce";
   }
 
   #name(task) {
@@ -241,7 +241,7 @@ export class Floor {
   }
 
   #drawSlips(now, phase) {
-    const copying = now.reduces.flatMap(({ hand }, n) => (hand?.progress < 0.333 && hand.progress > 0 ? [n] : []));
+    const copying = now.reduces.flatMap(({ current }, n) => (current?.progress < 0.333 && current.progress > 0 ? [n] : []));
     const holders = copying.length ? now.workers.flatMap(({ disk }, n) => (disk.length ? [n] : [])) : [];
     const some = (list, most) => list.filter((_, n) => n % Math.ceil(list.length / most) === 0);
     const flights = some(holders, MOST_SENDERS).flatMap((from) => some(copying, 8).map((to) => [from, to]));
@@ -278,14 +278,14 @@ export class Floor {
       const box = done && task < job.maps && this.travels && this.written ? this.written(task) : this.#rest(task);
       want(task, task, box, done ? "output" : "queue");
     });
-    now.workers.forEach(({ hands, disk }, n) => {
+    now.workers.forEach(({ running, disk }, n) => {
       const [card, name] = [this.cards[n], job.workers[n]];
       const drawer = { x: card.disk.x + 2, y: card.disk.y + 1.5, w: card.disk.w - 3, h: card.disk.h - 2 };
       const place = this.travels && pack(disk.length, drawer, { aspect: 1.7, most: TOKEN.h + 1 });
       if (place) disk.forEach((task, i) => want(task, task, place(i), `disk ${name}`));
-      hands.forEach(({ attempt: { task, backup }, second }, i) => {
+      running.forEach(({ attempt: { task, backup }, second }, i) => {
         const more = { "data-backup": Boolean(backup) };
-        want(second ? `${task}+` : task, task, card.slot(i, hands.length).token, `hand ${name}`, more);
+        want(second ? `${task}+` : task, task, card.slot(i, running.length).token, `hand ${name}`, more);
       });
     });
     for (const [key, token] of this.#tokens) {

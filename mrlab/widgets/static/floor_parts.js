@@ -1,9 +1,9 @@
-// The furniture of the floor: cards for workers and reduce tasks, and boards for crowds of them.
+// The parts of the floor: cards for workers and reduce tasks, and boards for crowds of them.
 
 import { clamp, colour, fit, inkOn, label, number, plural, set, svg } from "./draw.js";
 
 export const TOKEN = { w: 32, h: 20 };
-const ICONS = {
+const FIGURES = {
   person: "M8 0a3.6 3.6 0 1 0 0 7.2A3.6 3.6 0 0 0 8 0zM1 16c0-5 3-7.4 7-7.4S15 11 15 16z",
   machine: "M1 1h14v6H1zM1 9h14v6H1zM3 3v2h2V3zM3 11v2h2v-2z",
 };
@@ -12,7 +12,7 @@ export const OUT = ["dead", "silent", "frozen", "starting"];
 export const rect = ({ x, y, w, h }, name, rx = 6) =>
   svg("rect", { class: name, x, y, width: Math.max(0, w), height: h, rx });
 export const icon = (name, x, y, scale = 1) =>
-  svg("path", { class: "icon", d: ICONS[name], transform: `translate(${x} ${y}) scale(${scale})` });
+  svg("path", { class: "icon", d: FIGURES[name], transform: `translate(${x} ${y}) scale(${scale})` });
 export const centre = ({ x, y, w, h }) => [x + w / 2, y + h / 2];
 export const third = (progress) => (progress < 0.333 ? 0 : progress < 0.667 ? 1 : 2);
 
@@ -48,7 +48,7 @@ export class WorkerCard {
     const under = top + TOKEN.h + (h < 64 ? 2 : 5);
     const tag = wide && keeps ? 34 : 0;
     Object.assign(this, { box, words, wide, slow });
-    this.hand = { x: left, y: top, w: inner, h: TOKEN.h };
+    this.workArea = { x: left, y: top, w: inner, h: TOKEN.h };
     this.disk = { x: left + tag, y: under, w: inner - tag, h: y + h - under - (h < 64 ? 3 : 6) };
     this.note = wide
       ? label(x + 10, y + 42, "", { size: 12, class: "note" })
@@ -70,13 +70,13 @@ export class WorkerCard {
 
   /** Where the `n`th of `count` running tasks goes: its token, and its bar beside that. */
   slot(n, count) {
-    const { x, y, w, h } = this.hand;
+    const { x, y, w, h } = this.workArea;
     const [left, each] = [x + (n * w) / count, w / count - (count > 1 ? 2 : 0)];
     const token = { x: left, y, w: Math.min(TOKEN.w, each), h };
     return { token, bar: { x: left + token.w + 4, y, w: each - token.w - 4, h } };
   }
 
-  draw({ condition, hands, disk }, describe, tokensOnDisk) {
+  draw({ condition, running, disk }, describe, tokensOnDisk) {
     const { words, wide } = this;
     const said = words.conditions[condition];
     const slow = this.slow && (wide || this.box.w > 125) ? "slow" : "";
@@ -85,18 +85,18 @@ export class WorkerCard {
     write(this.held, tokensOnDisk || !disk.length ? "" : plural(disk.length, words.output));
     // A small card has room for one word.
     const urgent = !wide && (said || (this.slow && !slow && "slow"));
-    const texts = hands.map((hand) => urgent || describe(hand, wide));
-    refill(this.work, [said, ...texts, ...hands.map((hand) => hand.attempt.task)].join(), () => {
-      const [x, y] = [this.hand.x + 2, centre(this.hand)[1]];
+    const texts = running.map((current) => urgent || describe(current, wide));
+    refill(this.work, [said, ...texts, ...running.map((current) => current.attempt.task)].join(), () => {
+      const [x, y] = [this.workArea.x + 2, centre(this.workArea)[1]];
       const idle = label(x, y, said && !wide ? said : "idle", { size: 12, class: said ? "note" : "mr-muted" });
-      if (!hands.length) return [!(wide && OUT.includes(condition)) && idle];
-      return hands.map((hand, n) => {
-        const { bar } = this.slot(n, hands.length);
+      if (!running.length) return [!(wide && OUT.includes(condition)) && idle];
+      return running.map((current, n) => {
+        const { bar } = this.slot(n, running.length);
         const words = bar.w > 34 && label(bar.x + 5, y, texts[n], { size: wide ? 12 : 11, width: bar.w - 6 });
         return svg("g", {}, rect(bar, "track", 3), rect(bar, "bar", 3), words);
       });
     });
-    hands.forEach(({ progress }, n) => {
+    running.forEach(({ progress }, n) => {
       const [track, bar] = this.work.children[n].children;
       set(bar, { width: track.getAttribute("width") * progress });
     });
@@ -123,8 +123,8 @@ export class ReduceCard {
     );
   }
 
-  draw({ state, hand }, status) {
-    const progress = state === "complete" ? 1 : (hand?.progress ?? 0);
+  draw({ state, current }, status) {
+    const progress = state === "complete" ? 1 : (current?.progress ?? 0);
     set(this.element, { "data-state": state });
     write(this.status, fit(status, this.box.w - 14, { size: 11.5 }));
     set(this.bar, { width: (this.box.w - 18) * progress });

@@ -100,7 +100,7 @@ class Controls {
         field("Server", this.server),
         this.power,
         action("Cut off", "isolate", "It keeps running, but no message gets in or out"),
-        action("Heal", "heal", "Mend the network, and call off the faults that are due"),
+        action("Heal", "heal", "Fix the network, and cancel the faults that have not happened yet"),
       ),
       group(
         action("Drop next message", "drop"),
@@ -120,7 +120,7 @@ class Controls {
     }
     this.undo.disabled = !controls.undo;
     this.notice.textContent =
-      notice || "These act at the moment on show. Step back to any moment, and try otherwise.";
+      notice || "These act at the moment on show. Step back to any moment, and try something else.";
     set(this.notice, { class: `gfs-notice ${refused ? "mr-bad" : "mr-muted"}` });
   }
 

@@ -19,7 +19,7 @@ const ICONS = {
   "Step forward": "M5.5 2.5 4 4l4 4-4 4 1.5 1.5L11 8z",
 };
 
-function dress(control, name, key) {
+function showIcon(control, name, key) {
   const icon = svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" });
   icon.append(svg("path", { d: ICONS[name] }));
   control.replaceChildren(icon);
@@ -84,7 +84,7 @@ export class Player {
     if (this.position >= this.end) this.position = 0;
     this.stop();
     this.#goal = Math.min(goal, this.end);
-    this.#dressToggle();
+    this.#showToggle();
     let before = null;
     const frame = (now) => {
       this.#advance(Math.min((now - (before ?? now)) / 1000, LONGEST_FRAME) * this.speed);
@@ -98,7 +98,7 @@ export class Player {
   stop() {
     cancelAnimationFrame(this.#request);
     this.#goal = null;
-    this.#dressToggle();
+    this.#showToggle();
   }
 
   /** Come to rest where it is. A view may draw more finely then than in motion. */
@@ -169,7 +169,7 @@ export class Player {
   }
 
   #bar() {
-    const control = (action, name, key) => dress(button("", action), name, key);
+    const control = (action, name, key) => showIcon(button("", action), name, key);
     const toggle = control(() => this.toggle(), "Play", "space");
     toggle.classList.add("mr-primary");
     const scrubber = html("input", { type: "range", min: 0, step: "any", "aria-label": "Position" });
@@ -192,8 +192,8 @@ export class Player {
     );
   }
 
-  #dressToggle() {
-    dress(this.#controls.toggle, this.playing ? "Pause" : "Play", "space");
+  #showToggle() {
+    showIcon(this.#controls.toggle, this.playing ? "Pause" : "Play", "space");
     this.element.dataset.playing = this.playing;
   }
 

@@ -1,4 +1,4 @@
-// Plays the sprites that shuffle/film.py has choreographed, and lights up the key that is followed.
+// Plays the sprites that shuffle/film.py has given tracks, and lights up the key that is followed.
 
 import { clamp, colour, ease, field, html, lerp, select, set, svg } from "./draw.js";
 import { Player } from "./player.js";
@@ -75,7 +75,7 @@ class Dot {
     const t = clamp((time - this.start) / this.length);
     if (t === this.t) return;
     this.t = t;
-    const [[x0, y0], [x1, y1]] = [this.flow.from, this.flow.to];
+    const [[x0, y0], [x1, y1]] = [this.flow.start, this.flow.end];
     const cx = lerp(x0, x1, 1.5 * t * (1 - t) + t ** 3);
     const cy = lerp(y0, y1, ease(t)) + this.offset;
     set(this.element, { cx, cy, display: (t === 0 || t === 1) && "none" });

@@ -1,51 +1,54 @@
 """The fixed parts of a `Shuffle`: panels and their counts, the barrier, and the flows."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 from mrlab.display import plural
 from mrlab.drawing.svg import text_width
 from mrlab.widgets.shuffle import sprites as draw
-from mrlab.widgets.shuffle.cast import Lane, Mapper, Reducer
+from mrlab.widgets.shuffle.captions import Captions
 from mrlab.widgets.shuffle.layout import HEAD, PAD, TOP, Layout, Span
+from mrlab.widgets.shuffle.sample import Lane, MapLane, ReduceLane
 from mrlab.widgets.shuffle.sprites import Point, Pose, Shape, Sprite
-from mrlab.widgets.shuffle.words import Narrator
 
 MOST_DOTS = 300
 _THICKEST_PAIR = 6
 
+Route = tuple[MapLane, ReduceLane]
 
-@dataclass
-class Flow:
-    mapper: Mapper
-    reducer: Reducer
-    pairs: int
+
+class Flow(TypedDict):
+    """The band from a mapper to a reducer."""
+
     start: Point
     end: Point
     thickness: float
-
-    @property
-    def partition(self) -> int | None:
-        return self.reducer.tasks[0] if len(self.reducer.tasks) == 1 else None
+    partition: int | None  # None: several reducers share the lane
 
 
-class Set:
+class Dots(Flow):
+    """Pairs that have no card, and cross on a band."""
+
+    count: int
+    times: tuple[float, float]
+
+
+class Panels:
     """Holds every sprite, from the back of the picture to the front."""
 
-    def __init__(self, layout: Layout, says: Narrator) -> None:
-        self._layout, self._says, self._cast = layout, says, layout.cast
+    def __init__(self, layout: Layout, says: Captions) -> None:
+        self._layout, self._says, self._sample = layout, says, layout.sample
         self.sprites: list[Sprite] = []
-        self.dots: list[dict[str, Any]] = []
-        self.height = TOP + layout.height + (24 if says.sample() else 2)
+        self.dots: list[Dots] = []
+        self.height = TOP + layout.height + (24 if says.sample_note() else 2)
         self._names: dict[tuple[Span, Lane], float] = {}  # how wide each panel's name is
         self._left_side()
-        if self._cast.reducers:
+        if self._sample.reducers:
             self._right_side()
         for lane in layout.lanes:
-            name = says.terms.mapper if isinstance(lane, Mapper) else says.terms.reducer
+            name = says.terms.mapper if isinstance(lane, MapLane) else says.terms.reducer
             shapes = draw.machine(person=says.census)
             self.add("machine", shapes, self.machine_of(lane), tip=f"The {name}")
-        if note := says.sample():
+        if note := says.sample_note():
             self.label("note", (0, self.height - 5), note, "small faint")
 
     def add(self, kind: str, shapes: list[Shape], at: Point = (0, 0), **more: Any) -> Sprite:
@@ -76,7 +79,7 @@ class Set:
         layout = self._layout
         before, after = (
             (layout.split, layout.map)
-            if isinstance(lane, Mapper)
+            if isinstance(lane, MapLane)
             else (layout.reduce, layout.output)
         )
         return (before.end + after.start) / 2, layout.lanes[lane].middle
@@ -91,7 +94,7 @@ class Set:
         ring = self.add("ghost", [draw.box(-13, -13, 26, 26, "ring", rx=13)], self.machine_of(lane))
         ring.enter(start).go(start, end, opacity=0, scale=1.7)
 
-    def tick(self, mapper: Mapper) -> Sprite:
+    def tick(self, mapper: MapLane) -> Sprite:
         name = self._names[self._layout.map, mapper]
         at = self._layout.map.start + PAD + name + 5, self._layout.lanes[mapper].start + 12
         return self.add("done", [draw.path("M0 0l4 4 7-9", "tick")], at)
@@ -109,48 +112,47 @@ class Set:
     def flows(self, start: float, end: float) -> list[Sprite]:
         """A band for each mapper and reducer, as thick as the number of pairs between them."""
         flows, says, bands = self._flows(), self._says, []
-        for flow in flows:
-            shape = draw.band(flow.start, flow.end, flow.thickness, flow.partition)
-            tip = f"{says.name('mapper', flow.mapper)} → {says.name('reducer', flow.reducer)}: "
-            bands.append(self.add("flow", [shape], tip=tip + plural(flow.pairs, says.terms.pair)))
-        self._scatter_dots(flows, start, end)
+        for (m, r), flow in flows.items():
+            pairs = plural(self._sample.flow(m, r), says.terms.pair)
+            tip = f"{says.name('mapper', m)} → {says.name('reducer', r)}: {pairs}"
+            bands.append(self.add("flow", [draw.band(**flow)], tip=tip))
+        self._scatter_dots(flows, (start, end))
         return bands
 
-    def _flows(self) -> list[Flow]:
-        cast, lanes, channel = self._cast, self._layout.lanes, self._layout.channel
-        sizes = {(m, r): cast.flow(m, r) for m in cast.mappers for r in cast.reducers}
+    def _flows(self) -> dict[Route, Flow]:
+        sample, lanes, channel = self._sample, self._layout.lanes, self._layout.channel
+        sizes = {(m, r): sample.flow(m, r) for m in sample.mappers for r in sample.reducers}
         loads = {lane: sum(n for ends, n in sizes.items() if lane in ends) for lane in lanes}
         fits = [0.8 * lanes[lane].size / load for lane, load in loads.items() if load]
         scale = min([_THICKEST_PAIR, *fits])
         y = {lane: lanes[lane].middle - loads[lane] * scale / 2 for lane in lanes}
-        flows = []
+        flows = {}
         for (m, r), n in sizes.items():
             if n:
-                flows.append(Flow(m, r, n, (channel.start, y[m]), (channel.end, y[r]), n * scale))
+                start, end = (channel.start, y[m]), (channel.end, y[r])
+                partition = r.tasks[0] if len(r.tasks) == 1 else None
+                flows[m, r] = Flow(start=start, end=end, thickness=n * scale, partition=partition)
                 y[m], y[r] = y[m] + n * scale, y[r] + n * scale
         return flows
 
-    def _scatter_dots(self, flows: list[Flow], start: float, end: float) -> None:
+    def _scatter_dots(self, flows: dict[Route, Flow], times: tuple[float, float]) -> None:
         """The pairs that have no card cross as dots, shared among the flows in proportion."""
         unseen = {
-            place: flow.pairs - sum(pair.group in flow.reducer.groups for pair in flow.mapper.sent)
-            for place, flow in enumerate(flows)
+            (m, r): self._sample.flow(m, r) - sum(pair.group in r.groups for pair in m.sent)
+            for m, r in flows
         }
         share = min(1, MOST_DOTS / max(1, sum(unseen.values())))
-        for place, flow in enumerate(flows):
-            if dots := round(unseen[place] * share):
-                ends = {"from": flow.start, "to": flow.end, "thickness": flow.thickness}
-                self.dots.append(
-                    ends | {"count": dots, "partition": flow.partition, "times": [start, end]}
-                )
+        for route, flow in flows.items():
+            if dots := round(unseen[route] * share):
+                self.dots.append(Dots(**flow, count=dots, times=times))
 
     def _left_side(self) -> None:
         layout, says, terms = self._layout, self._says, self._says.terms
         self._heading(layout.split, terms.columns[0])
-        and_output = "" if self._cast.reducers else f" and {terms.columns[-1].lower()}"
+        and_output = "" if self._sample.reducers else f" and {terms.columns[-1].lower()}"
         self._heading(layout.map, terms.columns[1] + and_output)
         self.total(layout.split, says.counted("map_input_records", terms.record))
-        for mapper in self._cast.mappers:
+        for mapper in self._sample.mappers:
             self._panel(layout.split, mapper, says.name("split", mapper)).tip = mapper.label
             self._panel(layout.map, mapper, says.name("mapper", mapper))
             self.count(
@@ -165,7 +167,7 @@ class Set:
         columns = [layout.channel, layout.reduce, layout.output]
         for column, heading in zip(columns, says.terms.columns[2:], strict=True):
             self._heading(column, heading)
-        for reducer in self._cast.reducers:
+        for reducer in self._sample.reducers:
             alone = len(reducer.tasks) == 1
             self._panel(layout.reduce, reducer, says.name("reducer", reducer), tinted=alone)
             self._panel(layout.output, reducer, says.name("output", reducer))

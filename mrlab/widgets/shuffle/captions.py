@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mrlab.display import clip, plural
-from mrlab.widgets.shuffle.cast import Cast, Group, Lane, Mapper, Record, Reducer
+from mrlab.widgets.shuffle.sample import Group, Lane, MapLane, ReduceLane, Sample, ShownRecord
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,9 @@ TERMS = {
 }
 
 
-class Narrator:
-    def __init__(self, cast: Cast, labels: str) -> None:
-        self._cast, self.terms, self.census = cast, TERMS[labels], labels == "census"
+class Captions:
+    def __init__(self, sample: Sample, labels: str) -> None:
+        self._sample, self.terms, self.census = sample, TERMS[labels], labels == "census"
 
     def name(self, noun: str, lane: Lane) -> str:
         """The name of a lane's "split", "mapper", "reducer" or "output"."""
@@ -83,37 +83,37 @@ class Narrator:
         return self.terms.names[noun].format(lane.tasks[0])
 
     def counted(self, counter: str, noun: str) -> str:
-        return plural(self._cast.count(counter), noun)
+        return plural(self._sample.counters[counter], noun)
 
     def input(self) -> str:
         t = self.terms
         records = self.counted("map_input_records", t.record)
-        splits = plural(self._cast.about["maps"], t.split)
+        splits = plural(sum(len(mapper.tasks) for mapper in self._sample.mappers), t.split)
         if self.census:
             return (
                 f"The census has {records} in {splits}. Each stack goes to one clerk. Press play."
             )
         return f"The input is {records}, cut into {splits}. Each split gets a mapper. Press play."
 
-    def map_call(self, mapper: Mapper, record: Record, *, first: bool) -> str:
+    def map_call(self, mapper: MapLane, record: ShownRecord, *, first: bool) -> str:
         t, who = self.terms, self.name("mapper", mapper)
         pairs = _pairs(record.emitted, record.cut_short)
         pairs += " yet" * (not record.emitted and any(r.key is None for r in mapper.records))
         said = f"{who} reads {clip(record.value, 44)} and {t.emits} {pairs}."
-        if first and len(self._cast.mappers) > 1:
+        if first and len(self._sample.mappers) > 1:
             said += f" The other {t.mapper}s work at the same time, each alone."
         return said
 
     def map_rest(self) -> str:
         t = self.terms
         records, pairs = self.counted("map_input_records", t.record), self._emitted()
-        skipped = self._cast.count("map_skipped_records")
+        skipped = self._sample.counters["map_skipped_records"]
         bad = f" Skipped as bad: {plural(skipped, t.record)}." if skipped else ""
         return f"And so on, one {t.record} at a time, to the end of each {t.split}." + (
             bad if self._closes() else f" In all: {pairs} from {records}.{bad}"
         )
 
-    def map_close(self, mapper: Mapper, record: Record) -> str:
+    def map_close(self, mapper: MapLane, record: ShownRecord) -> str:
         t, who = self.terms, self.name("mapper", mapper)
         pairs = _pairs(record.emitted, record.cut_short)
         return f"After its last {t.record}, {who} {t.emits} what it has held back: {pairs}."
@@ -139,8 +139,8 @@ class Narrator:
         t = self.terms
         who = "Each clerk bundles" if self.census else "In each mapper, the combiner merges"
         said = f"{who} {t.pair}s with the same {t.key}: {self._emitted()} in, "
-        said += f"{self._cast.shuffled:,} out."
-        merges = [(pair, mapper) for mapper in self._cast.mappers for pair in mapper.sent]
+        said += f"{self._sample.shuffled:,} out."
+        merges = [(pair, mapper) for mapper in self._sample.mappers for pair in mapper.sent]
         if merges := [merge for merge in merges if merge[0].merged > 1]:
             pair, mapper = max(merges, key=lambda merge: merge[0].merged)
             became = [(p.key, p.value) for p in mapper.sent if p.rank == pair.rank]
@@ -157,11 +157,11 @@ class Narrator:
         )
 
     def shuffle(self) -> str:
-        t, cast = self.terms, self._cast
+        t, sample = self.terms, self._sample
         said = f"Each {t.reducer} fetches the {t.pair}s with its number from every {t.mapper}: "
-        said += f"{cast.shuffled:,} in all."
-        loads = [sum(column) for column in zip(*cast.about["matrix"], strict=True)]
-        if len(loads) > 1 and cast.shuffled:
+        said += f"{sample.shuffled:,} in all."
+        loads = [sum(column) for column in zip(*sample.matrix, strict=True)]
+        if len(loads) > 1 and sample.shuffled:
             busiest = t.names["reducer"].format(loads.index(max(loads)))
             even = max(loads) == min(loads)
             said += "" if even else f" The most that one gets is {max(loads):,}, at {busiest}."
@@ -178,14 +178,14 @@ class Narrator:
     def group(self) -> str:
         t = self.terms
         groups = self.counted("reduce_input_groups", "pile" if self.census else "group")
-        said = f"Neighbours with the same {t.key} are gathered up: {groups}."
-        if any(pair.key != pair.group.key for pair in self._cast.sent):
+        said = f"Neighbours with the same {t.key} are put together: {groups}."
+        if any(pair.key != pair.group.key for pair in self._sample.sent):
             rule = "belong together" if self.census else "have the same group_key"
-            said = f"Neighbours that {rule} are gathered under the first {t.key}: {groups}."
+            said = f"Neighbours that {rule} are put under the first {t.key}: {groups}."
         group = self._example()
         return said + (f" {_key(group)} has {_values(group)}." if group and group.received else "")
 
-    def reduce_call(self, lane: Reducer, group: Group) -> str:
+    def reduce_call(self, lane: ReduceLane, group: Group) -> str:
         t, who = self.terms, self.name("reducer", lane)
         yet = " yet" * (not group.emitted and any(g.key is None for g in lane.groups))
         took = f"{who} takes {_key(group)} with {_values(group)}"
@@ -193,7 +193,7 @@ class Narrator:
 
     def reduce_rest(self) -> str:
         t = self.terms
-        skipped = self._cast.count("reduce_skipped_groups")
+        skipped = self._sample.counters["reduce_skipped_groups"]
         bad = f" Skipped as bad: {plural(skipped, t.key)}." if skipped else ""
         return f"And so on, one {t.key} at a time and in order, at every {t.reducer} at once.{bad}"
 
@@ -202,32 +202,34 @@ class Narrator:
         return f"After its last {t.key}, {who} {t.emits} what it has held back: {_outputs(group)}."
 
     def end(self) -> str:
-        t, cast = self.terms, self._cast
-        results, part = plural(cast.written, t.result), t.names["output"].split()[0]
+        t, sample = self.terms, self._sample
+        results, part = plural(sample.written, t.result), t.names["output"].split()[0]
         said = f"Done: {results}, in one {part} for each {t.reducer}."
-        if not cast.reducers:
+        if not sample.reducers:
             said = f"No {t.reducer}s, so nothing moves on: these {self._emitted()} are the output."
-        return said + f" Click a {t.key} to follow it from start to end." * bool(cast.groups)
+        return said + f" Click a {t.key} to follow it from start to end." * bool(sample.groups)
 
-    def sample(self) -> str:
-        """Owns up to what is not drawn."""
-        t, cast = self.terms, self._cast
-        records = sum(record.key is not None for m in cast.mappers for record in m.records)
-        drawn = (records, len(cast.pairs))
-        if drawn == (cast.count("map_input_records"), cast.count("map_output_records")):
+    def sample_note(self) -> str:
+        """Says so, if some records are not drawn."""
+        t, sample = self.terms, self._sample
+        records = sum(record.key is not None for m in sample.mappers for record in m.records)
+        drawn = (records, len(sample.pairs))
+        if drawn == (sample.counters["map_input_records"], sample.counters["map_output_records"]):
             return ""
         return (
             f"A sample: {records} of {self.counted('map_input_records', t.record)} and "
-            f"{len(cast.pairs)} of {self._emitted()} are drawn. Every count is exact."
+            f"{len(sample.pairs)} of {self._emitted()} are drawn. Every count is exact."
         )
 
     def lineage(self, group: Group) -> str:
         """One key's story, from the mappers to the output."""
         t = self.terms
-        holders = [m for m in self._cast.mappers if any(p.group is group for p in m.pairs + m.sent)]
+        holders = [
+            m for m in self._sample.mappers if any(p.group is group for p in m.pairs + m.sent)
+        ]
         names = ", ".join(self.name("mapper", mapper) for mapper in holders)
         said = f"{_key(group)} comes from {names}."
-        if self.sample():
+        if self.sample_note():
             said = f"The sample has {_key(group)} at {names}."
         if group.partition is None:
             return said
@@ -236,7 +238,9 @@ class Narrator:
         where = t.names["reducer"].format(group.partition)
         said += f" It goes to {where}" + ("" if self.census else f" ({clip(group.reason, 60)})")
         said += f", which gets {_values(group, room=90)}"
-        if not group.emitted and any(g.key is None for r in self._cast.reducers for g in r.groups):
+        if not group.emitted and any(
+            g.key is None for r in self._sample.reducers for g in r.groups
+        ):
             return f"{said} and {t.emits} nothing until it has seen its last {t.key}."
         return f"{said} and {t.emits} {_outputs(group, room=90)}."
 
@@ -244,10 +248,10 @@ class Narrator:
         return self.counted("map_output_records", self.terms.pair)
 
     def _closes(self) -> bool:
-        return any(record.key is None for m in self._cast.mappers for record in m.records)
+        return any(record.key is None for m in self._sample.mappers for record in m.records)
 
     def _example(self) -> Group | None:
-        return next(self._cast.by_interest(), None)
+        return next(self._sample.by_interest(), None)
 
 
 def _key(group: Group) -> str:

@@ -1,4 +1,4 @@
-"""Who appears in a `Shuffle`: the tasks with their exact counts, and the sampled records.
+"""What a `Shuffle` shows: the tasks with their exact counts, and the sampled records.
 
 A picture has room for few records. They are chosen by key, so that whatever is drawn at the
 start can be followed to the end.
@@ -26,11 +26,11 @@ class Group:
     received: int = 0
     values: list[str] = field(default_factory=list)
     emitted: int = 0
-    outputs: list[list[str]] = field(default_factory=list)
+    outputs: list[tuple[str, str]] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Record:
+class ShownRecord:
     key: str | None  # None: the mapper's close()
     value: str
     emitted: list[tuple[str, str]]
@@ -38,12 +38,12 @@ class Record:
 
 
 @dataclass(eq=False)
-class Pair:
+class ShownPair:
     key: str
     value: str
     group: Group
     rank: int  # its key's place in the order of the shuffle: by partition, then sorted
-    record: Record | None = None  # None: the sample does not say which record gave it
+    record: ShownRecord | None = None  # None: the sample does not say which record gave it
     merged: int = 1  # how many pairs went into the combiner call that gave it
 
 
@@ -56,42 +56,42 @@ class Lane:
 
 
 @dataclass(eq=False)
-class Mapper(Lane):
+class MapLane(Lane):
     label: str = ""
-    records: list[Record] = field(default_factory=list)
-    pairs: list[Pair] = field(default_factory=list)
-    sent: list[Pair] = field(default_factory=list)  # after the combiner, if there is one
+    records: list[ShownRecord] = field(default_factory=list)
+    pairs: list[ShownPair] = field(default_factory=list)
+    sent: list[ShownPair] = field(default_factory=list)  # after the combiner, if there is one
 
 
 @dataclass(eq=False)
-class Reducer(Lane):
+class ReduceLane(Lane):
     groups: list[Group] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Cast:
-    about: dict[str, Any]
+class Sample:
+    name: str
+    counters: Counter[str]
+    matrix: list[list[int]]  # the pairs that each map task sent to each reducer
+    combiner: bool
     complete: bool  # whether the sample holds every record
-    mappers: list[Mapper]
-    reducers: list[Reducer]
-
-    def count(self, name: str) -> int:
-        return self.about["counters"].get(name, 0)
+    mappers: list[MapLane]
+    reducers: list[ReduceLane]
 
     @property
     def shuffled(self) -> int:
-        return sum(map(sum, self.about["matrix"]))
+        return sum(map(sum, self.matrix))
 
     @property
     def written(self) -> int:
-        return self.count("reduce_output_records" if self.reducers else "map_output_records")
+        return self.counters["reduce_output_records" if self.reducers else "map_output_records"]
 
     @property
-    def pairs(self) -> list[Pair]:
+    def pairs(self) -> list[ShownPair]:
         return [pair for mapper in self.mappers for pair in mapper.pairs]
 
     @property
-    def sent(self) -> list[Pair]:
+    def sent(self) -> list[ShownPair]:
         return [pair for mapper in self.mappers for pair in mapper.sent]
 
     @property
@@ -100,10 +100,10 @@ class Cast:
         pairs = sorted(self.pairs + self.sent, key=lambda pair: pair.rank)
         return list(dict.fromkeys(pair.group for pair in pairs))
 
-    def flow(self, mapper: Mapper, reducer: Reducer) -> int:
-        return sum(self.about["matrix"][m][r] for m in mapper.tasks for r in reducer.tasks)
+    def flow(self, mapper: MapLane, reducer: ReduceLane) -> int:
+        return sum(self.matrix[m][r] for m in mapper.tasks for r in reducer.tasks)
 
-    def arrivals(self, reducer: Reducer) -> list[Pair]:
+    def arrivals(self, reducer: ReduceLane) -> list[ShownPair]:
         return [pair for pair in self.sent if pair.group in reducer.groups]
 
     def by_interest(self) -> Iterator[Group]:
@@ -116,7 +116,7 @@ class Cast:
             piles.setdefault(group.partition, []).append(group)
         return (group for turn in zip_longest(*piles.values()) for group in turn if group)
 
-    def with_records(self, most: int) -> "Cast":
+    def with_records(self, most: int) -> "Sample":
         """Just the first records of each mapper, preferring those that gave a pair."""
         mappers = []
         for mapper in self.mappers:
@@ -129,7 +129,7 @@ class Cast:
             mappers.append(replace(mapper, records=records, pairs=pairs))
         return self._with(mappers)
 
-    def with_groups(self, groups: Collection[Group], *, each: int) -> "Cast":
+    def with_groups(self, groups: Collection[Group], *, each: int) -> "Sample":
         """Just `groups`, with `each` pairs of a group at most in one mapper."""
         return self._with(
             [
@@ -138,9 +138,9 @@ class Cast:
             ]
         )
 
-    def _with(self, mappers: list[Mapper]) -> "Cast":
-        """A cast in which nothing reaches a reducer without having left one of `mappers`."""
-        if self.reducers and not self.about["combiner"]:
+    def _with(self, mappers: list[MapLane]) -> "Sample":
+        """A sample in which nothing reaches a reducer without having left one of `mappers`."""
+        if self.reducers and not self.combiner:
             mappers = [replace(mapper, sent=in_order(mapper.pairs)) for mapper in mappers]
         sent = {pair.group for mapper in mappers for pair in mapper.sent}
         reducers = [
@@ -150,7 +150,7 @@ class Cast:
         return replace(self, mappers=mappers, reducers=reducers)
 
 
-def _few(pairs: list[Pair], groups: Collection[Group], each: int) -> list[Pair]:
+def _few(pairs: list[ShownPair], groups: Collection[Group], each: int) -> list[ShownPair]:
     seen: Counter[Group] = Counter()
     few = []
     for pair in pairs:
@@ -160,34 +160,34 @@ def _few(pairs: list[Pair], groups: Collection[Group], each: int) -> list[Pair]:
     return few
 
 
-def cast_of(trace: Trace) -> Cast:
+def sample_of(trace: Trace) -> Sample:
     """Everything in the trace's sample that belongs to a task with a lane of its own."""
-    reader = _Reader(trace)
-    reducers = reader.reducers()
-    return Cast(trace.about, trace.sample["complete"], [], reducers)._with(reader.mappers())
+    reader, about = _SampleReader(trace), trace.about
+    job = about["name"], Counter(about["counters"]), about["matrix"], about["combiner"]
+    return Sample(*job, trace.sample["complete"], [], reader.reducers())._with(reader.mappers())
 
 
-class _Reader:
+class _SampleReader:
     def __init__(self, trace: Trace) -> None:
         self._about, self._sample, self._keys = trace.about, trace.sample, trace.sample["keys"]
         self._places: dict[int, tuple[Group, int]] = {}  # a key's group and rank, by its number
 
-    def reducers(self) -> list[Reducer]:
+    def reducers(self) -> list[ReduceLane]:
         loads = [sum(column) for column in zip(*self._about["matrix"], strict=True)]
         busiest_first = sorted(range(self._about["reduces"]), key=lambda r: -loads[r])
         own, rest = _share_lanes(busiest_first, MOST_REDUCERS)
         told = {task["task"]: task["groups"] for task in self._sample["reduces"]}
-        lanes = [Reducer([r], self._counts("reduce", [r])) for r in own]
+        lanes = [ReduceLane([r], self._counts("reduce", [r])) for r in own]
         for r, lane in zip(own, lanes, strict=True):
             calls = told[f"reduce-{r}"]
             lane.groups = [self._group(c, r) for c in calls if c["key"] is not None or c["emitted"]]
-        return lanes + ([Reducer(rest, self._counts("reduce", rest))] if rest else [])
+        return lanes + ([ReduceLane(rest, self._counts("reduce", rest))] if rest else [])
 
-    def mappers(self) -> list[Mapper]:
+    def mappers(self) -> list[MapLane]:
         own, rest = _share_lanes(list(range(self._about["maps"])), MOST_MAPPERS)
         self._place_keys_that_reach_no_reducer()
         lanes = [self._mapper(m, self._sample["maps"][m]) for m in own]
-        return lanes + ([Mapper(rest, self._counts("map", rest))] if rest else [])
+        return lanes + ([MapLane(rest, self._counts("map", rest))] if rest else [])
 
     def _counts(self, kind: str, tasks: list[int]) -> Counter[str]:
         counts: Counter[str] = Counter()
@@ -214,12 +214,12 @@ class _Reader:
                 group = Group(key["text"], key["partition"], key["reason"])
                 self._places.setdefault(number, (group, len(self._places)))
 
-    def _mapper(self, m: int, told: dict[str, Any]) -> Mapper:
-        mapper = Mapper([m], self._counts("map", [m]), self._about["splits"][m]["label"])
+    def _mapper(self, m: int, told: dict[str, Any]) -> MapLane:
+        mapper = MapLane([m], self._counts("map", [m]), self._about["splits"][m]["label"])
         keyed = [call for call in told["records"] if call["key"]]
         for call in told["records"]:
             emitted = [(self._keys[number]["text"], value) for number, value in call["emitted"]]
-            record = Record(call["key"], call["value"] or "", emitted)
+            record = ShownRecord(call["key"], call["value"] or "", emitted)
             record.cut_short = not self._sample["complete"] and (
                 not record.key or call is keyed[-1]
             )
@@ -237,14 +237,14 @@ class _Reader:
         mapper.sent = in_order(mapper.sent)
         return mapper
 
-    def _pairs(self, number: int, values: list[str], **more: Any) -> list[Pair]:
+    def _pairs(self, number: int, values: list[str], **more: Any) -> list[ShownPair]:
         if number not in self._places:
             return []
         key = self._keys[number]["text"]
-        return [Pair(key, value, *self._places[number], **more) for value in values]
+        return [ShownPair(key, value, *self._places[number], **more) for value in values]
 
 
-def in_order(pairs: list[Pair]) -> list[Pair]:
+def in_order(pairs: list[ShownPair]) -> list[ShownPair]:
     """By partition and then by key. Pairs with the same key stay in the order that they came."""
     return sorted(pairs, key=lambda pair: (pair.group.partition or 0, pair.rank))
 
