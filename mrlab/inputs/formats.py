@@ -100,12 +100,15 @@ class Text:
                 yield (name, line), text
 
     def undecodable(self, name: str, line: int, raw: bytes) -> InputError:
-        utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if raw.startswith(b"PK\3\4"):
+            return InputError(f"{name} is an Excel, Word or zip file. Save it as CSV or text.")
+        likely = "utf-16-be" if raw[:1] == b"\0" else "utf-16-le" if b"\0" in raw else "cp1252"
+        if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            likely = "utf-16"
         return InputError(
             f"{name}, {self.unit} {line} is not {self.encoding} text: {short(raw)}. Pass the "
-            "encoding that the file was saved in, such as "
-            f"encoding={'utf-16' if utf16 else 'cp1252'!r}, to read_text, read_csv or read_jsonl; "
-            "or save the file again as UTF-8."
+            f"encoding that the file was saved in, such as encoding={likely!r}, to read_text, "
+            "read_csv or read_jsonl; or save the file again as UTF-8."
         )
 
     def too_long(self, name: str, line: int) -> InputError:

@@ -1,7 +1,7 @@
 """One row of a table: its column names, and its cells' types."""
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mrlab.display import short
@@ -103,7 +103,7 @@ def checked_types(types: object) -> tuple[tuple[str, Converter], ...]:
     return tuple((column_name(column), kind) for column, kind in types.items())
 
 
-def convert(cells: list[str] | tuple[str, ...], kind: Converter) -> list[Any]:
+def convert(cells: Sequence[str], kind: Converter) -> list[Any]:
     """A column's cells as values of one type. An empty cell is None."""
     if kind is str:
         return list(cells)

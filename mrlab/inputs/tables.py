@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count, repeat
 from typing import Any, ClassVar
@@ -40,7 +40,8 @@ class Csv(Text):
             ready, used = told.begin(file, line + 1, data[hint.end() :])
             return ready, hint.end() + used
         text = data.decode(self.codec, "replace").replace("\r\n", "\n").replace("\r", "\n")
-        tabbed = file.extension == ".tsv" and "\t" in text.lstrip().partition("\n")[0]
+        marks = set(DELIMITERS).intersection(text.lstrip().partition("\n")[0])
+        tabbed = file.extension == ".tsv" and ("\t" in marks or not marks)
         known = self.dialect.delimiter or ("\t" if tabbed else "")
         top = Top(file.name, line, text, [known] if known else DELIMITERS, self.dialect.quoting)
         if top.is_empty():
@@ -123,7 +124,9 @@ class Csv(Text):
     def _typed(self, rows: list[list[str]]) -> Any:
         if not self.types:
             return rows
-        table: dict[str, Any] = dict(zip(self.columns, zip(*rows, strict=True), strict=True))
+        table: dict[str, Sequence[Any]] = dict(
+            zip(self.columns, zip(*rows, strict=True), strict=True)
+        )
         table |= {column: convert(table[column], kind) for column, kind in self.types}
         return zip(*table.values(), strict=True)
 

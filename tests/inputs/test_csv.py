@@ -6,6 +6,7 @@ import io
 import operator
 import pickle
 import re
+import zipfile
 from unittest import mock
 
 import pytest
@@ -366,3 +367,24 @@ def test_a_table_with_no_quoting_is_read_whole_or_refused(
 def test_a_row_does_what_a_dict_does_whatever_the_spelling(table, change):
     row = values(table(CLEAN))[0]
     assert change(row.copy(), "City") == change(dict(row), "city")
+
+
+@pytest.mark.parametrize("cells", [["Paris, Texas", "Leeds, UK"], ["a;b", "c;d"], ["x|y", "z"]])
+def test_a_tsv_file_of_one_column_is_not_cut_at_other_marks(tmp_path, cells):
+    path = save(tmp_path / "t.tsv", "\n".join(["place", *cells]))
+    assert values(read_csv(path)) == [{"place": cell} for cell in cells]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_with_no_mark_is_told_an_encoding_that_works(table, encoding):
+    with pytest.raises(InputError, match=f"encoding='{encoding}'"):
+        values(table(CLEAN.encode(encoding)))
+    assert values(table(CLEAN.encode(encoding), encoding=encoding)) == ROWS
+
+
+def test_a_workbook_that_was_only_renamed_is_told_to_be_saved_as_csv(table):
+    workbook = io.BytesIO()
+    with zipfile.ZipFile(workbook, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo("xl/workbook.xml"), "<workbook/>")
+    with pytest.raises(InputError, match=r"t\.csv is an Excel.*Save it as CSV"):
+        values(table(workbook.getvalue()))
