@@ -306,7 +306,7 @@ class Chunkserver(Node):
         report = m.ChunkReport(self.disk.report(), busy)
         self.tell("master", report, news or "sends its heartbeat", routine=not news)
 
-    def on_orders(self, orders: m.Orders, packet: Packet) -> None:
+    def on_orders(self, orders: m.HeartbeatReply, packet: Packet) -> None:
         """The master's answer to a heartbeat. If it is lost, the next heartbeat brings it again."""
         for renewed in orders.renewed:
             lease = self.lease_on(renewed.handle)

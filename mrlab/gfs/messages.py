@@ -132,7 +132,7 @@ class Garbage(NamedTuple):
     why: str
 
 
-class Orders(Message):
+class HeartbeatReply(Message, label="orders"):
     renewed: tuple[Grant, ...]
     garbage: dict[int, Garbage]
 

@@ -1,4 +1,4 @@
-"""How a CSV file parts its cells and its rows. The `csv` module does the parsing."""
+"""How a CSV file separates its cells and its rows. The `csv` module does the parsing."""
 
 import csv
 import io

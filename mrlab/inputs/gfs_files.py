@@ -4,14 +4,14 @@ The file system is simulated in this process, so the bytes are read here and tra
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.errors import InputError, MrlabError
-from mrlab.gfs import Client, File, framing
+from mrlab.gfs import Chunk, Client, File, framing
 from mrlab.inputs.gfs_split import GfsSplit
 from mrlab.inputs.memory import MemorySource, MemorySplit
 from mrlab.inputs.source import Source, Split, split_count
@@ -57,7 +57,7 @@ class GfsSource(Source):
     def fingerprint(self) -> str:
         return MemorySource(list(self)).fingerprint()
 
-    def _split(self, share: list[_Record], chunks: dict[str, Any]) -> Split:
+    def _split(self, share: list[_Record], chunks: Mapping[str, list[Chunk]]) -> Split:
         [whole] = MemorySource([record.pair for record in share]).split(1)
         assert isinstance(whole, MemorySplit)
         if not share:

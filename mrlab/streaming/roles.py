@@ -119,7 +119,7 @@ class Reducer:
 
     def _hint(self, had_input: bool) -> str:
         if not had_input:
-            return "No key came to this reducer. It has to cope with an empty input."
+            return "No key came to this reducer. It must work with an empty input too."
         return _bare_keys_hint(self._bare, self._separator)
 
 

@@ -11,7 +11,7 @@ import os
 import re
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -29,7 +29,7 @@ from mrlab.streaming.properties import Properties
 SLOP = 1.1  # the last split may be a tenth larger than the rest, so that none is tiny
 MOST_SPLITS = 100_000
 _SAMPLE_LINES = 1000
-_DECOMPRESS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open}
+_DECOMPRESS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
 
 
 @dataclass(frozen=True)

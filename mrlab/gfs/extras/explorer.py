@@ -128,7 +128,7 @@ class _Trial:
     reader: Reader | None
 
     def outcome(self, faults: list[Fault], seed: int) -> tuple[str, FileSystem]:
-        """What this schedule shows of the thing that is sought, or nothing; and its history."""
+        """What this schedule shows of what is looked for, or nothing; and its history."""
         fs, all_written = _play(faults, seed, self.without, self.writer, self.anomaly)
         if self.anomaly:
             texts = [seen.text for seen in fs.anomalies() if seen.name == self.anomaly]
@@ -183,7 +183,7 @@ def random_faults(seed: int, horizon: int) -> list[Fault]:
 
     faults = [one() for _ in range(chance.randint(1, 6))]
     after = chance.randrange(horizon // 2)
-    # Independent faults seldom line up, so some schedules also get a bad day.
+    # Independent faults rarely line up, so some schedules also get a bad day.
     match chance.randrange(8):
         case 0:  # one server is away for a while, and then the power fails
             faults.append(Fault("crash", "secondary", after=after, seconds=120))

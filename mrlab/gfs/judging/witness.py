@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 
 from mrlab.gfs import messages as m
 from mrlab.gfs.disk import ChunkDisk, Original
-from mrlab.gfs.master.metadata import LogRecord, Metadata, OperationLog, deleted_at
+from mrlab.gfs.master.metadata import LogRecord, Metadata, deleted_at
 from mrlab.gfs.master.state import MasterState
 from mrlab.gfs.replica import Data, Mutation, Replica
 from mrlab.gfs.settings import CLONES_PER_SERVER, KEEP_DELETED, most_clones
@@ -19,7 +19,7 @@ from mrlab.network.messages import Done, Message, Packet
 class Witness:
     def __init__(self, master: MasterState) -> None:
         self.master, self.clock = master, master.clock
-        master.log = WatchedLog(self)
+        master.log.on_append = self.logged
         master.network.on_sent, master.network.on_received = self.sent, self.received
         self.found: dict[tuple[int, str], float] = {}  # (invariant, what was wrong) -> when
         self.disks: dict[str, WatchedDisk] = {}
@@ -114,7 +114,7 @@ class Witness:
         if isinstance(message, m.ChunkReport) and not asked:  # how the master comes to list one
             for handle in self.master.locations.held(packet.sender):
                 self.listing(packet.sender, handle)
-        elif isinstance(message, m.Orders):
+        elif isinstance(message, m.HeartbeatReply):
             for renewed in message.renewed:
                 lease = self.live_leases(renewed.handle).get(packet.receiver)
                 if lease and lease.version == renewed.version and lease.expires < renewed.expires:
@@ -222,16 +222,6 @@ class Witness:
                     self.accuse(12, f"{record['path']} was dropped before its time")
         metadata.apply(record)
         self.last_logged = self.clock.time
-
-
-class WatchedLog(OperationLog):
-    def __init__(self, witness: Witness) -> None:
-        super().__init__()
-        self.witness = witness
-
-    def append(self, record: LogRecord) -> None:
-        self.witness.logged(record)
-        super().append(record)
 
 
 class WatchedDisk(ChunkDisk):

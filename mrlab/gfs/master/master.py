@@ -153,7 +153,7 @@ class Master(MasterState):
             parts = [f"extends {plural(len(renewed), 'lease')}"] if renewed else []
             parts += [f"names {plural(len(garbage), 'replica')} to erase"] if garbage else []
             says = f"answers {server}'s heartbeat: it {' and '.join(parts)}"
-            self.tell(server, m.Orders(tuple(renewed), garbage), says)
+            self.tell(server, m.HeartbeatReply(tuple(renewed), garbage), says)
 
     def reconcile(self, server: str, handle: int, version: int, corrupt: bool) -> None:
         """Bring the master's list in line with what a chunkserver says it has."""

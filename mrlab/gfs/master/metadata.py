@@ -4,6 +4,7 @@ Metadata changes only by `apply`, one log record at a time, so replaying the log
 Where the replicas are is not here: each chunkserver is the authority on its own disk.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
@@ -14,7 +15,7 @@ HIDDEN = ".deleted@"  # a deleted file's name goes on with this, and then the ti
 
 
 class LogRecord(TypedDict, total=False):
-    """One change, as a saved trace keeps it. `Metadata._create` takes the fields of a "create"."""
+    """One change, as a saved trace keeps it. `Metadata.apply` shows which fields each has."""
 
     change: str
     request: int  # the number of the client's request, if one led to it
@@ -95,38 +96,38 @@ class Metadata:
     # Changes
 
     def apply(self, record: LogRecord) -> None:
+        files, chunks = self.files, self.chunks
+        path, handle = record.get("path", ""), record.get("handle", 0)
         if "request" in record:
             self.served.add(record["request"])
-        fields = {name: x for name, x in record.items() if name not in ("change", "request")}
-        getattr(self, f"_{record['change']}")(**fields)
+        match record["change"]:
+            case "create":
+                files[path] = FileEntry(record["goal"])
+            case "rename":
+                files |= {new: files.pop(old) for old, new in record["names"].items()}
+            case "snapshot":
+                for old, new in record["names"].items():
+                    files[new] = files[old]
+                    self._add_references(files[new].handles, 1)
+            case "drop_file":
+                self._add_references(files.pop(path).handles, -1)
+            case "drop_chunk":
+                del chunks[handle]
+            case "reserve_handle":
+                self.last_handle = handle
+            case "add_chunk":
+                files[path] = replace(files[path], handles=(*files[path].handles, handle))
+                chunks[handle], self.last_handle = ChunkEntry(files[path].goal), handle
+            case "replace_chunk":
+                self._replace_chunk(path, record["old"], record["new"])
+            case "reserve_version":
+                chunks[handle].reserved = record["version"]
+            case "set_version":
+                chunks[handle].version = record["version"]
 
-    def _create(self, path: str, goal: int) -> None:
-        self.files[path] = FileEntry(goal)
-
-    def _rename(self, names: dict[str, str]) -> None:
-        self.files |= {new: self.files.pop(old) for old, new in names.items()}
-
-    def _snapshot(self, names: dict[str, str]) -> None:
-        for old, new in names.items():
-            self.files[new] = self.files[old]
-            for handle in self.files[new].handles:
-                self.chunks[handle].references += 1
-
-    def _drop_file(self, path: str) -> None:
-        for handle in self.files.pop(path).handles:
-            self.chunks[handle].references -= 1
-
-    def _drop_chunk(self, handle: int) -> None:
-        del self.chunks[handle]
-
-    def _reserve_handle(self, handle: int) -> None:
-        self.last_handle = handle
-
-    def _add_chunk(self, path: str, handle: int) -> None:
-        file = self.files[path]
-        self.files[path] = FileEntry(file.goal, (*file.handles, handle))
-        self.chunks[handle] = ChunkEntry(file.goal)
-        self.last_handle = handle
+    def _add_references(self, handles: tuple[int, ...], more: int) -> None:
+        for handle in handles:
+            self.chunks[handle].references += more
 
     def _replace_chunk(self, path: str, old: int, new: int) -> None:
         file = self.files[path]
@@ -134,12 +135,6 @@ class Metadata:
         self.chunks[old].references -= 1
         version = min(self.chunks[old].version, 1)  # a hole stays a hole
         self.chunks[new] = ChunkEntry(file.goal, version=version, reserved=version)
-
-    def _reserve_version(self, handle: int, version: int) -> None:
-        self.chunks[handle].reserved = version
-
-    def _set_version(self, handle: int, version: int) -> None:
-        self.chunks[handle].version = version
 
 
 @dataclass
@@ -155,8 +150,10 @@ class OperationLog:
     def __init__(self) -> None:
         self.records: list[LogRecord] = []
         self.checkpoints = [LogCheckpoint(0, Metadata(), complete=True)]
+        self.on_append: Callable[[LogRecord], None] = lambda _: None  # for a judge
 
     def append(self, record: LogRecord) -> None:
+        self.on_append(record)
         self.records.append(record)
 
     def newest_checkpoint(self) -> LogCheckpoint:

@@ -10,13 +10,13 @@ from mrlab.gfs.client import ClientLibrary
 from mrlab.gfs.replica import Blank, Data
 from mrlab.gfs.settings import MOST_CHUNKS
 from mrlab.gfs.system.checks import checked_data, checked_path, one_of
-from mrlab.gfs.system.world import ClientCall, LibraryCall, World
+from mrlab.gfs.system.world import ClientCall, GfsWorld, LibraryCall
 
 
 class Operation:
     """A call made with `wait=False`. It moves on only while simulated time passes."""
 
-    def __init__(self, world: World, call: ClientCall) -> None:
+    def __init__(self, world: GfsWorld, call: ClientCall) -> None:
         self._world, self._call = world, call
 
     @property
@@ -63,7 +63,7 @@ class Client:
     at once, so that calls can overlap, or be stepped through.
     """
 
-    def __init__(self, world: World, name: str) -> None:
+    def __init__(self, world: GfsWorld, name: str) -> None:
         self._world, self._name = world, name
 
     @property
@@ -131,7 +131,7 @@ class Client:
 
     def reopen(self, path: str) -> None:
         """Forget the cached locations of a file, so that the next call asks the master."""
-        self._world.do(partial(World.reopen, client=self._name, path=checked_path(path)))
+        self._world.do(partial(GfsWorld.reopen, client=self._name, path=checked_path(path)))
 
     def delete(self, path: str, *, wait: bool = True) -> Any:
         """Hide a file or a directory for three days. Deleting a hidden name is final."""

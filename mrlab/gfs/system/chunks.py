@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from mrlab.display import Table, short
-from mrlab.gfs.system.world import World
+from mrlab.gfs.system.world import GfsWorld
 
 
 class Chunk(NamedTuple):
@@ -33,7 +33,7 @@ class Chunk(NamedTuple):
         return "\n  ".join(lines + [f"{name}: stale" for name in self.stale])
 
 
-def look_at(world: World, handle: int) -> Chunk:
+def look_at(world: GfsWorld, handle: int) -> Chunk:
     seen, network = world.witness, world.network
     replicas: dict[str, Any] = {
         name: replica.read(0, replica.length)

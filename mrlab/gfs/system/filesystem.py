@@ -15,7 +15,7 @@ from mrlab.gfs.system.checks import checked_path, checked_safeguards, checked_se
 from mrlab.gfs.system.chunks import Chunk, look_at
 from mrlab.gfs.system.faults import ROLES, Fault
 from mrlab.gfs.system.rows import Rows
-from mrlab.gfs.system.world import NodeClasses, World
+from mrlab.gfs.system.world import GfsWorld, NodeClasses
 from mrlab.network.node import Refused
 from mrlab.trace import Event, Trace
 
@@ -77,9 +77,9 @@ class FileSystem:
             shadows,
             self._sizes_only,
         )
-        self._adopt(World(settings, self._classes), {})
+        self._adopt(GfsWorld(settings, self._classes), {})
 
-    def _adopt(self, world: World, story: dict[str, str]) -> None:
+    def _adopt(self, world: GfsWorld, story: dict[str, str]) -> None:
         self._world, self._story = world, story
         self._overview, self._seen = Overview(world.settings.chunk_size), 0
 
@@ -104,7 +104,9 @@ class FileSystem:
         if name == following:
             rack = "office" if rack is None else one_of("a rack", rack, self.racks)
             retries = whole_number("retries", retries, least=0)
-            world.do(partial(World.add_client, name=name, rack=rack, retries=retries, chain=chain))
+            world.do(
+                partial(GfsWorld.add_client, name=name, rack=rack, retries=retries, chain=chain)
+            )
         elif (rack, retries, chain) != (None, RETRIES, True):
             raise MrlabError(
                 f"{name} already exists, and keeps its options. For a new one, give no name."
@@ -146,14 +148,14 @@ class FileSystem:
 
     def crash(self, node: str) -> None:
         """Stop the master, a shadow, a chunkserver or a rack. Disks are kept."""
-        self._world.do(partial(World.crash, name=self._server(node)))
+        self._world.do(partial(GfsWorld.crash, name=self._server(node)))
 
     def restart(self, node: str) -> None:
         """Start a node or a rack again, crashing it first if all of it is running."""
         node = self._server(node)
         if all(is_up(self, name) for name in self._world.network.links.members(node)):
             self.crash(node)
-        self._world.do(lambda world: world.restart(node))
+        self._world.do(partial(GfsWorld.restart, name=node))
 
     def isolate(self, node: str, *, only_from: str | None = None) -> None:
         """Cut a node or a rack off from all the rest, or from one other. It keeps running."""
@@ -162,7 +164,7 @@ class FileSystem:
 
     def heal(self) -> None:
         """End every isolation, and cancel the faults that have not happened yet."""
-        self._world.do(World.heal)
+        self._world.do(GfsWorld.heal)
 
     def drop(
         self,
@@ -221,7 +223,7 @@ class FileSystem:
                 (self._node if fault.action == "isolate" else self._server)(fault.target)
             if fault.only_from is not None:
                 self._node(fault.only_from)
-        self._world.do(partial(World.plan, faults=faults))
+        self._world.do(partial(GfsWorld.plan, faults=faults))
 
     def _node(self, name: object) -> str:
         if name is None:

@@ -1,6 +1,6 @@
 """The machines of one file system, the passing of time, and the journal that makes it repeatable.
 
-Everything from outside enters through `World.do`, and is written down with the moment at which
+Everything from outside enters through `GfsWorld.do`, and is written down with the moment at which
 it came. The rest follows from the seed. So a fork is a new world that is told the same things.
 """
 
@@ -41,7 +41,7 @@ class NodeClasses(NamedTuple):
 
 class JournalEntry(NamedTuple):
     moment: int
-    action: Callable[["World"], object]
+    action: Callable[["GfsWorld"], object]
 
 
 @dataclass
@@ -58,7 +58,7 @@ class ClientCall:
     gave_up: MrlabError | None = None  # what the caller was told, if faults were to blame
 
 
-class World:
+class GfsWorld:
     def __init__(self, settings: GfsSettings, classes: NodeClasses) -> None:
         self.settings, self.classes = settings, classes
         self.network = Network(settings.seed, m.describe)
@@ -81,15 +81,15 @@ class World:
 
     # The journal
 
-    def do(self, action: Callable[["World"], T]) -> T:
+    def do(self, action: Callable[["GfsWorld"], T]) -> T:
         self.journal.append(JournalEntry(self.moments, action))
         result = action(self)
         self.finish_moment()
         return result
 
-    def fork(self, steps: float, events: float) -> "World":
+    def fork(self, steps: float, events: float) -> "GfsWorld":
         """This world again, stopped as soon as it has had so many steps, or so many events."""
-        twin = World(self.settings, self.classes)
+        twin = GfsWorld(self.settings, self.classes)
 
         def early() -> bool:
             return twin.clock.steps < steps and len(twin.clock.events) < events
@@ -133,7 +133,7 @@ class World:
         stretch = 2 * SCAN_EVERY
         while seconds > 0:
             events_before = len(self.clock.events)
-            alarm = self.do(partial(World.alarm, seconds=min(seconds, stretch)))
+            alarm = self.do(partial(GfsWorld.alarm, seconds=min(seconds, stretch)))
             while not alarm.processed:
                 self.next_moment()
             seconds -= stretch
@@ -141,7 +141,7 @@ class World:
                 expiries = self.master.expiries().values() if self.master.up else ()
                 jump = min(seconds, min(expiries, default=math.inf) - self.clock.time)
                 if jump > 0:
-                    self.do(partial(World.skip, seconds=jump))
+                    self.do(partial(GfsWorld.skip, seconds=jump))
                     seconds -= jump
 
     def run(self, *, steps: float = math.inf) -> None:

@@ -1,6 +1,6 @@
 """What the buttons under the GFS picture do. Each is a call that a student could have typed."""
 
-from typing import Any
+from typing import TypedDict
 
 from mrlab.errors import MrlabError
 from mrlab.gfs import FileSystem
@@ -10,7 +10,18 @@ from mrlab.gfs.system.filesystem import finish_calls, overview_of, will_lose_or_
 NEW_CLIENT = "a new client"
 
 
-def choices(fs: FileSystem) -> dict[str, Any]:
+class ButtonPress(TypedDict):
+    """What static/gfs.js sends: the button, and the state of the other controls."""
+
+    action: str
+    moment: int
+    client: str
+    server: str
+    data: str
+    offset: int
+
+
+def choices(fs: FileSystem) -> dict[str, object]:
     nodes = fs.trace.about["nodes"]
     return {
         "clients": [*(name for name in nodes if name.startswith("client")), NEW_CLIENT],
@@ -19,7 +30,7 @@ def choices(fs: FileSystem) -> dict[str, Any]:
     }
 
 
-def act(fs: FileSystem, path: str | None, request: dict[str, Any]) -> str:
+def act(fs: FileSystem, path: str | None, request: ButtonPress) -> str:
     """Do as asked, and let the calls under way end. Returns what the picture will not show."""
     action = request["action"]
     notes = ["A fault that was set earlier is still due. Heal cancels it."] * will_lose_or_delay(fs)
@@ -44,7 +55,7 @@ def act(fs: FileSystem, path: str | None, request: dict[str, Any]) -> str:
     return " ".join(notes)
 
 
-def _call(fs: FileSystem, path: str, request: dict[str, Any]) -> None:
+def _call(fs: FileSystem, path: str, request: ButtonPress) -> None:
     # After a rewind, the chosen client may be one that has yet to start.
     name = request["client"]
     client = fs.client(name if name in fs.trace.about["nodes"] else None)

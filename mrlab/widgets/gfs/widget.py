@@ -82,18 +82,19 @@ class Gfs(Playable):
         self._chart = Chart(trace, self._moments)
         self._replicas = Replicas(trace.about["chunk_size"], self._moments)
 
-    def _receive(self, message: dict[str, Any]) -> None:
-        if message["action"] == "undo":
+    def _receive(self, message: Any) -> None:
+        press: actions.ButtonPress = message
+        if press["action"] == "undo":
             if self._undone:
                 self._fs, moment = self._undone.pop()
                 self._look_at(self._fs.trace)
                 self._publish(self._place_of(moment), notice="Back to the history before that.")
             return
-        moment = self._moments[min(message["moment"], len(self._moments) - 1)]
+        moment = self._moments[min(press["moment"], len(self._moments) - 1)]
         rewound = moment is not self._moments[-1]
         fs = fork_until(self.fs, events=moment.seen) if rewound else self.fs.fork()
         try:
-            notice = actions.act(fs, moment.path or self._path, message)
+            notice = actions.act(fs, moment.path or self._path, press)
         except MrlabError as error:
             self._publish(self._place_of(moment), notice=str(error), refused=True)
             return
