@@ -1,5 +1,6 @@
 """Pictures to play with in a notebook. Each is drawn from the trace of a real run."""
 
+import re
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,19 +13,12 @@ if TYPE_CHECKING:
 
 __all__ = ["Census", "ControlRoom", "Gfs", "Predict", "Shuffle"]
 
-_PACKAGES = {
-    "Census": "census",
-    "ControlRoom": "control_room",
-    "Gfs": "gfs",
-    "Predict": "predict",
-    "Shuffle": "shuffle",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _PACKAGES:
+    if name not in __all__:
         raise AttributeError(f"mrlab.widgets has no {name!r}. It has {', '.join(__all__)}.")
-    return getattr(import_module(f"{__name__}.{_PACKAGES[name]}.widget"), name)
+    package = re.sub(r"\B(?=[A-Z])", "_", name).lower()  # ControlRoom is in control_room
+    return getattr(import_module(f"{__name__}.{package}.widget"), name)
 
 
 def __dir__() -> list[str]:

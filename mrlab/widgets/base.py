@@ -4,7 +4,7 @@ To add a view called `thing`:
 
 1. Subclass `View` (or `Playable`, which adds `save_html`) with `_script = "thing"`. Give it
    `_summary()`, one line that is the same on every run, and `_still()`, made with mrlab.drawing.
-2. Put all that the picture needs into `self._scene`, as a TypedDict. Assign a new one to redraw.
+2. Put all that the picture needs into `self._scene`, as plain JSON. Assign a new one to redraw.
 3. Write static/thing.js, and static/thing.css if mrlab.css is not enough:
 
        import { svg, label } from "./draw.js";
@@ -25,6 +25,7 @@ To add a view called `thing`:
 """
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NotRequired, TypedDict
 
@@ -50,7 +51,7 @@ class View(anywidget.AnyWidget):
     """A widget that static/`_script`.js draws from `_scene`."""
 
     _script: ClassVar[str]
-    _scene: Any = traitlets.Dict().tag(sync=True)  # each view has a TypedDict for it
+    _scene: Any = traitlets.Dict().tag(sync=True)  # each view has a class that lists its fields
 
     def __init_subclass__(cls, **options: Any) -> None:
         if "_script" in vars(cls):
@@ -72,6 +73,10 @@ class View(anywidget.AnyWidget):
 
     def _receive(self, message: dict[str, Any]) -> None:
         """Act on what the script sent with `model.send`."""
+
+    def _answer_with(self, scene: Mapping[str, object]) -> None:
+        """Each answer has a new edition, so the page hears it even if nothing else has changed."""
+        self._scene = {**scene, "edition": self._scene.get("edition", 0) + 1}
 
     def __repr__(self) -> str:
         return f"<{self._summary()}>"

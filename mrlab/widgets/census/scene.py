@@ -1,13 +1,13 @@
 """What static/census.js is given to draw."""
 
 from dataclasses import asdict
-from typing import NotRequired, TypedDict
+from typing import TypedDict
 
 from mrlab.widgets.census import captions
 from mrlab.widgets.census.captions import Told
 from mrlab.widgets.census.office import Office
 from mrlab.widgets.control_room.story import JobStory
-from mrlab.widgets.control_room.tables import Tables, tables
+from mrlab.widgets.control_room.tables import FloorScene
 
 CITIES_SHOWN = 8
 TRIES_SHOWN = 4
@@ -32,33 +32,19 @@ class CensusStep(TypedDict):
     inDrawers: list[int]  # the people of each city on show whose slips are written
 
 
-class CensusScene(Tables):
-    steps: list[CensusStep]
-    cities: list[CityTotal]
-    moreCities: int
-    loads: list[int]
-    setAside: int
-    smallestStack: int
-    tries: list[CensusTry]
-    edition: int  # new in every scene, so that even a repeated request is answered
-    refusal: NotRequired[str]
-
-
-def scene(office: Office, earlier: list[CensusTry], edition: int) -> CensusScene:
-    story = JobStory(office.trace, marks=captions.desk_times(office), brief=True)
-    cities = list(office.totals)[:CITIES_SHOWN]
-    latest = CensusTry(settings=asdict(office.settings), seconds=office.trace.duration)
-    return CensusScene(
-        **tables(story),
-        steps=_steps(office, story, cities),
-        cities=[CityTotal(city=c, desk=office.desk_for(c), total=office.totals[c]) for c in cities],
-        moreCities=len(office.totals) - len(cities),
-        loads=office.loads,
-        setAside=office.set_aside,
-        smallestStack=office.settings.smallest_stack,
-        tries=[*earlier[-TRIES_SHOWN:], latest],
-        edition=edition,
-    )
+class CensusScene(FloorScene):
+    def __init__(self, office: Office, earlier: list[CensusTry]) -> None:
+        story = JobStory(office.trace, marks=captions.desk_times(office), brief=True)
+        super().__init__(story)
+        cities, totals = list(office.totals)[:CITIES_SHOWN], office.totals
+        self.steps = _steps(office, story, cities)
+        self.cities = [CityTotal(city=c, desk=office.desk_for(c), total=totals[c]) for c in cities]
+        self.moreCities = len(totals) - len(cities)
+        self.loads = office.loads
+        self.setAside = office.set_aside
+        self.smallestStack = office.settings.smallest_stack
+        latest = CensusTry(settings=asdict(office.settings), seconds=office.trace.duration)
+        self.tries = [*earlier[-TRIES_SHOWN:], latest]
 
 
 def _steps(office: Office, story: JobStory, cities: list[str]) -> list[CensusStep]:

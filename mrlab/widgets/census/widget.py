@@ -1,7 +1,6 @@
 """`Census`: MapReduce as an office of clerks, with settings for a student to change."""
 
 from dataclasses import asdict, replace
-from itertools import count
 from typing import Any
 
 from mrlab.display import plural
@@ -10,7 +9,7 @@ from mrlab.trace import Trace
 from mrlab.widgets.base import Playable
 from mrlab.widgets.census import still
 from mrlab.widgets.census.office import HOUR, CensusSettings, Office, clock
-from mrlab.widgets.census.scene import scene
+from mrlab.widgets.census.scene import CensusScene
 
 
 class Census(Playable):
@@ -68,7 +67,6 @@ class Census(Playable):
         )
         office = Office(settings)
         super().__init__()
-        self._editions = count(1)
         self._show(office)
 
     @property
@@ -100,11 +98,11 @@ class Census(Playable):
         try:
             self._show(Office(replace(self._office.settings, **message["settings"])))
         except MrlabError as error:
-            self._scene = self._scene | {"edition": next(self._editions), "refusal": str(error)}
+            self._answer_with(self._scene | {"refusal": str(error)})
 
     def _show(self, office: Office) -> None:
         self._office = office
-        self._scene = scene(office, self._scene.get("tries", []), next(self._editions))
+        self._answer_with(vars(CensusScene(office, self._scene.get("tries", []))))
 
     def _summary(self) -> str:
         settings = self._office.settings

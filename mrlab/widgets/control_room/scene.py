@@ -2,7 +2,7 @@
 
 from mrlab.widgets.base import PlayerStep
 from mrlab.widgets.control_room.story import JobStory
-from mrlab.widgets.control_room.tables import Tables, tables
+from mrlab.widgets.control_room.tables import FloorScene
 
 _CHAPTERS = {
     "start": "Submitted",
@@ -17,26 +17,20 @@ class RoomStep(PlayerStep):
     span: tuple[float, float]
 
 
-class RoomScene(Tables):
-    title: str
-    steps: list[RoomStep]
-    live: str  # "running" or "paused", or "" for a replay
-    buttons: bool  # whether each worker has them
-    notice: str
+class RoomScene(FloorScene):
+    """`live` is "running" or "paused", or "" for a replay."""
 
-
-def scene(story: JobStory, name: str, *, live: str, buttons: bool, notice: str) -> RoomScene:
-    chapters = {} if live else story.chapters(_CHAPTERS)
-    steps = [
-        RoomStep(
-            caption=story.caption(step),
-            seconds=story.seconds(step),
-            span=story.span(step),
-            chapter=chapters.get(n),
-        )
-        for n, step in enumerate(story.steps)
-    ]
-    title = f"Control room: {name}"
-    return RoomScene(
-        **tables(story), title=title, steps=steps, live=live, buttons=buttons, notice=notice
-    )
+    def __init__(self, story: JobStory, name: str, *, live: str, buttons: bool, notice: str):
+        super().__init__(story)
+        chapters = {} if live else story.chapters(_CHAPTERS)
+        self.title = f"Control room: {name}"
+        self.live, self.buttons, self.notice = live, buttons, notice
+        self.steps = [
+            RoomStep(
+                caption=story.caption(step),
+                seconds=story.seconds(step),
+                span=story.span(step),
+                chapter=chapters.get(n),
+            )
+            for n, step in enumerate(story.steps)
+        ]

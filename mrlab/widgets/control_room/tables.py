@@ -6,7 +6,7 @@ Rows travel as lists, and their columns are named once, because a census has 10,
 import statistics
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
 
 from mrlab.trace import Attempt, Event
 from mrlab.widgets.control_room.story import JobStory
@@ -25,13 +25,7 @@ When = tuple[int, float]  # a step of the story, and a time
 Pace = list[tuple[float, float]]  # times, and the progress by each. Between them a bar moves evenly
 
 
-class JobRow(TypedDict):
-    name: str
-    maps: int
-    reduces: int
-
-
-class AttemptRow(NamedTuple):
+class FloorAttempt(NamedTuple):
     task: int
     worker: int | None  # None: the task was restored from a checkpoint
     backup: bool
@@ -42,36 +36,31 @@ class AttemptRow(NamedTuple):
     lost: When | None = None  # when its output was lost
 
 
-class ConditionRow(NamedTuple):
+class Condition(NamedTuple):
     worker: int
     since: When
     condition: str
     until: float | None = None  # the time at which it wears off
 
 
-class Tables(TypedDict):
-    jobs: list[JobRow]
-    workers: list[str] | int  # just how many, if they are worker-0, worker-1 and so on
-    slow: list[int]
-    attempts: list[AttemptRow]
-    conditions: list[ConditionRow]
-    columns: dict[str, tuple[str, ...]]
-    end: float
+class FloorScene:
+    """What every floor needs. The page is sent `vars(scene)`, so fields have JavaScript's names."""
+
+    def __init__(self, story: JobStory) -> None:
+        number = {name: n for n, name in enumerate(story.workers)}
+        numbered = story.workers == [f"worker-{n}" for n in number.values()]
+        typical = statistics.median_high(story.speeds.values() or [1])
+        self.jobs = [{key: job[key] for key in ("name", "maps", "reduces")} for job in story.jobs]
+        self.workers = len(number) if numbered else story.workers
+        self.slow = [number[name] for name, speed in story.speeds.items() if speed < typical / 3]
+        self.attempts = _attempts(story, number)
+        self.conditions = list(_conditions(story, number))
+        self.columns = {"attempts": FloorAttempt._fields, "conditions": Condition._fields}
+        self.end = story.rounded(story.end)
 
 
-def tables(story: JobStory) -> Tables:
-    number = {name: n for n, name in enumerate(story.workers)}
-    numbered = story.workers == [f"worker-{n}" for n in number.values()]
-    typical = statistics.median_high(story.speeds.values() or [1])
-    return Tables(
-        jobs=[JobRow(name=j["name"], maps=j["maps"], reduces=j["reduces"]) for j in story.jobs],
-        workers=len(number) if numbered else story.workers,
-        slow=[number[name] for name, speed in story.speeds.items() if speed < typical / 3],
-        attempts=_attempts(story, number),
-        conditions=list(_conditions(story, number)),
-        columns={"attempts": AttemptRow._fields, "conditions": ConditionRow._fields},
-        end=story.rounded(story.end),
-    )
+def tables(story: JobStory) -> dict[str, object]:
+    return vars(FloorScene(story))
 
 
 def _dated(story: JobStory) -> Iterator[tuple[Event, When]]:
@@ -80,17 +69,19 @@ def _dated(story: JobStory) -> Iterator[tuple[Event, When]]:
             yield event, (n, story.rounded(event.time))
 
 
-def _attempts(story: JobStory, number: dict[str, int]) -> list[AttemptRow]:
-    rows: dict[int, AttemptRow] = {}
+def _attempts(story: JobStory, number: dict[str, int]) -> list[FloorAttempt]:
+    rows: dict[int, FloorAttempt] = {}
     committed: dict[int, int] = {}  # for each task, the key of the row that committed it
     usual = _usual_work(story)
     for event, when in _dated(story):
         if event.kind == "launched":
             a, task = story.attempt(event), story.task(event)
-            rows[id(a)] = AttemptRow(task, number[a.worker], a.backup, _pace(story, a, usual), when)
+            rows[id(a)] = FloorAttempt(
+                task, number[a.worker], a.backup, _pace(story, a, usual), when
+            )
         elif event.kind == "restored":
             key = committed[story.task(event)] = id(event)
-            rows[key] = AttemptRow(story.task(event), None, False, [(0, 1)], when, when)
+            rows[key] = FloorAttempt(story.task(event), None, False, [(0, 1)], when, when)
         elif event.kind in _ENDINGS and "attempt" in event.details:
             key = id(story.attempt(event))
             failure = "" if event.kind == "committed" else event.kind
@@ -103,17 +94,17 @@ def _attempts(story: JobStory, number: dict[str, int]) -> list[AttemptRow]:
     return list(rows.values())
 
 
-def _conditions(story: JobStory, number: dict[str, int]) -> Iterator[ConditionRow]:
-    yield from (ConditionRow(n, (0, 0), "dead") for w, n in number.items() if w not in story.speeds)
+def _conditions(story: JobStory, number: dict[str, int]) -> Iterator[Condition]:
+    yield from (Condition(n, (0, 0), "dead") for w, n in number.items() if w not in story.speeds)
     for event, when in _dated(story):
         about = event.details
         if event.kind in _CONDITIONS:
-            yield ConditionRow(number[about["worker"]], when, _CONDITIONS[event.kind])
+            yield Condition(number[about["worker"]], when, _CONDITIONS[event.kind])
         elif event.kind == "by_hand":
             until = story.rounded(about["until"]) if "until" in about else None
-            yield ConditionRow(number[about["worker"]], when, about["condition"], until)
+            yield Condition(number[about["worker"]], when, about["condition"], until)
         elif event.kind == "fault":  # in a simulation, deaths that are yet to be noticed
-            yield from (ConditionRow(number[w], when, "silent") for w in about.get("workers", []))
+            yield from (Condition(number[w], when, "silent") for w in about.get("workers", []))
 
 
 def _pace(story: JobStory, attempt: Attempt, usual: dict[str, float] | None) -> Pace:

@@ -5,11 +5,12 @@ from functools import cache
 from typing import Any
 
 from mrlab.display import clip, plural
+from mrlab.drawing.svg import Svg, tag
 from mrlab.gfs.judging.frames import ChunkFrame
 from mrlab.gfs.settings import LEASE
 from mrlab.trace import Event, Trace
 from mrlab.widgets.gfs.moments import Moment
-from mrlab.widgets.gfs.svg import LETTER, WIDTH, Svg, box, first_to_fit, tag, text
+from mrlab.widgets.gfs.shapes import LETTER, WIDTH, box, first_to_fit, text
 
 ROW = 28
 HEADS_TOP, ROWS_TOP = 36, 94

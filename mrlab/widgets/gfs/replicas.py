@@ -1,11 +1,12 @@
 """The bottom of the GFS picture: each replica's bytes, one above another, and the regions."""
 
 from mrlab.display import clip, plural
+from mrlab.drawing.svg import Svg, tag
 from mrlab.gfs.judging.frames import ReplicaFrame, SpanFrame
 from mrlab.gfs.judging.regions import Region
 from mrlab.gfs.master.metadata import HIDDEN
 from mrlab.widgets.gfs.moments import Moment
-from mrlab.widgets.gfs.svg import WIDTH, Svg, box, first_to_fit, lowered, tag, text
+from mrlab.widgets.gfs.shapes import WIDTH, box, first_to_fit, lowered, text
 
 ROW, HEADING = 35, 26
 LEFT, GAP = 118, 12

@@ -5,26 +5,50 @@ static/gfs.js stacks the pieces and moves them.
 """
 
 import re
-from typing import Any
+from typing import Any, TypedDict
 
 from mrlab.display import clip, plural, short
+from mrlab.drawing.svg import Svg
 from mrlab.errors import MrlabError, did_you_mean, whole_number
 from mrlab.gfs import FileSystem
 from mrlab.gfs.settings import LEASE
 from mrlab.gfs.system.checks import checked_path
 from mrlab.gfs.system.filesystem import fork_until
 from mrlab.trace import Event, Trace
-from mrlab.widgets.base import LARGEST_STILL, Playable
+from mrlab.widgets.base import LARGEST_STILL, Playable, PlayerStep
 from mrlab.widgets.gfs import actions
 from mrlab.widgets.gfs.chart import ROW, ROWS_TOP, Chart, steps
 from mrlab.widgets.gfs.moments import Moment, moments, paths_ever
 from mrlab.widgets.gfs.replicas import MOST_SPANS, Replicas
-from mrlab.widgets.gfs.svg import WIDTH, Svg, document, lowered
+from mrlab.widgets.gfs.shapes import WIDTH, document, lowered
 
 ROWS, ROWS_IN_STILL = 8, 13
 MOST_CHAPTERS = 8
 MOST_UNDONE = 20
 LARGEST_SCENE = 900_000  # characters
+_SIZE = {"width": WIDTH, "row": ROW, "rows": ROWS, "rowsTop": ROWS_TOP}
+
+
+class GfsStep(PlayerStep):
+    time: float
+    down: list[str]
+    row: int  # this and the next two are places in the scene's `pieces`
+    top: list[int]
+    bottom: list[int]
+
+
+class GfsScene(TypedDict):
+    lease: float
+    story: str
+    size: dict[str, int]
+    lifelines: Svg
+    pieces: list[str]
+    steps: list[GfsStep]
+    position: int
+    controls: dict[str, object] | None
+    notice: str
+    refused: bool
+    play: bool
 
 
 class Gfs(Playable):
@@ -101,23 +125,26 @@ class Gfs(Playable):
         self._undone = [*self._undone, (self.fs, moment)][-MOST_UNDONE:]
         self._fs = fs
         self._look_at(fs.trace)
-        notice += " What came after this moment is replaced; Undo brings it back." * rewound
+        notice += " What came after this moment is replaced. Undo brings it back." * rewound
         self._publish(self._place_of(moment), notice=notice.strip(), play=True)
 
     def _place_of(self, moment: Moment) -> int:
         """Where a moment stands in the present history, which may have grown from it."""
         return max(0, sum(other.order <= moment.order for other in self._moments) - 1)
 
-    def _publish(self, position: int, **news: Any) -> None:
+    def _publish(
+        self, position: int, *, notice: str = "", refused: bool = False, play: bool = False
+    ) -> None:
         pieces: dict[str, int] = {}  # most of the picture is the same from moment to moment
 
         def numbers(drawn: list[Svg]) -> list[int]:
             return [pieces.setdefault(piece, len(pieces)) for piece in drawn]
 
-        story, size = [], 0.0
+        story: list[GfsStep] = []
+        size = 0.0
         for place in reversed(range(len(self._moments))):
             moment, known = self._moments[place], len(pieces)
-            step = {
+            step: GfsStep = {
                 "caption": moment.caption,
                 "seconds": 1.1 + len(moment.caption) / 130,
                 "time": moment.cause.time,
@@ -135,19 +162,20 @@ class Gfs(Playable):
         self._moments = self._moments[left_out:]
         for place, name in _chapters(self._moments).items():
             story[place]["chapter"] = name
-        self._scene = {
-            "lease": LEASE,
-            "story": self._introduction(),
-            "size": {"width": WIDTH, "row": ROW, "rows": ROWS, "rowsTop": ROWS_TOP},
-            "bottomHeight": self._replicas.height,
-            "lifelines": self._chart.lifelines(ROWS),
-            "pieces": list(pieces),
-            "steps": story,
-            "position": max(0, position - left_out),
-            "controls": self._fs and actions.choices(self._fs) | {"undo": bool(self._undone)},
-            "edition": self._scene.get("edition", 0) + 1,  # so that even a repeat is answered
-            **news,
-        }
+        scene = GfsScene(
+            lease=LEASE,
+            story=self._introduction(),
+            size=_SIZE | {"bottomHeight": self._replicas.height},
+            lifelines=self._chart.lifelines(ROWS),
+            pieces=list(pieces),
+            steps=story,
+            position=max(0, position - left_out),
+            controls=actions.choices(self._fs) | {"undo": bool(self._undone)} if self._fs else None,
+            notice=notice,
+            refused=refused,
+            play=play,
+        )
+        self._answer_with(scene)
 
     def _introduction(self) -> str:
         about, first = self._trace.about, self._moments[0].cause.details["at"]

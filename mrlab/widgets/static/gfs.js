@@ -8,7 +8,7 @@ const SCROLLED = 0.2; // how far into a step the chart has made room for it
 
 class Picture {
   constructor(scene) {
-    const { width, row, rows, rowsTop } = scene.size;
+    const { width, row, rows, rowsTop, bottomHeight } = scene.size;
     const bottom = rowsTop + rows * row + 8;
     this.scene = scene;
     this.top = svg("g");
@@ -17,7 +17,7 @@ class Picture {
     this.highlight = svg("rect", { class: "highlight", width, height: row, rx: 5 });
     const lifelines = svg("g");
     lifelines.innerHTML = scene.lifelines;
-    const frame = { viewBox: `0 0 ${width} ${bottom + scene.bottomHeight}`, class: "gfs" };
+    const frame = { viewBox: `0 0 ${width} ${bottom + bottomHeight}`, class: "gfs" };
     const name = { role: "img", "aria-label": "Messages between machines, and each replica's bytes" };
     this.element = svg("svg", { ...frame, ...name }, this.highlight, lifelines);
     this.element.append(this.rows, this.top, this.bottom);
