@@ -223,10 +223,8 @@ class Captions:
 
     def lineage(self, group: Group) -> str:
         """One key's story, from the mappers to the output."""
-        t = self.terms
-        holders = [
-            m for m in self._sample.mappers if any(p.group is group for p in m.pairs + m.sent)
-        ]
+        t, sample = self.terms, self._sample
+        holders = [m for m in sample.mappers if any(p.group is group for p in m.pairs + m.sent)]
         names = ", ".join(self.name("mapper", mapper) for mapper in holders)
         said = f"{_key(group)} comes from {names}."
         if self.sample_note():
@@ -238,9 +236,7 @@ class Captions:
         where = t.names["reducer"].format(group.partition)
         said += f" It goes to {where}" + ("" if self.census else f" ({clip(group.reason, 60)})")
         said += f", which gets {_values(group, room=90)}"
-        if not group.emitted and any(
-            g.key is None for r in self._sample.reducers for g in r.groups
-        ):
+        if not group.emitted and any(g.key is None for r in sample.reducers for g in r.groups):
             return f"{said} and {t.emits} nothing until it has seen its last {t.key}."
         return f"{said} and {t.emits} {_outputs(group, room=90)}."
 

@@ -205,9 +205,8 @@ class Film:
         for reducer in self._sample.reducers:
             slots |= layout.pile(layout.reduce, reducer, self._sample.arrivals(reducer))
             fetched = reducer.counts["reduce_input_records"]
-            self._panels.count("fetched", layout.reduce, reducer, fetched, terms.pair).enter(
-                t + 0.9
-            )
+            count = self._panels.count("fetched", layout.reduce, reducer, fetched, terms.pair)
+            count.enter(t + 0.9)
             if len(reducer.tasks) == 1 and not reducer.groups:
                 why = _UNSAMPLED if fetched else "nothing came"
                 self._panels.remark(layout.reduce, reducer, why).enter(t + 0.9)
@@ -358,10 +357,9 @@ class Film:
             cards[pair].go(*flight, slots[pair])
 
     def _count_pairs(self, kind: str, counter: str, t: float) -> list[Sprite]:
+        column, noun = self._layout.map, self._terms.pair
         return [
-            self._panels.count(
-                kind, self._layout.map, m, m.counts[counter], self._terms.pair
-            ).enter(t)
+            self._panels.count(kind, column, m, m.counts[counter], noun).enter(t)
             for m in self._sample.mappers
         ]
 
