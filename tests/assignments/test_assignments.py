@@ -6,6 +6,7 @@ import pytest
 
 from mrlab.grading.notebooks.assignment import from_source
 from mrlab.grading.notebooks.notebook import read_notebook
+from mrlab.grading.running.runners import Runners
 from mrlab.grading.scoring.releasing import release
 from mrlab.grading.scoring.scores import failures, score_file
 from tests.assignments.handing_in import (
@@ -28,10 +29,15 @@ def assignment_of(name):
     return from_source(read_notebook(source_of(name)), source_of(name), timeout=PATIENCE)
 
 
-def graded(assignment, name, code):
-    result = score_file(assignment, json.dumps(filled_in(name, code)).encode())
-    assert result.statuses == []
-    return result
+@pytest.fixture(scope="module")
+def graded():
+    def graded(assignment, name, code):
+        result = score_file(assignment, json.dumps(filled_in(name, code)).encode(), runners)
+        assert result.statuses == []
+        return result
+
+    with Runners() as runners:  # as in `mrlab grade`, one runner serves many notebooks
+        yield graded
 
 
 def passed(result):
@@ -56,7 +62,7 @@ def test_the_students_copy_is_up_to_date(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_solution_scores_100(name):
+def test_the_solution_scores_100(graded, name):
     assignment = assignment_of(name)
     result = graded(assignment, name, solutions(name))
     assert (failures(result), result.score, assignment.max_score) == ("", 100, 100)
@@ -64,7 +70,7 @@ def test_the_solution_scores_100(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_blank_copy_scores_0_and_says_why(name):
+def test_the_blank_copy_scores_0_and_says_why(graded, name):
     result = graded(assignment_of(name), name, {})
     assert result.score == 0
     assert {m for mark in result.marks.values() for m in mark.outcome.mistakes} == {"not answered"}
@@ -78,7 +84,7 @@ def test_the_blank_copy_scores_0_and_says_why(name):
         for number, mistakes in enumerate(careless_students(name), 1)
     ],
 )
-def test_a_mistake_costs_just_its_own_points_and_is_named(name, mistakes):
+def test_a_mistake_costs_just_its_own_points_and_is_named(graded, name, mistakes):
     assignment = assignment_of(name)
     result = graded(assignment, name, solutions(name, mistakes))
     lost = {test for mistake in mistakes for test in mistake["loses"]}
@@ -89,7 +95,7 @@ def test_a_mistake_costs_just_its_own_points_and_is_named(name, mistakes):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_answers_pasted_from_the_visible_tests_earn_nothing(name):
+def test_answers_pasted_from_the_visible_tests_earn_nothing(graded, name):
     assignment, pasted = assignment_of(name), answers_to(name)["pasted"]
     code = {cell: ALWAYS + text for cell, text in pasted["cells"].items()}
     assert passed(graded(assignment.visible(), name, code)) == set(pasted["seems_to_pass"])

@@ -37,7 +37,7 @@ def heed_interrupts():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def test_an_interrupted_run_resumes_and_a_mended_test_regrades(homework, tmp_path):
+def test_an_interrupted_run_resumes_and_a_fixed_test_regrades(homework, tmp_path):
     source = write_source(tmp_path / "source")
     words = ["grade", source, tmp_path / "in", "-o", tmp_path / "out", "-j1", "--allow-network"]
     strict = "def words(line):\n    return line.lower().split(' ')"

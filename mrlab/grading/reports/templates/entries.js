@@ -1,5 +1,5 @@
 // The marks and remarks: those that the page came with, and those made in this browser.
-// marking/entries.py explains how they merge. Both files must keep to the same rules.
+// gradebook/entries.py explains how they merge. Both files must keep to the same rules.
 "use strict";
 
 const START = "start";

@@ -84,7 +84,7 @@ function toggleNames() {
 
 function showHtml(box, html) {
   for (const plot of box.querySelectorAll(".plotly[data-figure]")) Plotly.purge(plot);
-  box.innerHTML = html; // sanitised by marking/rendering.py
+  box.innerHTML = html; // sanitised by reports/rendering.py
   box.querySelectorAll(".plotly[data-figure]").forEach(async (plot) => {
     try {
       const { data, layout } = JSON.parse(plot.dataset.figure);
