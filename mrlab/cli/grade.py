@@ -7,12 +7,7 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from mrlab import machine
-from mrlab.cli.options import (
-    add_confinement_options,
-    add_limit_options,
-    confinement_from,
-    limit_options,
-)
+from mrlab.cli.options import add_limit_options, limit_options
 from mrlab.display import Table, plural
 from mrlab.errors import InputError, whole_number
 from mrlab.grading.gradebook.batch import Batch
@@ -22,7 +17,7 @@ from mrlab.grading.notebooks.limits import Limits
 from mrlab.grading.notebooks.notebook import Notebook, read_notebook
 from mrlab.grading.notebooks.results import GRADER_ERROR, Result
 from mrlab.grading.reports.folder import changed_scores, read_record, write_reports
-from mrlab.grading.running.confinement import HINT
+from mrlab.grading.running.confinement import HINT, Confinement, confine
 from mrlab.grading.running.runners import Runners
 from mrlab.grading.scoring.releasing import blank_copy, free_points, odd_values, with_advice
 from mrlab.grading.scoring.scores import failures
@@ -53,7 +48,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-j", "--jobs", type=int, metavar="N", help="notebooks to run at once (one for each core)")
     add("--fresh", action="store_true", help="run every notebook again, ignoring saved results")
     add_limit_options(parser)
-    add_confinement_options(parser)
+    add(
+        "--allow",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="let notebooks read this file or folder; may be given again",
+    )
+    add("--allow-network", action="store_true", help="let notebooks use the network")
+    add("--unconfined", action="store_true", help="let notebooks do all that you can")
 
 
 def main(args: argparse.Namespace) -> int:
@@ -73,7 +77,7 @@ def main(args: argparse.Namespace) -> int:
     book = Gradebook(assignment, students, adjust=args.adjust, **lateness)
     before = read_record(args.output)
     jobs = _jobs(args.jobs, assignment.limits)
-    confinement = confinement_from(args, private=_private_paths(args))
+    confinement = None if args.unconfined else _confinement(args)
 
     _say(f"Grading {plural(len(submissions), 'submission')} of {assignment.name}, {jobs} at once.")
     with Runners(confinement) as runners:
@@ -131,9 +135,10 @@ def _sheets(args: argparse.Namespace) -> list[Path]:
     return [*filter(None, [args.roster, args.times]), *args.adjust]
 
 
-def _private_paths(args: argparse.Namespace) -> list[Path]:
+def _confinement(args: argparse.Namespace) -> Confinement:
     notebooks = args.source.glob("*.ipynb") if args.source.is_dir() else []
-    return [args.source, *notebooks, args.submissions, args.output, *_sheets(args)]
+    private = [args.source, *notebooks, args.submissions, args.output, *_sheets(args)]
+    return confine(private=private, allow=args.allow, network=args.allow_network)
 
 
 def _own_paths(args: argparse.Namespace, assignment: Assignment) -> list[Path]:

@@ -9,7 +9,6 @@ from mrlab.grading.notebooks.limits import Limits
 
 if TYPE_CHECKING:
     from mrlab.cluster import Cluster
-    from mrlab.grading.running.confinement import Confinement
 
 
 def add_cluster_options(parser: argparse.ArgumentParser) -> None:
@@ -43,27 +42,3 @@ def add_limit_options(parser: argparse.ArgumentParser) -> None:
 
 def limit_options(args: argparse.Namespace) -> dict[str, float | None]:
     return {"timeout": args.timeout, "memory": args.memory, "max_output": args.max_output}
-
-
-def add_confinement_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--allow",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="PATH",
-        help="let notebooks read this file or folder; may be given again",
-    )
-    add("--allow-network", action="store_true", help="let notebooks use the network")
-    add("--unconfined", action="store_true", help="let notebooks do all that you can")
-
-
-def confinement_from(args: argparse.Namespace, *, private: list[Path]) -> "Confinement | None":
-    from mrlab.grading.running.confinement import (
-        confine,  # only now: other commands have no need of it
-    )
-
-    if args.unconfined:
-        return None
-    return confine(private=private, allow=args.allow, network=args.allow_network)

@@ -67,21 +67,18 @@ def _evens_out(
 
 def _variations(job: Job, records: list[Pair]) -> Iterator[list[Pair]]:
     """The job's output under other splits, orders, partitions and numbers of combiner runs."""
+
+    def twice(key: Any, values: Any) -> list[Pair]:
+        return reference.combine(job, reference.combine(job, [(key, value) for value in values]))
+
     forms = [job]
     if job.reducer:
         forms += [replace(job, partitions=job.partitions + 3), replace(job, partitions=1)]
     if job.combiner:
-        forms += [replace(job, combiner=None), replace(job, combiner=_twice(job))]
+        forms += [replace(job, combiner=None), replace(job, combiner=twice)]
     for form in forms:
         for splits, order in [(1, 1), (2, 1), (3, -1), (7, 1), (50, -1)]:
             yield rehearse(form, _Cut(records, splits, order)).output
-
-
-def _twice(job: Job) -> Any:
-    def combiner(key: Any, values: Any) -> list[Pair]:
-        return reference.combine(job, reference.combine(job, [(key, value) for value in values]))
-
-    return combiner
 
 
 class _Cut(MemorySource):

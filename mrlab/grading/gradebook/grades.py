@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -132,15 +132,12 @@ class Gradebook:
             )
         return warnings
 
-    def _clashes(self, grades: list[Grade]) -> list[str]:
-        lines = []
+    def _clashes(self, grades: list[Grade]) -> Iterator[str]:
         for grade in grades:
             for question, marks in grade.marked.clashes.items():
-                points = grade.points[question]
+                points, sides = grade.points[question], self.merged.sides(marks)
                 now = "It has no mark" if points is None else f"It has {points:g}"
-                sides = self.merged.sides(marks)
-                lines.append(f"{grade.student.name}, {question}: {sides}. {now} for now.")
-        return lines
+                yield f"{grade.student.name}, {question}: {sides}. {now} for now."
 
 
 def _daily_penalty(text: str) -> tuple[float, bool]:

@@ -1,6 +1,7 @@
 """From all the files given with --adjust to the adjustments that fall on each student."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from mrlab.grading.gradebook.adjustments import Adjustment, Sheet
@@ -76,13 +77,11 @@ class Merged:
         marked.adjustments = [row for row in rows if student in row.students]
         return marked
 
-    def remark_clashes(self) -> list[str]:
-        lines = []
+    def remark_clashes(self) -> Iterator[str]:
         for (question, student, name), forms in self.entries.standing.items():
             if not student and clash(forms):
                 what = "where remarks count from" if name == START else "a remark"
-                lines.append(f"{question}, {what}: {self.sides(forms)}.")
-        return lines
+                yield f"{question}, {what}: {self.sides(forms)}."
 
     def sides(self, entries: list[Entry]) -> str:
         """Each side of a clash: "30 in ann.csv, line 2; 25 in bob.csv, line 7"."""

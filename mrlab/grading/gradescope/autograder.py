@@ -55,7 +55,8 @@ def autograde(source: Path, root: Path) -> None:
     deadline = settings.deadline(full)
     write(_report(full, Result(), Result(), _UNFINISHED))
     confinement = _confinement([source, root / "submission", root / "results"], settings)
-    with Runners(confinement, deadline=deadline) as runners:
+    with Runners(confinement) as runners:
+        runners.deadline = deadline
         # The JSON does not record that the visible one must go without hidden/.
         write(_grade(full, visible.visible(), root / "submission", runners, write))
 
@@ -100,7 +101,6 @@ def _grade(
         return _report(full, result, result, *notes, *(note.message for note in result.notes))
     if full.hides_anything():
         # What students see at once comes from a second run, with nothing hidden in it to leak.
-        assert runners.deadline
         write(report := _report(full, result, Result(), *notes, _NO_FEEDBACK))
         if runners.deadline.left < _LEAST_FOR_FEEDBACK:
             return report

@@ -39,9 +39,9 @@ class Deadline:
     up the other half, but cannot take the marks of the tests that follow them.
     """
 
-    at: float  # by time.time(), which every process shares
-    seconds: float  # how far off it was at first
-    tests: int
+    at: float = math.inf  # by time.time(), which every process shares
+    seconds: float = math.inf  # how far off it was at first
+    tests: int = 0
 
     @classmethod
     def after(cls, seconds: float, tests: int) -> "Deadline":
@@ -57,5 +57,7 @@ class Deadline:
 
     def allows(self, tests_after: int) -> float:
         """The seconds that a cell may take now, if this many tests are still to follow it."""
+        if self.at == math.inf:
+            return math.inf
         fair_share = self.left / (tests_after + 1)
         return max(fair_share, self.left - tests_after * self.for_each_test)

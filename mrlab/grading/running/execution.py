@@ -4,7 +4,6 @@ When a cell costs us the kernel, a new one starts in a fresh folder, runs the ea
 again without that one, and goes on. The first outcome of each cell is the one that counts.
 """
 
-import math
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator
@@ -57,7 +56,7 @@ def execute(
     def so_far() -> list[Outcome]:
         return [outcomes.get(index, NOT_REACHED) for index in range(len(steps))]
 
-    while len(outcomes) < len(steps) and _left(deadline) > 0:
+    while len(outcomes) < len(steps) and deadline.left > 0:
         plan = [index for index in range(len(steps)) if index not in dropped]
         try:
             with closing(_run(assignment, [steps[index] for index in plan], runners)) as run:
@@ -79,22 +78,17 @@ def execute(
     return so_far()
 
 
-def _left(deadline: Deadline | None) -> float:
-    return deadline.left if deadline else math.inf
-
-
 def _added_past_budget(
     assignment: Assignment,
     steps: list[CellStep],
     outcomes: dict[int, Outcome],
-    deadline: Deadline | None,
+    deadline: Deadline,
 ) -> set[int]:
     """A student can add any number of cells, so those share a budget. The tests still run."""
     added = {index for index, step in enumerate(steps) if step.role == "added"}
     done = [outcomes[index] for index in added & outcomes.keys()]
-    budget = _ADDED_CELLS_SHARE * assignment.limits.timeout
-    if deadline:
-        budget = min(budget, deadline.seconds / 2)  # the half that is not set aside for tests
+    # Half of a deadline's time is set aside for the tests.
+    budget = min(_ADDED_CELLS_SHARE * assignment.limits.timeout, deadline.seconds / 2)
     slow = sum(o.seconds for o in done) >= budget
     deadly = sum(o.fatal for o in done) >= _MOST_LOST_TO_ADDED
     return added - outcomes.keys() if slow or deadly else set()
@@ -122,15 +116,15 @@ def _later_tests(assignment: Assignment, steps: list[CellStep]) -> int:
 
 def _outcomes(runner: Runner, runners: Runners, patience: float) -> Iterator[Outcome]:
     def hear() -> Outcome | str | None:
-        return runner.hear(min(patience, _left(runners.deadline) + _LAST_CALL), runners.cancelled)
+        return runner.hear(min(patience, runners.deadline.left + _LAST_CALL), runners.cancelled)
 
-    if not hear() and _left(runners.deadline) > 0:
+    if not hear() and runners.deadline.left > 0:
         said = "\n".join(runner.log().strip().splitlines()[-6:])
         raise GraderError(f"No kernel would start. Check that ipykernel works.\n{said}")
     outcome = None
     while isinstance(event := hear(), Outcome):
         yield (outcome := event)
-    if not event and not (outcome and outcome.fatal) and _left(runners.deadline) > 0:
+    if not event and not (outcome and outcome.fatal) and runners.deadline.left > 0:
         yield Outcome(
             KERNEL_DIED, message="It stopped the process that was grading it.", fatal=True
         )

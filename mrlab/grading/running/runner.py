@@ -91,10 +91,8 @@ class Grader:
 
     def _seconds_for(self, number: int) -> float:
         steps, timeout = self.orders.steps, self.orders.limits.timeout
-        if not (deadline := self.orders.deadline):
-            return timeout
         after = {step.id for step in steps[number:] if step.role == "test"} - {steps[number].id}
-        allowed = deadline.allows(len(after) + self.orders.later_tests)
+        allowed = self.orders.deadline.allows(len(after) + self.orders.later_tests)
         return min(timeout, round(max(0.1, allowed), 1))
 
     def _judge(self, item: Any, step: CellStep, failure: Exception | None) -> Outcome:

@@ -37,7 +37,7 @@ class Orders:
     confining: list[str]  # the words to put before the kernel's command
     variables: dict[str, str]
     limits: Limits
-    deadline: Deadline | None
+    deadline: Deadline
     later_tests: int  # in the assignment's other notebooks
 
 
@@ -120,10 +120,8 @@ class Runners:
     never runs a student's code itself, and each notebook has a new kernel.
     """
 
-    def __init__(
-        self, confinement: Confinement | None = None, *, deadline: Deadline | None = None
-    ) -> None:
-        self.confinement, self.deadline = confinement, deadline
+    def __init__(self, confinement: Confinement | None = None) -> None:
+        self.confinement, self.deadline = confinement, Deadline()
         self.cancelled = threading.Event()
         self._idle: queue.SimpleQueue[Runner] = queue.SimpleQueue()
 
