@@ -19,7 +19,7 @@ from mrlab.grading.notebooks.results import GRADER_ERROR, Result
 from mrlab.grading.reports.folder import changed_scores, read_record, write_reports
 from mrlab.grading.running.confinement import HINT, Confinement, confine
 from mrlab.grading.running.runners import Runners
-from mrlab.grading.scoring.releasing import blank_copy, free_points, odd_values, with_advice
+from mrlab.grading.scoring.releasing import blank_copy, free_points, weak_tests, with_advice
 from mrlab.grading.scoring.scores import failures
 from mrlab.grading.sheets import number
 from mrlab.grading.submissions.choosing import Submission, find_submissions
@@ -109,7 +109,7 @@ def _try_tests(batch: Batch, source: Notebook, *, is_confined: bool) -> list[str
     content = blank_copy(batch.assignment, source)
     blank = Submission("", HandedFile(PurePosixPath("blank.ipynb"), (), lambda: content))
     [(_, result, _)] = batch.results([blank], 1)
-    faults = free_points(result) + odd_values(batch.assignment, batch.solved)
+    faults = [*free_points(result), *weak_tests(batch.assignment, batch.solved)]
     for fault in faults:
         _say(f"Warning: {fault}", to_errors=True)
     return warnings + faults

@@ -79,6 +79,8 @@ def test_a_tolerance_is_for_numbers_in_values_only(unchecked):
         (10**12 + 1, 1e12, False),
         (0.0, 5e-11, False),
         (1e-11, 3e-11, False),
+        (0, 1e-14, False),
+        (0.0, 0.3**40, False),
         (10**400, 1.0, False),
         (float("inf"), 1.0, False),
         (0.1 + 0.2, 0.3, True),
@@ -234,3 +236,16 @@ def test_a_fault_strikes_each_job_that_has_its_task(tmp_path):
     assert names == ["another answer under faults"]
     with pytest.raises(JobError, match="can never strike"):
         expect([COUNT, HISTOGRAM], LINES, check=False, faults=[Fail("reduce-4")])
+
+
+def test_a_job_need_agree_with_itself_only_within_the_tolerance():
+    def mean(key, values):
+        yield key, float(np.array(list(values), dtype="float32").mean())
+
+    chance = random.Random(0)
+    data = [("a", chance.uniform(0, 100)) for _ in range(30)]
+    job, right = Job(SAME.mapper, mean), {"a": np.mean([value for _, value in data])}
+    expect(job, data, equals=right, tolerance=0.001)
+    expect(job, data, equals=approx(right, abs=0.001))
+    first = Job(SAME.mapper, lambda key, values: [(key, next(values))])
+    assert refused(first, data, equals={"a": data[0][1]}, tolerance=0.001)[1] == ["value-order"]

@@ -6,16 +6,17 @@ from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
+import pandas as pd
 import pytest
 from nbformat import v4
 
 from mrlab.errors import InputError
-from mrlab.grading.notebooks.assignment import Cell
-from mrlab.grading.notebooks.results import PASSED, Outcome
+from mrlab.grading.notebooks.assignment import Assignment, Cell
+from mrlab.grading.notebooks.results import PASSED, Mark, Outcome, Result
 from mrlab.grading.running.runners import Runners
 from mrlab.grading.scoring import credit
-from mrlab.grading.scoring.releasing import release
-from mrlab.grading.scoring.scores import score_file
+from mrlab.grading.scoring.releasing import release, weak_tests
+from mrlab.grading.scoring.scores import learn, score_file
 from tests.grading.helpers import graded, mrlab, read_rows, write
 
 pytestmark = pytest.mark.xdist_group("scoring")
@@ -34,6 +35,7 @@ TESTS = {
     "below": f"sum(0.05 * right for right in {RIGHT})",
     "truth": "root(9) == 3",
     "shown": "assert root(1) == 1\nroot(0.25)",
+    "errors": f"sum(not right for right in {RIGHT})",
     "free": "assert callable(root)",
     "swallowed": "try:\n    total = float(root(1))\nexcept Exception:\n    total = 0.25\ntotal",
 }
@@ -92,13 +94,13 @@ def test_a_test_that_must_raise(marks, code, points, mistake):
 @pytest.mark.parametrize(
     ("code", "points"),
     [
-        (ROOT, [1, 1, 1, 1, 1, 1]),
-        ("def root(x): return x", [0, 0, 0, 0, 0, 1]),
-        ("def root(x): return x**0.5 if x < 30 else 0", [0.4, 0.4, 0.5, 0.4, 1, 1]),
+        (ROOT, [1, 1, 1, 1, 1, 1, 1]),
+        ("def root(x): return x", [0, 0, 0, 0, 0, 1, 0]),
+        ("def root(x): return x**0.5 if x < 30 else 0", [0.4, 0.4, 0.5, 0.4, 1, 1, 0]),
     ],
 )
 def test_a_test_that_ends_in_a_value(marks, code, points):
-    assert [mark.points for mark in marks(code).values()][4:10] == points
+    assert [mark.points for mark in marks(code).values()][4:11] == points
 
 
 def test_release_names_free_points_and_values_that_are_not_the_points(proof):
@@ -108,6 +110,7 @@ def test_release_names_free_points_and_values_that_are_not_the_points(proof):
         "The test above is worth 1",
         "The test below is worth 1",
         "The test shown is worth 1",
+        "The test errors is worth 1",
     ]
 
 
@@ -115,7 +118,7 @@ def test_students_see_the_same_marks(proof, tmp_path):
     notebook = handed(proof.full.folder / "copy.ipynb", "def root(x): return x")
     printed = mrlab("validate", write(tmp_path / "hw.ipynb", notebook)).stdout
     assert "root(-1) should raise ValueError, and it raised nothing." in printed
-    assert " 4 / 12 " in printed  # hidden-line, shown, free and swallowed
+    assert " 4 / 13 " in printed  # hidden-line, shown, free and swallowed
 
 
 def test_grading_names_free_points_and_is_right_though_a_tag_is_wrong(tmp_path):
@@ -172,3 +175,29 @@ def test_a_sum_of_equal_shares_earns_its_share_in_any_kind_of_number(kind):
 def test_a_value_that_is_no_score_earns_nothing(value):
     test = Cell("test", "code", "q", "", "", 2, partial=True, best=2)
     assert credit.earned(test, ending_in(value)) == 0
+
+
+def compared(code, value):
+    assignment = Assignment("", [Cell("test", "code", "q", code, code, 1, compare=True)], None)
+    solved = Result({"q": Mark(1, ending_in(value))})
+    return list(weak_tests(learn(assignment, solved), solved))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        pd.Series(range(81)),
+        pd.DataFrame({"a": range(81)}),
+        np.arange(2000),
+        np.ones((2000, 2)),
+    ],
+)
+def test_output_that_is_shortened_cannot_be_compared(value):
+    with pytest.raises(InputError, match="that part is not compared"):
+        compared("f()", value)
+    assert compared("f()", value[:9]) == compared("f()", ["wait ... no", "..."]) == []
+
+
+@pytest.mark.parametrize("code", ["mystery", "# NBVAL_CHECK_OUTPUT\nprint(mystery)"])
+def test_an_output_that_gives_the_answer_away_is_named(code):
+    assert "students get its right output" in compared(code, 4217)[0]

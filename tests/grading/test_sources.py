@@ -50,6 +50,8 @@ def test_autotest_is_refused(tmp_path, line):
         ("markdown", "BEGIN MARKING SCHEME: 2 points", "END MARKING SCHEME", "MARK SCHEME"),
         ("code", "### BEGIN  SOLUTION", "### END  SOLUTION", "SOLUTION"),
         ("code", "# BEGIN SOLUTON", "# END SOLUTON", "SOLUTION"),
+        ("code", "### BEGIN ANSWER", "### END ANSWER", "SOLUTION"),
+        ("code", "# begin instructor only", "# end instructor only", "SOLUTION"),
         ("code", "# SOLUTION START", "# SOLUTION END", "SOLUTION"),
         ("code", "### BEGIN-HIDDEN-TESTS", "### END-HIDDEN-TESTS", "HIDDEN TESTS"),
         ("code", "### BEGIN HIDDEN", "### END HIDDEN", "HIDDEN TESTS"),
@@ -73,6 +75,56 @@ def test_an_assertion_that_cannot_fail_is_refused(tmp_path):
     test = graded("code", "x", '%time f(0)\nassert (f(1) == 2, "f is wrong")', points=1)
     with pytest.raises(InputError, match="line 2, asserts a tuple"):
         assignment_with(tmp_path, test)
+
+
+HIDDEN = "\n### BEGIN HIDDEN TESTS\n{}\n### END HIDDEN TESTS".format
+COUNTING = "score = 0\nif f(3) == 9: score += 1\nscore"
+
+
+@pytest.mark.parametrize(
+    ("code", "complaint"),
+    [
+        ("f(3) == 9" + HIDDEN("f(2) == 4"), "line 1, is ignored.*assert"),
+        ("f(3) == 9\nprint('ok')", "line 1, is ignored"),
+        ("f(3) == 9;", "line 1, is ignored"),
+        ("%%capture\nf(3) == 9", "line 2, is ignored"),
+        ("for n in range(3):\n    np.isclose(f(n), n * n)", "line 2, is ignored"),
+        ("f(3) == 9, 'wrong'\nassert f", "line 1, is ignored"),
+        (COUNTING + HIDDEN("assert f(2) == 4"), "line 3, is ignored.*end in its score"),
+        ("sum(f(n) == n for n in (0, 1))" + HIDDEN("assert f(2)"), "end in its score"),
+        ("if f(3) == 9:\n    1\nelse:\n    0", "line 2, is ignored"),
+        ("assert f(3), 9", "in place of the comma"),
+        ("assert f(3), [1, -2]", "in place of the comma"),
+        ("assert [f(n) == n for n in range(5)]", "assert all"),
+        ("assert (f(n) for n in range(5))", "assert all"),
+        ("try:\n    assert f(3) == 9\nexcept AssertionError:\n    print('no')", "Remove the try"),
+        ("try:\n    assert f(3) == 9\n    print('yes')\nexcept:\n    pass", "Remove the try"),
+        ("%%capture\n# NBVAL_CHECK_OUTPUT\nprint(f(3))", "which %%capture hides"),
+        ("assert f\n### HIDDEN TESTS\nassert f(2) == 4", "hides nothing"),
+    ],
+)
+def test_a_check_that_could_cost_no_point_is_refused(tmp_path, code, complaint):
+    with pytest.raises(InputError, match=complaint):
+        assignment_with(tmp_path, graded("code", "x", code, points=1))
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "%%time\nf(3) == 9",
+        "assert f(3) == 9" + HIDDEN("f(2) == 4"),
+        COUNTING + HIDDEN("score += f(2) == 4\nscore"),
+        COUNTING + ";",
+        "score = 0\ntry:\n    assert f(3) == 9\n    score += 1\nexcept:\n    pass\nscore",
+        "try:\n    assert f(3)\nexcept AssertionError:\n    pass\nelse:\n    raise ValueError",
+        "with pytest.raises(TypeError):\n    f(1) < f(2)\nassert f",
+        "f\nassert f(3), 'a message'\nassert f(n), n",
+        "assert [n for n in range(5) if f(n) == 4]",
+        "# Hidden tests" + HIDDEN("assert f"),
+    ],
+)
+def test_sound_checks_are_not_refused(tmp_path, code):
+    assert assignment_with(tmp_path, graded("code", "x", code, points=1)).tests[-1].text == code
 
 
 def test_what_the_students_copy_shows_goes_along_and_nothing_else(tmp_path):
@@ -239,3 +291,28 @@ def test_a_new_assignment_releases_and_grades_as_it_is(tmp_path):
     before = source.read_bytes()
     assert "is there already" in mrlab("new", "my hw", cwd=tmp_path).stderr
     assert source.read_bytes() == before
+
+
+def test_what_may_hold_solutions_is_not_handed_out_and_an_old_copy_is_removed(tmp_path):
+    source, copy = tmp_path / "ps1", tmp_path / "out"
+    prose = v4.new_markdown_cell("Read [this](the%20paper.pdf), `data/`, and 'answers.csv'.")
+    write(source / "a.ipynb", v4.new_notebook(cells=[prose, *source_cells()[2:4]]))
+    secret = ["Hidden/k.txt", "a.ipynb.gz", "data/Solution.csv", "print.pdf", "solutions.py"]
+    public = ["answers.csv", "data/x.csv.gz", "resolution.txt", "the paper.pdf"]
+    touch(source, *secret, *public)
+    touch(copy, "solutions.py", "old.txt")
+    warned = "\n".join(release(source, copy).warnings)
+    left = sorted(path.relative_to(copy).as_posix() for path in copy.rglob("*") if path.is_file())
+    assert left == sorted(["a.ipynb", "old.txt", *public])
+    assert f"not handed out: {', '.join(secret)}." in warned and "old.txt is not a part" in warned
+
+
+def test_a_file_that_was_moved_to_hidden_leaves_the_handout(tmp_path):
+    source = write(tmp_path / "hw/hw1.ipynb", v4.new_notebook(cells=source_cells()[2:4]))
+    touch(tmp_path / "out", "files/key.txt", "files/gone.txt", "files/of-hw2.txt", "notes.txt")
+    touch(source.parent, "hidden/x")
+    (source.parent / "hidden/renamed.txt").write_text("files/key.txt")
+    write(tmp_path / "out/hw2.ipynb", v4.new_notebook(cells=[v4.new_code_cell("'of-hw2.txt'")]))
+    gone, key = release(source, tmp_path / "out/hw1.ipynb").warnings
+    assert "gone.txt is not a part" in gone and key.startswith("Removed")
+    assert {file.name for file in (tmp_path / "out/files").iterdir()} == {"gone.txt", "of-hw2.txt"}

@@ -122,6 +122,8 @@ def test_names_that_are_clear(found, names, students):
         ("ada.ipynb|ada_11_900_hw1.ipynb", ["ada", "ada_11"]),
         ("algo_7_100_aa.ipynb|algo_7_101_bb.ipynb", ["algo_7_100_aa", "algo_7_101_bb"]),
         ("north/ada.ipynb|bo/count.ipynb", ["ada", "count"]),
+        ("friday/hw1.ipynb|friday/hw1 (1).ipynb", ["friday/hw1", "friday/hw1 (1)"]),
+        ("late/hw1.ipynb|late/Untitled.ipynb", ["late/Untitled", "late/hw1"]),
         ("ada/x.ipynb|ada/y.ipynb", ["x", "y"]),
         ("ada/w.ipynb|ada/x.ipynb|bo/y.ipynb|bo/z.ipynb", ["w", "x", "y", "z"]),
         ("north/ada/x.ipynb|north/ada/y.ipynb|north/ada/z.ipynb", ["x", "y", "z"]),

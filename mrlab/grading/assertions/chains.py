@@ -8,11 +8,13 @@ from mrlab import checking, reference
 from mrlab.contract import Pair
 from mrlab.grading.assertions.expected import is_repeated, output_of
 from mrlab.grading.assertions.rehearsal import Rehearsal, rehearse
+from mrlab.grading.assertions.tolerance import Near
 from mrlab.inputs import Source
 from mrlab.inputs.memory import MemorySource
 from mrlab.job import Job
 
-# These say that a job's output varies with how it is run. A later job may add it up all the same.
+# These say that a job's output varies with how it is run. A later job may add it up all the same,
+# or the difference may be within the tolerance.
 _MAY_EVEN_OUT = {
     "partition-dependent",
     "split-dependent",
@@ -35,34 +37,38 @@ class ChainedJob:
 
 
 def first_fault(
-    chain: list[ChainedJob], tolerance: float | None
+    chain: list[ChainedJob], near: Near | None
 ) -> tuple[ChainedJob, checking.Finding] | None:
     """What `check` finds in any of the jobs, if it can change the chain's answer."""
     for index, part in enumerate(chain):
         rest = [later.job for later in chain[index + 1 :]]
         for finding in checking.check(part.job, part.source).findings:
-            may_even_out = rest and finding.kind in _MAY_EVEN_OUT
-            if not (may_even_out and _evens_out(part, finding, rest, tolerance)):
+            may_even_out = (rest or near) and finding.kind in _MAY_EVEN_OUT
+            if not (may_even_out and _evens_out(part, finding, rest, near)):
                 return part, finding
     return None
 
 
 def _evens_out(
-    part: ChainedJob, finding: checking.Finding, rest: list[Job], tolerance: float | None
+    part: ChainedJob, finding: checking.Finding, rest: list[Job], near: Near | None
 ) -> bool:
-    """Whether the later jobs give one answer, however this job is run."""
+    """Whether the chain gives one answer, however this job is run."""
+    has_varied = bool(rest)
     for records in (part.source.head(_MOST_TO_VARY), finding.example):
-        answers = (output_of(rest, MemorySource(out)) for out in _variations(part.job, records))
+        outputs = _variations(part.job, records)
+        answers = (output_of(rest, MemorySource(out)) if rest else out for out in outputs)
         try:
             first = next(answers)
         except Exception:
             continue  # a part of the input need not be a fair input for the later jobs
         try:
-            if not all(is_repeated(answer, first, tolerance) for answer in answers):
-                return False
+            for answer in answers:
+                if not is_repeated(answer, first, near):
+                    return False
+                has_varied = has_varied or not is_repeated(answer, first, None)
         except Exception:
             return False
-    return True
+    return has_varied  # if it never did, these runs missed what `check` found
 
 
 def _variations(job: Job, records: list[Pair]) -> Iterator[list[Pair]]:

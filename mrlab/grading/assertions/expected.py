@@ -11,7 +11,7 @@ from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import MrlabError
 from mrlab.grading.assertions.rehearsal import rehearse
-from mrlab.grading.assertions.tolerance import has_inexact, is_approx, nearness, settled
+from mrlab.grading.assertions.tolerance import Near, has_inexact, is_approx, nearness, settled
 from mrlab.grading.assertions.verdicts import listed
 from mrlab.inputs import Source
 from mrlab.inputs.memory import MemorySource
@@ -61,7 +61,7 @@ def _pairs(answer: Any) -> list[Pair]:
             return [(key, value) for key, value in pairs]
     raise MrlabError(
         f"An answer must be a dict, a list of pairs or a function that returns one, "
-        f"not {short(answer)}."
+        f"not {short(answer)}. Put pytest.approx around the whole dict, or around a value."
     )
 
 
@@ -69,11 +69,11 @@ def same(got: Frozen, wanted: Frozen) -> bool:
     return compare(got, wanted, exactly=True) is Verdict.SAME
 
 
-def is_repeated(first: list[Pair], second: list[Pair], tolerance: float | None) -> bool:
+def is_repeated(first: list[Pair], second: list[Pair], near: Near | None) -> bool:
     """Whether two runs of a job agree. Their last digits may differ, whatever the tolerance."""
     if compare(frozen(first), frozen(second)) is Verdict.SAME:
         return True
-    return bool(tolerance) and same(*side_by_side(first, second, (), tolerance))
+    return near is not None and same(frozen(first), frozen(settled(second, first, near)))
 
 
 def differences(got: Frozen, wanted: Frozen) -> str:

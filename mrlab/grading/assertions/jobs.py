@@ -17,6 +17,7 @@ from mrlab.faults import Fault, fit, task_of
 from mrlab.grading.assertions import expected
 from mrlab.grading.assertions.chains import ChainedJob, first_fault
 from mrlab.grading.assertions.rehearsal import Rehearsal, rehearse
+from mrlab.grading.assertions.tolerance import Near, is_approx, nearness
 from mrlab.grading.assertions.verdicts import failure, stop_if_unanswered
 from mrlab.inputs import Source
 from mrlab.inputs.convert import as_source
@@ -44,7 +45,7 @@ def expect(
 
     - `equals`: the output, in any order, as a dict or pairs. Or a function from the list of input
       pairs to that, which lets a wrong answer be shrunk to the smallest case. The whole, or any
-      value in it, may be a `pytest.approx`.
+      value in it, may be a `pytest.approx`. With None, the output is not compared.
     - `tolerance`: how far each number in a value may be from the right one. With 0 it must be
       exact. By default only the last digits of a float may differ. It does not apply to keys.
     - `max_shuffled`, `max_load`: the most pairs that may cross the shuffle, and reach one reducer.
@@ -71,17 +72,18 @@ def expect(
         raise MrlabError(f"mistakes must be a dict of wrong answers by name: {short(mistakes)}.")
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < math.inf):
         raise MrlabError(f"tolerance must be a number, 0 or more, but it is {short(tolerance)}.")
+    near = nearness(equals, tolerance) if tolerance or is_approx(equals) else None
     chain = _rehearse_all(_jobs_in(job), as_source(data))
     if equals is not None:
-        _compare(chain, equals, mistakes or {}, tolerance)
+        _compare(chain, equals, mistakes or {}, tolerance, near)
     _limit_shuffle(chain, max_shuffled)
     _limit_load(chain, max_load)
     _limit_items(chain, max_items)
-    if check and (fault := first_fault(chain, tolerance)):
+    if check and (fault := first_fault(chain, near)):
         right = "The output is right this time, but" if equals is not None else "On a cluster,"
         part, finding = fault
         raise _found(f"{right} {part.label or 'the job'} cannot be relied on.", finding)
-    _survive(chain, faults, tolerance)
+    _survive(chain, faults, near)
 
 
 def _jobs_in(answer: Any) -> list[Job]:
@@ -145,7 +147,11 @@ def _found(headline: str, finding: checking.Finding) -> AssertionError:
 
 
 def _compare(
-    chain: list[ChainedJob], equals: Any, mistakes: Mapping[str, Any], tolerance: float | None
+    chain: list[ChainedJob],
+    equals: Any,
+    mistakes: Mapping[str, Any],
+    tolerance: float | None,
+    near: Near | None,
 ) -> None:
     source, output = chain[0].source, chain[-1].run.output
     got, wanted = expected.side_by_side(output, equals, source, tolerance)
@@ -162,7 +168,7 @@ def _compare(
         for name, wrong in mistakes.items()
         if expected.same(*expected.side_by_side(output, wrong, source, tolerance))
     ]
-    if not names and (fault := first_fault(chain, tolerance)):
+    if not names and (fault := first_fault(chain, near)):
         part, finding = fault
         raise _found(f"{text}\n\nIn {part.label}:" if part.label else text, finding)
     case = ""
@@ -222,7 +228,7 @@ def _items_in(frozen: Any) -> int:
     return sum(map(_items_in, frozen[1:])) if isinstance(frozen, tuple) else 1
 
 
-def _survive(chain: list[ChainedJob], faults: Iterable[Fault], tolerance: float | None) -> None:
+def _survive(chain: list[ChainedJob], faults: Iterable[Fault], near: Near | None) -> None:
     plans = _plans(chain, faults)
     if not any(plans):
         return
@@ -232,8 +238,8 @@ def _survive(chain: list[ChainedJob], faults: Iterable[Fault], tolerance: float 
             headline = f"{under} the job failed."
             output = _on_workers(part.job, source, plan, headline, "fails under faults")
         source = MemorySource(output)
-    if not expected.is_repeated(output, chain[-1].run.output, tolerance):
-        got, wanted = expected.side_by_side(output, chain[-1].run.output, (), tolerance)
+    if not expected.is_repeated(output, chain[-1].run.output, near):
+        got, wanted = expected.side_by_side(output, chain[-1].run.output, (), None)
         raise failure(
             f"{under} the output changed:\n{expected.differences(got, wanted)}",
             "A task may run more than once, so each attempt must emit the same pairs. "

@@ -40,8 +40,11 @@ def _differ_by_rounding(got: Any, right: Any) -> bool:
     kinds = {type(got), type(right)}
     if kinds == {int, float} and abs(got - right) > max(0.25, 4 * math.ulp(right)):
         return False  # however large a count is, one more is another count
-    is_inexact = kinds in ({float}, {int, float}, {Decimal})
-    return is_inexact and math.isclose(got, right, rel_tol=1e-10, abs_tol=1e-12 if right else 1e-10)
+    if kinds not in ({float}, {int, float}, {Decimal}):
+        return False
+    # 0.1 + 0.2 - 0.3 leaves a few bits. A real small number, such as a probability, has many.
+    is_zero = abs(right) < 1e-12 and (math.frexp(right)[0] * 2**8).is_integer()
+    return math.isclose(got, right, rel_tol=1e-10, abs_tol=1e-10 if is_zero else 0)
 
 
 def has_inexact(frozen: Any) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mrlab.encoding import check_format
@@ -26,7 +26,7 @@ class Adjustment:
     amount: float
     is_percent: bool
     reason: str
-    where: str = ""
+    where: str = field(default="", compare=False)
     to_group: bool = False  # to "all" or "late", where the others name one student
 
     @property
@@ -156,6 +156,8 @@ def _amount(row: dict[str, str], where: str) -> tuple[float, bool]:
     if row[column].lower() in ("waive", "waived") and row.get("question"):
         return 100, True
     amount, is_percent = parse_amount(row[column], where)
+    if column == "percent" and not is_percent and 0 < abs(amount) < 1:  # as a spreadsheet stores it
+        raise InputError(f"{where}: write {amount:g} as {100 * amount:g}% or as {amount:g}%.")
     return amount, is_percent or column == "percent"
 
 

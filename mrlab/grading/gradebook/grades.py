@@ -72,7 +72,6 @@ class Gradebook:
         per_day: str | None = None,
         times: Path | None = None,
     ) -> None:
-        self.assignment, self.students = assignment, students
         if due is None and (per_day is not None or times):
             raise InputError(
                 "--per-day and --times need a due date. "
@@ -81,6 +80,14 @@ class Gradebook:
         self._hand_ins = HandIns() if due is None else hand_ins(students, due, times)
         self._per_day = None if per_day is None else _daily_penalty(per_day)
         known = self._hand_ins.known
+        # Canvas's LATE is by the date for everyone, so it says nothing about an extension.
+        students = [
+            replace(s, submission=replace(s.submission, late=False))
+            if s.submission and s.name in self._hand_ins.extended
+            else s
+            for s in students
+        ]
+        self.assignment, self.students = assignment, students
         # A row for "late" leaves out those who pay by the day, or they would pay twice.
         late = frozenset(
             s.name
@@ -111,6 +118,11 @@ class Gradebook:
         warnings = []
         if clashes := [*self.merged.remark_clashes(), *self._clashes(grades)]:
             warnings.append("\n  ".join(["Marks clash. Settle each in written.html.", *clashes]))
+        if repeated := "; ".join(row.where for row in self.merged.repeated):
+            warnings.append(
+                f"Some rows are in two files, and count once: {repeated}. "
+                "To count both, give them different reasons."
+            )
         unsettled: dict[str, list[str]] = {}
         for grade in grades:
             for question, why in grade.marked.unsettled.items() if grade.student.submission else ():
@@ -144,6 +156,8 @@ def _daily_penalty(text: str) -> tuple[float, bool]:
     amount, is_percent = parse_amount(text, "--per-day")
     if is_percent and abs(amount) > 100:
         raise InputError(f"--per-day {text} is more than the whole score. Give 100% or less.")
+    if 0 < abs(amount) < 1 and text.strip()[-1].isdigit():
+        raise InputError(f'--per-day {text}: write {100 * amount:g}% or "{amount:g} points".')
     return abs(amount), is_percent
 
 

@@ -21,6 +21,7 @@ _TIME = re.compile(
     r" *(?P<zone>\S*)"
 )
 _EXAMPLE = '"2026-10-05 17:00 Europe/London"'
+_EXTENDED = "they have an extension and no known time, so they count as on time"
 _COLUMNS = [
     ("student", "name", "email"),
     ("handed in", "submission time", "timestamp"),
@@ -46,7 +47,8 @@ class Lateness:
 
     def __str__(self) -> str:
         handed_in = self.handed_in.astimezone(self.due.tzinfo)
-        return f"handed in {handed_in:%Y-%m-%d %H:%M:%S %Z}, and due {self.due:%Y-%m-%d %H:%M %Z}"
+        due = f"{self.due:%Y-%m-%d %H:%M:%S %Z}".replace(":59 ", " ")
+        return f"handed in {handed_in:%Y-%m-%d %H:%M:%S %Z}, and due {due}"
 
 
 def is_late(submission: Submission | None, lateness: Lateness | None) -> bool:
@@ -58,13 +60,14 @@ def is_late(submission: Submission | None, lateness: Lateness | None) -> bool:
 class HandIns:
     known: dict[str, Lateness] = field(default_factory=dict)
     unknown: dict[str, list[str]] = field(default_factory=dict)  # the students, under the reason
+    extended: set[str] = field(default_factory=set)
 
 
 def hand_ins(students: list[Student], due: str, times: Path | None) -> HandIns:
     """Each student's time, from the file `times` or else from nbgrader's timestamp.txt."""
     for_all = _due(due, "--due", None)
     handed_in, extensions = _read_times(times, students, for_all) if times else ({}, {})
-    found = HandIns()
+    found = HandIns(extended={name for name, until in extensions.items() if until > for_all})
     for student in students:
         if not (submission := student.submission):
             continue
@@ -75,7 +78,8 @@ def hand_ins(students: list[Student], due: str, times: Path | None) -> HandIns:
         if time:
             found.known[student.name] = Lateness(extensions.get(student.name, for_all), time)
         else:
-            found.unknown.setdefault(_why_unknown(submission), []).append(student.name)
+            why = _EXTENDED if student.name in found.extended else _why_unknown(submission)
+            found.unknown.setdefault(why, []).append(student.name)
     return found
 
 
@@ -112,11 +116,10 @@ def _read_times(
 
 
 def _due(text: str, where: str, local: tzinfo | None) -> datetime:
+    """The last moment that a clock would show as `text`: 17:00 lasts until 17:01."""
     time = _time(text, where, local)
-    # People write 23:59 to mean the end of the day.
-    if re.search(r"[ T]23:59(?!:)", text):
-        return time.replace(second=59, microsecond=999_999)
-    return time
+    has_seconds = re.search(r"\d:\d\d:\d\d", text)
+    return time.replace(second=time.second if has_seconds else 59, microsecond=999_999)
 
 
 def _time(text: str, where: str, local: tzinfo | None) -> datetime:

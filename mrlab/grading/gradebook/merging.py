@@ -10,6 +10,8 @@ from mrlab.grading.notebooks.assignment import Assignment
 from mrlab.grading.notebooks.results import Result
 from mrlab.grading.sheets import number
 
+_CHANGED = "the answer has changed since it was marked, or a spreadsheet has changed the name"
+
 
 @dataclass
 class Marked:
@@ -32,11 +34,15 @@ class Merged:
         self._rows: list[Adjustment] = []
         # The page's marks go as early as they can, so that they wipe out no deduction.
         self._first_after_page, page_seen = 0, False
-        for sheet, marks in zip(sheets, plain, strict=True):
+        self.repeated: list[Adjustment] = []  # rows that a later file has too
+        for index, (sheet, marks) in enumerate(zip(sheets, plain, strict=True)):
+            later = {row for other in sheets[index + 1 :] for row in other.adjustments}
             page_seen = page_seen or bool(sheet.entries)
             for row in sheet.adjustments:
                 entry = marks.get(self._mark_key(row))
-                if not (entry and self.entries.is_replaced(entry)):
+                if row in later and not row.is_mark:
+                    self.repeated.append(row)
+                elif not (entry and self.entries.is_replaced(entry)):
                     self._rows.append(row)
                     if row.is_mark and row.question in self._worths and not page_seen:
                         self._first_after_page = len(self._rows)
@@ -64,7 +70,7 @@ class Merged:
             if clash(marks):
                 marked.clashes[question] = marks
             elif not marks and self.entries.standing.get((question, student, "")):
-                marked.unsettled[question] = "the answer has changed since it was marked"
+                marked.unsettled[question] = _CHANGED
             try:
                 if total := self.entries.total([mark for mark in marks if mark.from_page], worth):
                     points, reason = total

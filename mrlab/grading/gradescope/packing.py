@@ -4,7 +4,7 @@ import io
 import json
 import sys
 import zipfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import requires
 from pathlib import Path
 
@@ -39,6 +39,8 @@ def is_time_enough(proof: Proof, settings: GradescopeSettings) -> bool:
 
 def pack(proof: Proof, settings: GradescopeSettings, output: Path) -> None:
     content, folder = io.BytesIO(), proof.full.folder
+    # Mark schemes are of no use there.
+    cells = [c if c.kind == "code" else replace(c, text=c.released) for c in proof.full.cells]
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in ("setup.sh", "run_autograder"):
             script = zipfile.ZipInfo(name)
@@ -48,7 +50,7 @@ def pack(proof: Proof, settings: GradescopeSettings, output: Path) -> None:
         archive.writestr("requirements.txt", own.read_bytes() if own.is_file() else "")
         archive.writestr("python-version", f"{sys.version_info.major}.{sys.version_info.minor}")
         archive.writestr("settings.json", json.dumps(asdict(settings)))
-        archive.writestr("full.json", json.dumps(proof.full.to_json()))
+        archive.writestr("full.json", json.dumps(replace(proof.full, cells=cells).to_json()))
         archive.writestr("visible.json", json.dumps(proof.visible.to_json()))
         for file in proof.full.files():
             archive.write(folder / file, f"assignment/{file.as_posix()}")

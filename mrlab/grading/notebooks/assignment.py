@@ -161,17 +161,20 @@ def from_source(notebook: Notebook, path: Path, **limits: float | None) -> Assig
     chosen = _widest([section(own, "limits") for own in settings]).changed(limits)
     if notebook.parts:
         texts = [cell.text for cell in notebook.cells]
-        others = beside.other_files(folder, texts, (cell.released for cell in cells))
+        released = [cell.released for cell in cells]
+        others = beside.other_files(folder, texts, released)
+        beside.refuse_secrets(folder, others)
+        others = sorted(set(others) - set(beside.kept_back(folder, released)))
     else:
         shown = (c.released for c in cells if c.kind == "markdown" or c.released.startswith("%%"))
         others = beside.linked_files(folder, shown)
+        beside.refuse_secrets(folder, others)
     assignment = Assignment(names[0], cells, folder, chosen, beside=tuple(others))
     if not assignment.questions:
         raise InputError(
             f"{path} has no graded cell. Give each test cell the metadata "
             '{"nbgrader": {"grade": true, "grade_id": "q1", "points": 5}}.'
         )
-    beside.refuse_secrets(folder, others)
     for file in assignment.files():
         if file.suffix == ".ipynb" and b"BEGIN SOLUTION" in (folder / file).read_bytes():
             raise InputError(

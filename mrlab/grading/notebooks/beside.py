@@ -24,6 +24,10 @@ _SIGNS = {
     ".json": [b'"mrlab-grading"', b'"mrlab-result"'],
 }
 _REGIONS = [b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME"]
+_SECRET_NAME = re.compile(
+    r"(?i)(?<![a-z])(hidden|sol(n|ution)|answer|secret|private|rubric)s?(?![a-z])"
+)
+_PACKED = (".pdf", ".docx", ".odt", ".pptx", ".zip", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".pyc")
 _LARGEST_TO_SEARCH = 50 * 2**20
 
 
@@ -50,18 +54,37 @@ def linked_files(folder: Path, released: Iterable[str]) -> list[str]:
     )
 
 
-def other_files(folder: Path, source: Iterable[str], released: Iterable[str]) -> list[str]:
+def other_files(folder: Path, source: Iterable[str], released: list[str]) -> list[str]:
     """What goes with a folder of notebooks: all the rest, as in nbgrader.
 
     A picture that only a solution or a mark scheme shows is a part of that, and stays behind.
     """
     secret = {name for name in links(source) - links(released) if is_picture(name)}
+    return [name for name in _all_the_rest(folder) if name not in secret]
+
+
+def kept_back(folder: Path, released: Iterable[str]) -> list[str]:
+    """Files that may hold solutions, by their name or kind, unless `released` names them."""
+    text = unquote("\n".join(released))
+
+    def is_doubtful(name: str) -> bool:
+        parts = name.split("/")
+        if any(_SECRET_NAME.search(part) and not _is_named(part, text) for part in parts):
+            return True
+        return name.lower().endswith(_PACKED) and not any(_is_named(part, text) for part in parts)
+
+    return list(filter(is_doubtful, _all_the_rest(folder)))
+
+
+def _all_the_rest(folder: Path) -> list[str]:
     names = (path.as_posix() for path in files_in(folder, "."))
-    return sorted(
-        name
-        for name in names
-        if _may_go(name) and name not in secret and not re.fullmatch(r"[^/]*\.ipynb", name)
-    )
+    return sorted(n for n in names if _may_go(n) and not re.fullmatch(r"[^/]*\.ipynb", n))
+
+
+def _is_named(name: str, text: str) -> bool:
+    """Whether `text` opens, imports or links to a file or folder."""
+    imported = rf"(import|from) {re.escape(name.removesuffix('.py'))}\b"
+    return bool(re.search(rf"""["'/(<`]{re.escape(name)}\b|{imported}""", text))
 
 
 def named_files(folder: Path, texts: Iterable[str]) -> list[str]:
@@ -69,8 +92,7 @@ def named_files(folder: Path, texts: Iterable[str]) -> list[str]:
     text = "\n".join(texts)
     names = []
     for path in folder.iterdir():
-        name = re.escape(path.name.removesuffix(".py"))
-        if _may_go(path.name) and re.search(rf"""(["'/]|import |from ){name}\b""", text):
+        if _may_go(path.name) and _is_named(path.name, text):
             names += files_in(folder, path.name) if path.is_dir() else [Path(path.name)]
     return sorted(name.as_posix() for name in names)
 

@@ -6,12 +6,14 @@ import re
 
 from mrlab.errors import InputError
 from mrlab.grading.notebooks import markers
+from mrlab.grading.notebooks.idle_checks import idle_checks
 from mrlab.grading.notebooks.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION
 from mrlab.grading.notebooks.notebook import SavedCell
 
 # What people write on a region's first and last lines, and the region that they mean by it.
 _MEANT = {
     **dict.fromkeys(["solution", "model answer", "model solution", "answer key"], SOLUTION),
+    **dict.fromkeys(["answer", "secret", "private", "instructor only"], SOLUTION),
     **dict.fromkeys(["hidden tests", "hidden", "secret tests", "private tests"], HIDDEN_TESTS),
     **dict.fromkeys(["mark scheme", "marking scheme", "grading scheme"], MARK_SCHEME),
     **dict.fromkeys(["rubric", "grading rubric", "marking guide"], MARK_SCHEME),
@@ -44,12 +46,28 @@ def _check_test(saved: SavedCell, where: str) -> None:
         tree = ast.parse(re.sub(r"(?m)^([ \t]*)[%!][%\w].*", r"\1pass", saved.text))
     except (SyntaxError, ValueError):
         return  # running the solutions will say what is wrong
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple):
-            raise InputError(
-                f"{where}, line {node.lineno}, asserts a tuple, and so cannot fail. "
-                'Remove the outer brackets: assert a == b, "message".'
-            )
+    is_captured = saved.text.lstrip().startswith("%%capture")
+    compares = markers.has_switch(saved, "NBVAL_CHECK_OUTPUT")
+    if compares and is_captured:
+        raise InputError(f"{where} compares its output, which %%capture hides. Remove that line.")
+    code = [line for line in saved.text.splitlines() if markers.has_code(line)]
+    is_quiet = is_captured or any(re.search(r";\s*(#.*)?$", line) for line in code[-1:])
+    # In these tests, a line with no assertion can still print or raise.
+    is_judged = compares or markers.has_switch(saved, "NBVAL_RAISES_EXCEPTION")
+    for number, problem in idle_checks(tree, shows_value=not is_quiet):
+        if not is_judged or problem.startswith("asserts"):
+            raise InputError(f"{where}, line {number}, {problem}")
+    heading = re.search(r"(?im)^[ \t]*#\W*(hidden|secret|private) +tests?( \w+)?\W*$", saved.text)
+    rest = saved.text[heading.start() :] if heading else ""
+    if heading and markers.has_code(rest) and not markers.has_region(saved.text, HIDDEN_TESTS):
+        raise _hides_nothing(where, heading[0], HIDDEN_TESTS)
+
+
+def _hides_nothing(where: str, line: str, region: str) -> InputError:
+    return InputError(
+        f"{where} says {line.strip()!r}, which hides nothing. "
+        f"Write BEGIN {region}, and END {region} below it."
+    )
 
 
 def _check_near_misses(saved: SavedCell, where: str) -> None:
@@ -60,10 +78,7 @@ def _check_near_misses(saved: SavedCell, where: str) -> None:
             continue
         # "Start solution" alone may be a heading. With an end below it, it was meant to hide.
         if region in closed or "begin" in line.lower():
-            raise InputError(
-                f"{where} says {line.strip()!r}, which hides nothing. "
-                f"Write BEGIN {region}, and END {region} below it."
-            )
+            raise _hides_nothing(where, line, region)
 
 
 def _edge(line: str, kind: str) -> tuple[str, str] | None:

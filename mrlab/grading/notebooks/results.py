@@ -80,11 +80,20 @@ class OwnCell:
     text: str
     id: str = ""  # its grade_id, or "" if the student added it
     question: str = ""  # the written question that it helps to answer, if any
-    # The rest is kept only for written questions. Each output maps a media type to its data.
+    # Outputs are kept only for written questions. Each maps a media type to its data.
     attachments: dict[str, Json] = field(default_factory=dict)
     outputs: list[Json] = field(default_factory=list)  # from the grader's run
     saved: list[Json] = field(default_factory=list)  # from the file, if the run lacks any
     error: str = ""
+    nearby: list[str] = field(default_factory=list)  # written questions that it may be meant for
+
+
+def answer_among(own: list[OwnCell], question: str) -> list[OwnCell]:
+    """The cells for a marker to read. It gets 0 unread only if no cell could be meant for it."""
+    near = [c for c in own if c.question == question or (question in c.nearby and not c.question)]
+    return near or [
+        c for c in own if question in c.nearby or not (c.kind == "code" or c.id or c.question)
+    ]
 
 
 @dataclass(frozen=True)
@@ -111,7 +120,7 @@ class Result:
         return list(dict.fromkeys(states + [note.status for note in self.notes if note.status]))
 
     def answer(self, question: str) -> list[OwnCell]:
-        return [cell for cell in self.own if cell.question == question]
+        return answer_among(self.own, question)
 
     @classmethod
     def from_json(cls, data: Json) -> "Result":

@@ -29,7 +29,7 @@ def last_value(outcome: Outcome) -> float | bool | None:
 def best_value(test: Cell, solved: Outcome) -> float | None:
     """What the solutions make the test end in, if that value is what the test is judged by."""
     value = last_value(solved)
-    if value is None or not 0 < value < math.inf:
+    if value is None or not 0 <= value < math.inf:
         return None
     # Below `assert f(2) == 4`, a last line such as `seconds` is only there to be looked at.
     asserts = re.search(r"(?m)^(assert\b|\S*(expect|assert_)\w*\()", test.text)
@@ -48,6 +48,8 @@ def earned(test: Cell, outcome: Outcome) -> float:
         if isinstance(value, bool):
             return worth * value
         return worth if value is None or value > worth else _share(value, worth, worth)
+    if test.best == 0:  # such as a count of errors
+        return worth if value is not None and abs(value) < 1e-9 else 0
     if value is None or (test.best is True and value != 1):
         return 0
     too_much = test.best <= worth < value and not is_close(value, worth)

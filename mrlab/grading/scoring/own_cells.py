@@ -6,7 +6,7 @@ from dataclasses import replace
 from mrlab.grading.notebooks.assignment import Cell
 from mrlab.grading.notebooks.markers import MARKER, essence
 from mrlab.grading.notebooks.notebook import Json, SavedCell, section
-from mrlab.grading.notebooks.results import PASSED, CellStep, Outcome, OwnCell
+from mrlab.grading.notebooks.results import PASSED, CellStep, Outcome, OwnCell, answer_among
 
 
 def own_cells(pieces: Iterable[tuple[Cell | None, str, SavedCell]]) -> list[OwnCell]:
@@ -15,30 +15,40 @@ def own_cells(pieces: Iterable[tuple[Cell | None, str, SavedCell]]) -> list[OwnC
     A piece is the instructor's cell that it stands for (None if it was added), its text, and
     the saved cell that holds it.
     """
-    own, question = [], ""
+    own: list[OwnCell] = []
+    above: Cell | None = None  # the last graded cell
+    question, since = "", 0  # `since` is where the own cells below that one begin
     for original, text, saved in pieces:
         if original:
             question = original.id if original.by_hand else ""
-        if not essence(text) or (original and essence(text) == essence(original.released)):
-            continue
-        cell = OwnCell(saved.kind, _bare(text), original.id if original else "", question)
-        if question:
-            outputs = _bundles(saved.json.get("outputs"))
-            cell = replace(cell, attachments=saved.attachments, saved=outputs)
-        own.append(cell)
+        is_graded = original and (original.role != "given" or original.by_hand)
+        if is_graded:
+            for cell in own[since:] if question else []:
+                cell.nearby.extend([question] * (cell.kind != "code"))
+        if essence(text) and not (original and essence(text) == essence(original.released)):
+            cell = OwnCell(saved.kind, _bare(text), original.id if original else "", question)
+            # Below a task, code is a part of the answer too.
+            if not is_graded and above and above.by_hand:
+                cell.nearby.extend([above.id] * (cell.kind != "code" or above.role == "given"))
+            outputs = _bundles(saved.json.get("outputs")) if question or cell.nearby else []
+            own.append(replace(cell, attachments=saved.attachments, saved=outputs))
+        if is_graded:
+            above, since = original, len(own)
     return own
 
 
 def written_answer(question: Cell, own: list[OwnCell]) -> str:
     """Its own cell, and the prose added below it. For a task, the added code counts too."""
-    cells = (cell for cell in own if cell.question == question.id)
+    cells = answer_among(own, question.id)
     parts = (c.text for c in cells if c.id or c.kind != "code" or question.role == "given")
     return "\n\n".join(parts).strip()
 
 
 def with_shown(steps: list[CellStep], own: list[OwnCell]) -> list[CellStep]:
     """`steps`, where each that is part of a written answer says which own cell it is."""
-    waiting = [n for n, cell in enumerate(own) if cell.question and cell.kind == "code"]
+    waiting = [
+        n for n, cell in enumerate(own) if (cell.question or cell.nearby) and cell.kind == "code"
+    ]
 
     def matched(step: CellStep) -> CellStep:
         for n in waiting if step.role in ("answer", "added") else []:

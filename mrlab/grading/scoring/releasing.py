@@ -1,8 +1,10 @@
 """Proves that an assignment's solutions earn full marks, and writes the students' copy."""
 
+import filecmp
 import json
 import os
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -23,6 +25,8 @@ from mrlab.grading.running.runners import Runners
 from mrlab.grading.saving import save
 from mrlab.grading.scoring import credit, raising
 from mrlab.grading.scoring.scores import failures, learn, score, score_file
+
+_SHOWS_A_VARIABLE = re.compile(r"\s*(\w+|(print|display)\(\w+\))\s*")
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ def prove(path: Path, **limits: float | None) -> Proof:
             again = score(full, source, runners)
             _insist(again, f"The solutions in {path} give other output on each run.")
         blank = score_file(full, blank_copy(full, source), runners)
-    warnings = free_points(blank) + _warnings(full, result)
+    warnings = [*free_points(blank), *weak_tests(full, result), *_slow_tests(full, result)]
     return Proof(source, full, learn(visible, seen), result, warnings)
 
 
@@ -70,7 +74,8 @@ def with_advice(report: str) -> str:
     """A report of the solutions' failures, with the fix for each usual cause."""
     advice = {
         "FileNotFoundError|ModuleNotFoundError": "A lone notebook gets only files/ and hidden/. "
-        "To send all the files beside it along, give its folder as the source.",
+        "To send other files beside it along, give its folder as the source. "
+        "Put what only the tests may read in hidden/.",
         "not as expected": "If the saved output is out of date, run the notebook and save it.",
         raising.NOTHING: "If the test need not raise, remove its tag raises-exception.",
     }
@@ -93,39 +98,41 @@ def free_points(blank: Result) -> list[str]:
     ]
 
 
-def odd_values(assignment: Assignment, solved: Result) -> list[str]:
-    """A warning for each test that the solutions end in a number other than its points."""
-    warnings = []
+def weak_tests(assignment: Assignment, solved: Result) -> Iterator[str]:
+    """A warning for each test that may not judge as its author thinks."""
     for test in assignment.tests:
-        value, worth = credit.last_value(solved.marks[test.id].outcome), test.worth
-        if test.compare or not value or value is True or credit.is_close(value, worth):
+        outcome = solved.marks[test.id].outcome
+        value = credit.last_value(outcome)
+        is_judged = test.compare or test.partial or test.raises
+        if test.compare and _SHOWS_A_VARIABLE.fullmatch(re.sub("#.*", "", test.released)):
+            yield (
+                f"The test {test.id} only shows a variable, and students get its right output. "
+                "If that is the answer, assert it in a hidden part."
+            )
+        elif outcome.outputs and not (is_judged or re.search("assert|expect|raise", test.text)):
+            yield (
+                f"The test {test.id} shows output but seems to assert nothing. Use assert or, "
+                "if the output is the answer, add the line # NBVAL_CHECK_OUTPUT."
+            )
+        if test.compare or value is None or value is True or credit.is_close(value, test.worth):
             continue
         rule = "The number is ignored."
         if test.partial:
-            rule = f"{min(value, worth):g} earns full points, and less earns a share."
-        warnings.append(
-            f"The test {test.id} is worth {worth:g}, but your solution ends it in {value:g}. "
+            share = "less earns a share" if value else "any other value earns none"
+            rule = f"{min(value, test.worth):g} earns full points, and {share}."
+        yield (
+            f"The test {test.id} is worth {test.worth:g}, but your solution ends it in {value:g}. "
             f"{rule} Make it end in its points or, if it is no score, put ; after it."
         )
-    return warnings
 
 
-def _warnings(assignment: Assignment, result: Result) -> list[str]:
-    warnings = odd_values(assignment, result)
-    for test in assignment.tests:
-        outcome = result.marks[test.id].outcome
-        judged = test.compare or test.partial or test.raises
-        if outcome.outputs and not (judged or re.search("assert|expect|raise", test.text)):
-            warnings.append(
-                f"The test {test.id} shows output but seems to assert nothing. "
-                "To grade its output, add the line # NBVAL_CHECK_OUTPUT."
-            )
-        if outcome.seconds > assignment.limits.timeout / 3:
-            warnings.append(
-                f"The test {test.id} took {outcome.seconds:.0f} of its "
-                f"{assignment.limits.timeout:g} seconds. Raise the timeout, for slower answers."
-            )
-    return warnings
+def _slow_tests(assignment: Assignment, solved: Result) -> list[str]:
+    return [
+        f"The test {name} took {mark.outcome.seconds:.0f} of its "
+        f"{assignment.limits.timeout:g} seconds. Raise the timeout, for slower answers."
+        for name, mark in solved.marks.items()
+        if mark.outcome.seconds > assignment.limits.timeout / 3
+    ]
 
 
 def release(path: Path, output: Path, **limits: float | None) -> Proof:
@@ -134,13 +141,45 @@ def release(path: Path, output: Path, **limits: float | None) -> Proof:
     folder = output if source.parts else output.parent
     targets = {name: output / f"{name}.ipynb" for name in source.parts} or {path.stem: output}
     _check_targets(path, output, list(targets.values()))
-    dead = _missing_pictures(from_source(source, path, **limits).visible(), folder)
+    missing = _missing_pictures(from_source(source, path, **limits).visible(), folder)
     proof = prove(path, **limits)
+    warnings = [*proof.warnings, *missing]
+    if source.parts and (kept := beside.kept_back(path, (c.released for c in proof.full.cells))):
+        warnings.append(
+            f"These may hold solutions, and were not handed out: {', '.join(kept)}. "
+            "If one is for the students, link to it from a notebook, or move it into files/."
+        )
+    if folder.is_dir() and not folder.samefile(proof.full.folder):
+        warnings += _withdraw(proof, folder, list(targets.values()))
     for name, content in _students_copies(proof.visible, proof.source).items():
         save(targets[name], content)
     if not folder.samefile(proof.visible.folder):
         proof.visible.copy_files(folder)
-    return replace(proof, warnings=proof.warnings + dead)
+    return replace(proof, warnings=warnings)
+
+
+def _withdraw(proof: Proof, handout: Path, targets: list[Path]) -> Iterator[str]:
+    """Deal with the files of an earlier release that students should no longer get.
+
+    A copy of a file that the source keeps is removed. Any other may be the only copy.
+    """
+    source, current = proof.full.folder, set(proof.visible.files())
+    found = beside.files_in(handout, "." if proof.source.parts else "files")
+    others = [] if proof.source.parts else [n for n in handout.glob("*.ipynb") if n not in targets]
+    their_text = b"".join(notebook.read_bytes() for notebook in others if notebook.is_file())
+    private = [source / path for path in beside.files_in(source, "hidden")]
+    for path in sorted(set(found) - current):
+        file = handout / path
+        if file in targets or os.fsencode(path.name) in their_text or "/." in f"/{path.as_posix()}":
+            continue
+        if file.resolve().is_relative_to(source.resolve()):
+            continue  # the handout is a folder around the source
+        originals = (twin for twin in [source / path, *private] if twin.is_file())
+        if any(filecmp.cmp(twin, file, shallow=False) for twin in originals):
+            file.unlink()
+            yield f"Removed {file}, which an earlier release handed out."
+        else:
+            yield f"{file} is not a part of this release. Delete it, unless students should get it."
 
 
 def _check_targets(path: Path, output: Path, targets: list[Path]) -> None:

@@ -1,5 +1,6 @@
 """From what each cell did to a Result; and the same for the instructor's own solutions."""
 
+import re
 import textwrap
 from collections import defaultdict
 from collections.abc import Callable
@@ -17,6 +18,11 @@ from mrlab.grading.scoring.rebuild import Rebuilt, rebuild
 
 Progress = Callable[[Result], None]  # is given the result so far, after each test
 _MOST_ERRORS = 20
+# What pandas and NumPy show of a table or array that is too large to show whole.
+_SHORTENED = re.compile(
+    r"\[\d+ rows x \d+ columns]|Length: \d+, dtype"
+    r"|[\d.e],? \.\.\.,? +-?[\dTF][^][]*]|],?\s+\.\.\.,?\s+\["
+)
 
 
 def score_file(
@@ -108,9 +114,19 @@ def _learnt(test: Cell, solved: Outcome) -> Cell:
     if test.raises:
         test = replace(test, error=solved.error, error_line=solved.where)
     if test.compare:
+        _refuse_shortened(test, solved)
         return replace(test, expected=solved.outputs) if test.expected is None else test
     best = credit.best_value(test, solved)
     return replace(test, partial=best is not None, best=best)
+
+
+def _refuse_shortened(test: Cell, solved: Outcome) -> None:
+    texts = (out.get("text") or out.get("data", {}).get("text/plain", "") for out in solved.outputs)
+    if any(_SHORTENED.search("".join(text)) for text in texts):
+        raise InputError(
+            f"The test {test.id} shows a table or array with ... in place of a part, so that part "
+            "is not compared. Print it whole, with .to_string() or .tolist(), or use assert."
+        )
 
 
 def failures(result: Result) -> str:

@@ -160,7 +160,14 @@ class Owners:
             return Owned(Owner(stem, place=folders), nameless=True)  # a label, such as `final`
         doubt = f"Nothing in {file.path} says whose it is."
         if folders:
-            owner = Owner(folders[-1], place=folders[:-1], doubt=doubt)
+            beside = [other for other in self._copies if other.path.parent == file.path.parent]
+            label = self._words.without_assignment(stem) if self._several else stem
+            is_shared = label and file in beside and len(beside) > 1
+            owner = Owner(
+                f"{folders[-1]}/{label}" if is_shared else folders[-1],
+                place=folders[:-1],
+                doubt=doubt,
+            )
             return Owned(owner, by_folder=True, nameless=True)
         name = (self._words.without_assignment(stem) or "unnamed") if self._several else stem
         return Owned(Owner(name, doubt=doubt), nameless=True)

@@ -150,3 +150,19 @@ def test_page_names_are_safe_and_distinct(homework):
     pages = page_names([grade_of(homework.assignment, Student(n), Result(), []) for n in names])
     assert len({page.lower() for page in pages.values()}) == 5 and pages["Ada"] == "Ada.html"
     assert all("/" not in page and len(page) < 80 and page != "CON.html" for page in pages.values())
+
+
+@pytest.mark.parametrize("row", ["ada,,-6,,Copied", "ada,q1,-6,,Copied", "all,,,-10,Copied"])
+def test_a_row_that_two_files_have_counts_once(room, homework, row):
+    room.hand_in("ada", answered(homework.blank))
+    first, copy = (room.file(name, HEADER, row) for name in ("p.csv", "p (1).csv"))
+    newer = room.file("newer.csv", HEADER, row, "ada,,1,,Found a bug")
+    for second, score in [(first, 54), (copy, 54), (newer, 55)]:
+        assert room.grade(first, second)["ada"].score == score
+        assert "count once: p.csv, line 2" in room.warned
+    assert room.grade(room.file("twice.csv", HEADER, "ada,,-6,,", "ada,,-6,,"))["ada"].score == 48
+
+
+def test_a_percentage_that_may_be_a_fraction_is_refused(adjusted):
+    with pytest.raises(InputError, match=r"write -0.1 as -10% or as -0.1%"):
+        adjusted("ada,,,-0.1,Late")

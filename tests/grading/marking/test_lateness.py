@@ -18,10 +18,12 @@ DUE = "2026-10-30 17:00 America/New_York"  # 21:00 UTC. The clocks go back on 1 
     ("timestamp", "score"),
     [
         ("2026-10-30 21:00:00.000000 UTC", 60),
-        ("2026-10-30 21:00:01.000000 UTC\r\n", 54),
+        ("2026-10-30 21:00:00.400000 UTC", 60),
+        ("2026-10-30 21:00:59.900000 UTC", 60),
+        ("2026-10-30 21:01:00.000000 UTC\r\n", 54),
         ("2026-10-31 05:59:00 Asia/Tokyo", 60),
         ("2026-10-30 14:30:00.948203 America/Los_Angeles", 54),
-        ("2026-10-31T17:00:01-04:00", 48),
+        ("2026-10-31T17:01:01-04:00", 48),
         ("2026-10-31 16:00:00 -0400", 54),
         ("2026-11-01 16:59:00 EST", 48),
         ("2026-11-01 17:01:00 EST", 42),
@@ -88,6 +90,7 @@ def test_times_extensions_and_a_row_for_late_charge_nobody_twice(room, homework)
         ({"due": "2026-02-30 17:00 UTC"}, "not a date, time and zone"),
         ({"due": "2026-11-01 01:30 America/New_York"}, "the clocks change"),
         ({"per_day": "10%"}, "need a due date"),
+        ({"due": DUE, "per_day": "0.1"}, 'write 10% or "0.1 points"'),
         ({"due": DUE, "per_day": "ten"}, "--per-day: 'ten' is no amount"),
     ],
 )
@@ -119,3 +122,22 @@ def test_days_are_those_of_a_calendar_on_the_wall():
         local = due + timedelta(minutes=30 * chance.randrange(-100, 2000))
         days = (local.date() - due.date()).days + (local.time() > due.time())
         assert Lateness(due, local.astimezone(ZoneInfo("Asia/Tokyo"))).days == max(days, 0)
+
+
+def test_a_due_time_with_seconds_ends_with_that_second(room, homework):
+    for name, second in [("ada", "00.4"), ("alan", "01")]:
+        room.hand_in(name, answered(homework.blank), timestamp=f"2026-10-30 17:00:{second} UTC")
+    grades = room.grade(due="2026-10-30 17:00:00 UTC", per_day="0.5 points")
+    assert [grade.score for grade in grades.values()] == [60, 59.5]
+    assert "17:00:01 UTC, and due 2026-10-30 17:00:00 UTC" in room.page("feedback/alan.html")
+
+
+@pytest.mark.parametrize("per_day", [None, "10%"])
+def test_an_extension_with_no_time_is_not_charged(room, homework, per_day):
+    for name in ("ada", "alan"):
+        room.hand_in(name, answered(homework.blank), late=True)
+    times = room.file("times.csv", "student,due", "ada,2026-11-09 17:00 UTC")
+    flat = room.file("flat.csv", HEADER, "late,,,-10,Late")
+    grades = room.grade(flat, due=DUE, per_day=per_day, times=times)
+    assert [(g.score, g.status) for g in grades.values()] == [(60, "ok"), (54, "late")]
+    assert "they have an extension" in room.warned

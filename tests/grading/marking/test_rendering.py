@@ -8,7 +8,7 @@ from html.parser import HTMLParser
 import pytest
 from nbformat import v4
 
-from mrlab.grading.notebooks.notebook import read_notebook
+from mrlab.grading.notebooks.notebook import parse_notebook, read_notebook
 from mrlab.grading.notebooks.results import OwnCell
 from mrlab.grading.reports import marking
 from mrlab.grading.reports.rendering import cells_html, markdown_html
@@ -168,3 +168,41 @@ def test_a_picture_pasted_into_a_question_is_shown_and_handed_out(tmp_path, plac
     [prompt] = re.findall(r'"prompt": "(?:[^"\\]|\\.)*"', room.page("written.html"))
     for shown in (prompt, blank_copy(room.assignment, read_notebook(source)).decode()):
         assert shown.count(PIXEL) == 1 and "c2VjcmV0" not in shown
+
+
+@pytest.mark.parametrize(
+    ("place", "kind", "waiting"),
+    [
+        (2, "markdown", {"why"}),  # above the question
+        (3, "markdown", {"why"}),  # above the answer's cell
+        (2, "edit", {"why"}),  # typed into the question
+        (5, "edit", {"why", "task"}),  # typed into a heading between the two
+        (8, "markdown", {"task"}),  # below an untouched placeholder
+        (8, "code", {"task"}),
+        (9, "markdown", {"task"}),
+        (0, "markdown", {"why", "task"}),  # far from both
+        (0, "code", set()),
+    ],
+)
+def test_work_that_is_not_in_its_place_is_shown_to_a_marker(tmp_path, place, kind, waiting):
+    cells = [
+        v4.new_markdown_cell("# Title"),
+        graded("code", "q", "assert f", points=1),
+        v4.new_markdown_cell("Why?"),
+        graded("markdown", "why", "Because.", solution=True, points=1),
+        v4.new_markdown_cell("Well done."),
+        v4.new_markdown_cell("## Part 2"),
+        graded("markdown", "task", "Try it.", points=1, grade=False, task=True),
+        v4.new_code_cell("# your code here"),
+        v4.new_markdown_cell("The end"),
+    ]
+    room = Classroom.of(source := write_source(tmp_path, cells), tmp_path)
+    blank = parse_notebook(blank_copy(room.assignment, read_notebook(source)), "it")
+    theirs = [cell.json for cell in blank.cells]
+    if kind == "edit":
+        theirs[place]["source"].append("\n\nMY_WORK")
+    else:
+        theirs.insert(place, {"cell_type": kind, "source": "MY_WORK"})
+    room.hand_in("ada", {"cells": theirs})
+    assert set(room.grade()["ada"].unmarked) >= waiting
+    assert ("MY_WORK" in room.page("written.html")) == bool(waiting)
