@@ -316,3 +316,12 @@ def test_a_file_that_was_moved_to_hidden_leaves_the_handout(tmp_path):
     gone, key = release(source, tmp_path / "out/hw1.ipynb").warnings
     assert "gone.txt is not a part" in gone and key.startswith("Removed")
     assert {file.name for file in (tmp_path / "out/files").iterdir()} == {"gone.txt", "of-hw2.txt"}
+
+
+def test_a_file_that_is_no_longer_linked_leaves_the_handout(tmp_path):
+    touch(tmp_path / "hw", "key.txt")
+    for prose, names in [("[key](key.txt)", {"hw1.ipynb", "key.txt"}), ("", {"hw1.ipynb"})]:
+        cells = [v4.new_markdown_cell(prose), *source_cells()[2:4]]
+        source = write(tmp_path / "hw/hw1.ipynb", v4.new_notebook(cells=cells))
+        release(source, tmp_path / "out/hw1.ipynb")
+        assert {file.name for file in (tmp_path / "out").iterdir()} == names

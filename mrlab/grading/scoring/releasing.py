@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -165,6 +166,9 @@ def _withdraw(proof: Proof, handout: Path, targets: list[Path]) -> Iterator[str]
     """
     source, current = proof.full.folder, set(proof.visible.files())
     found = beside.files_in(handout, "." if proof.source.parts else "files")
+    with suppress(InputError, LookupError, TypeError):  # what the earlier copy linked to
+        earlier = read_notebook(targets[0]).metadata["mrlab"]["beside"]
+        found += [Path(name) for name in earlier if (handout / name).is_file()]
     others = [] if proof.source.parts else [n for n in handout.glob("*.ipynb") if n not in targets]
     their_text = b"".join(notebook.read_bytes() for notebook in others if notebook.is_file())
     private = [source / path for path in beside.files_in(source, "hidden")]
@@ -172,8 +176,8 @@ def _withdraw(proof: Proof, handout: Path, targets: list[Path]) -> Iterator[str]
         file = handout / path
         if file in targets or os.fsencode(path.name) in their_text or "/." in f"/{path.as_posix()}":
             continue
-        if file.resolve().is_relative_to(source.resolve()):
-            continue  # the handout is a folder around the source
+        if path.anchor or file.resolve().is_relative_to(source.resolve()):
+            continue  # the handout may be a folder around the source
         originals = (twin for twin in [source / path, *private] if twin.is_file())
         if any(filecmp.cmp(twin, file, shallow=False) for twin in originals):
             file.unlink()
