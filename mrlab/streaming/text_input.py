@@ -193,6 +193,8 @@ def _cut_at_commas(written: str) -> list[str]:
 def _files_for(pattern: str, recursive: bool) -> Iterator[str]:
     choices = map(os.path.abspath, _choices(pattern))
     found = dict.fromkeys(path for choice in choices for path in matching(choice, lambda _: False))
+    if pattern.endswith(("/", os.sep)):
+        found = dict.fromkeys(filter(os.path.isdir, found))
     if not found:
         raise InputError(
             f"The input {pattern} does not exist, or matches no file. Check the path: it is "

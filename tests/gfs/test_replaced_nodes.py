@@ -116,6 +116,16 @@ def test_a_lying_primary_is_caught(use, liar):
     assert 5 in broken(fs)
 
 
+def test_a_primary_that_passes_off_a_write_as_padding_is_caught(use):
+    class Pads(Chunkserver):
+        def order(self, *arguments):
+            return replace(super().order(*arguments), action="padding")
+
+    use(chunkserver=Pads)
+    fs, _ = cluster(b"data")
+    assert broken(fs) == {5}
+
+
 def test_a_primary_that_extends_its_own_lease_is_caught(use):
     class Clings(Chunkserver):
         def hold(self, lease, kind, news):

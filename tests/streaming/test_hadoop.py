@@ -118,6 +118,13 @@ def test_each_pattern_must_match_a_file(pattern):
         splits(pattern, 8)
 
 
+def test_a_pattern_that_ends_in_a_slash_matches_only_folders():
+    Path("top/inner").mkdir(parents=True)
+    Path("top/inner/a").write_text("inside")
+    Path("top/beside").write_text("beside")
+    assert [line for _, line in TextInput(["top/*/"], Properties())] == ["inside"]
+
+
 def test_a_broken_link_is_named():
     Path("gone").mkdir()
     link(Path("link.txt"), "gone")

@@ -91,9 +91,8 @@ class Witness:
                 if node in self.leases[handle] and self.leases[handle][node].version <= version:
                     del self.leases[handle][node]
             case Done(), m.NameChange(number, path) if number not in self.metadata.served:
-                self.accuse(
-                    10, f"a {request.label} of {path} was acknowledged, but is not in the log"
-                )
+                text = f"a {request.label} of {path} was acknowledged, but is not in the log"
+                self.accuse(10, text)
             case m.Mutated(mutation), _:
                 self.ordered(node, mutation)
             case m.ChunkData(data), m.Read(handle, offset=offset):
@@ -107,7 +106,8 @@ class Witness:
         if isinstance(reply, m.Primary):
             handle, logged = reply.handle, self.metadata.chunks.get(reply.handle)
             if logged and reply.version > logged.version:
-                self.accuse(3, f"version {reply.version} of chunk {handle} was given out unlogged")
+                heard = f"a client heard of version {reply.version} of chunk {handle}"
+                self.accuse(3, f"{heard} before it was logged")
 
     def received(self, packet: Packet) -> None:
         message, asked = packet.message, packet.reply_to
@@ -127,9 +127,8 @@ class Witness:
     def took_lease(self, node: str, lease: m.Grant) -> None:
         handle, chunk = lease.handle, self.metadata.chunks.get(lease.handle)
         for holder in sorted(self.live_leases(handle).keys() - {node}):
-            self.accuse(
-                1, f"{node} got a lease on chunk {handle} while {holder}'s was still running"
-            )
+            text = f"{node} got a lease on chunk {handle} while {holder}'s was still running"
+            self.accuse(1, text)
         if chunk and chunk.references > 1:
             self.accuse(11, f"{node} got a lease on chunk {handle}, which a snapshot shares")
         self.leases[handle][node], self.newest_lease = lease, [node, *lease.secondaries]
@@ -143,29 +142,27 @@ class Witness:
         if node not in leases:
             self.accuse(1, f"{node} ordered a mutation of chunk {handle} with no lease")
         if any(lease.version > version for lease in leases.values()):
-            self.accuse(
-                1, f"{node} ordered a mutation of chunk {handle} while it had another primary"
-            )
+            text = f"{node} ordered a mutation of chunk {handle} while it had another primary"
+            self.accuse(1, text)
         if self.numbered[number]:
-            self.accuse(
-                2, f"two mutations of chunk {handle} got version {version}, serial {serial}"
-            )
+            text = f"two mutations of chunk {handle} got version {version}, serial {serial}"
+            self.accuse(2, text)
         self.numbered[number].append(mutation)
         self.mutations[handle].append(mutation)
 
     def promised(self, asked: m.Mutate, done: Mutation) -> None:
         size, (_, data) = self.master.settings.chunk_size, self.pushed[asked.push]
         is_record = asked.offset is None
-        whole = done.length == len(data) or (is_record and done.action == "padding")
-        placed = (done.handle, done.push) == (asked.handle, asked.push)
-        if not (whole and placed and asked.offset in (None, done.offset)):
+        allowed = ("append", "padding") if is_record else ("write",)
+        whole = done.length == len(data) or done.action == "padding"
+        same = (done.handle, done.push) == (asked.handle, asked.push)
+        if not (done.action in allowed and whole and same and asked.offset in (None, done.offset)):
             text = f"an acknowledged mutation of chunk {asked.handle} is not the one asked for"
             self.accuse(6 if is_record else 5, text)
             return
         if done.action == "append" and (done.end > size or done.length > size // 4):
-            self.accuse(
-                6, f"a record in chunk {done.handle} is too long, or crosses the chunk's end"
-            )
+            text = f"a record in chunk {done.handle} is too long, or crosses the chunk's end"
+            self.accuse(6, text)
         self.acknowledged[done] = self.clock.time
 
     def listing(self, server: str, handle: int) -> None:
