@@ -20,10 +20,10 @@ releases. `python docs/build_api.py` writes the page from the source, and its ex
 """
 # Classes that users are handed, and never make.
 RETURNED = [
-    "engine.stages.Stage",
-    "engine.stages.ShuffleStage",
-    "engine.records.Records",
-    "engine.lineage.Lineage",
+    "engine.inspection.stages.Stage",
+    "engine.inspection.stages.ShuffleStage",
+    "engine.inspection.records.Records",
+    "engine.inspection.lineage.Lineage",
     "counters.Counters",
     "tasks.orders.Skipped",
     "trace.Event",

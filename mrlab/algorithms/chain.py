@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas
 
     from mrlab.engine import Run
-    from mrlab.engine.records import Records
+    from mrlab.engine.inspection.records import Records
 
 _MOST_ROWS = 14
 

@@ -4,10 +4,11 @@ import asyncio
 import math
 import threading
 import time
+from collections.abc import Callable
 
-from mrlab.cluster.cluster import Cluster, entered
+from mrlab.cluster.cluster import Cluster, control_of, entered
 from mrlab.cluster.driver import Driver
-from mrlab.cluster.local import LocalBackend
+from mrlab.cluster.local import LocalWorkers
 
 IDLE_SECONDS = 120  # so that notebooks left open do not fill Binder's memory with workers
 
@@ -23,35 +24,40 @@ def cluster_for(chosen: Cluster | None) -> Cluster:
         chosen = entered[-1]
     if chosen is not None:
         if chosen is _cluster:
-            chosen._call(_wake, chosen._driver, False)
+            _call(chosen, _wake, False)
         return chosen
     with _lock:
-        if _cluster is None or not _cluster._close.alive:
+        if _cluster is None or not control_of(_cluster).is_open:
             # Two workers whatever the machine, so that a lesson tells everyone the same story.
             _cluster = Cluster(workers=2)
-            _cluster._call(_watch_for_idleness, _cluster._driver)
-        _cluster._call(_wake, _cluster._driver, True)
+            _call(_cluster, _watch_for_idleness)
+        _call(_cluster, _wake, True)
         return _cluster
 
 
+def _call(cluster: Cluster, function: Callable[..., None], *args: object) -> None:
+    control = control_of(cluster)
+    control.call(function, control.driver, *args)
+
+
 def _watch_for_idleness(driver: Driver) -> None:
-    driver.spawn(_rest_when_idle(driver))
+    driver.workers.spawn(_rest_when_idle(driver))
 
 
 def _wake(driver: Driver, the_dead_too: bool) -> None:
     """A job that names this cluster finds a worker that was killed by hand still dead."""
-    assert isinstance(driver.backend, LocalBackend)
+    assert isinstance(driver.workers, LocalWorkers)
     driver.idle_since = math.inf  # a job is on its way
-    if not any(state.status == "running" for state in driver.plans):
-        driver.backend.revive(driver.backend.racks if the_dead_too else _resting)
+    if not any(job.scheduled.status == "running" for job in driver.jobs.values()):
+        driver.workers.revive(driver.workers.racks if the_dead_too else _resting)
     _resting.clear()
 
 
 async def _rest_when_idle(driver: Driver) -> None:
-    assert isinstance(driver.backend, LocalBackend)
+    assert isinstance(driver.workers, LocalWorkers)
     while True:
         await asyncio.sleep(IDLE_SECONDS / 8)
-        if not driver.plans and time.monotonic() - driver.idle_since > IDLE_SECONDS:
-            for name in list(driver.backend.processes):
+        if not driver.jobs and time.monotonic() - driver.idle_since > IDLE_SECONDS:
+            for name in list(driver.workers.processes):
                 _resting.add(name)
-                driver.backend.kill(name, "it had nothing to do")
+                driver.workers.kill(name, "it had nothing to do")

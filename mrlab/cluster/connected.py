@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -10,15 +9,16 @@ from distributed import Client
 from distributed.comm import get_address_host
 
 from mrlab.cluster import on_worker
-from mrlab.cluster.backend import CALL_SECONDS, Backend, Link
 from mrlab.cluster.streams import send_at_once
+from mrlab.cluster.workers import CALL_SECONDS, Connection, Workers
 from mrlab.errors import MrlabError
+from mrlab.mapreduce.messages import AttemptId, LastGasp
 
 _NANNY_SECONDS = 5
 _BEATS_WITHOUT_NANNY = 600  # a minute
 
 
-class ConnectedBackend(Backend):
+class ConnectedWorkers(Workers):
     is_local = False
     patience = 15
 
@@ -51,10 +51,13 @@ class ConnectedBackend(Backend):
         await self._look()
         if self._adding:
             await asyncio.wait(self._adding.values(), timeout=3 * CALL_SECONDS)
-        if self._refused and not self.links:
+        if self._refused and not self.connections:
             raise MrlabError(next(iter(self._refused.values())))
 
     async def close(self) -> None:
+        if deleting := [chore for chore in self._chores if chore.get_name() == "deleting"]:
+            await asyncio.wait(deleting, timeout=2)
+        await super().close()
         if hasattr(self, "client"):
             await self.client.close()
 
@@ -73,13 +76,13 @@ class ConnectedBackend(Backend):
                 "connect again with Cluster.connect(...)."
             ) from None
         self._nannies = {address: about["nanny"] for address, about in workers.items()}
-        for link in list(self.links.values()):
-            if link.address not in workers:
-                self.drop(link, "its connection to the scheduler closed", crashed=True)
+        for connection in list(self.connections.values()):
+            if connection.address not in workers:
+                self.drop(connection, "its connection to the scheduler closed", crashed=True)
         for address, about in workers.items():
             name = str(about["name"])
-            if name not in self.links and address not in self._adding | self._refused:
-                self._adding[address] = self.listener.spawn(self._try_to_add(name, address))
+            if name not in self.connections and address not in self._adding | self._refused:
+                self._adding[address] = self.spawn(self._try_to_add(name, address))
 
     async def _try_to_add(self, name: str, address: str) -> None:
         try:
@@ -96,42 +99,49 @@ class ConnectedBackend(Backend):
         finally:
             del self._adding[address]
 
-    async def examine(self, link: Link) -> None:
-        if not self._nannies.get(link.address):
+    async def examine(self, connection: Connection) -> None:
+        if not self._nannies.get(connection.address):
             # With nobody to ask, work round it, and give up only after a long time.
-            self.listener.stalled(link, "has gone silent, so its task gets a backup")
-            if link.silence > _BEATS_WITHOUT_NANNY:
-                self.drop(link, "it has answered no pings for a minute", crashed=True)
+            self.stall(connection, "has gone silent, so its task gets a backup")
+            if connection.silence > _BEATS_WITHOUT_NANNY:
+                self.drop(connection, "it has answered no pings for a minute", crashed=True)
             return
         try:
             if await self.call(
-                link.address, on_worker.is_stopped, nanny=True, seconds=_NANNY_SECONDS
+                connection.address, on_worker.is_stopped, nanny=True, seconds=_NANNY_SECONDS
             ):
-                self.drop(link, "it answers no pings, and its process is frozen", crashed=False)
-            link.unheard = 0
+                self.drop(
+                    connection, "it answers no pings, and its process is frozen", crashed=False
+                )
+            connection.unheard = 0
         except Exception:
-            link.unheard += 1  # once may only mean that this process was too busy to listen
-            if link.unheard > 1 and link.silence:
-                self.drop(link, "neither it nor its machine answers", crashed=False)
+            connection.unheard += 1  # once may only mean that this process was too busy to listen
+            if connection.unheard > 1 and connection.silence:
+                self.drop(connection, "neither it nor its machine answers", crashed=False)
 
-    def find_gasp(self, link: Link, path: str, found: Callable[[int], None]) -> None:
-        host = get_address_host(link.address)
-        search = self.listener.spawn(self._ask_for_gasp(host, path, found))
+    def last_gasp(self, connection: Connection, name: str, attempt: AttemptId) -> list[LastGasp]:
+        host, path = (
+            get_address_host(connection.address),
+            on_worker.gasp_path(connection.folder, name),
+        )
+        search = self.spawn(self._ask_for_gasp(host, path, attempt))
         self._searches.add(search)
         search.add_done_callback(self._searches.discard)
+        return []
 
     async def gasps_heard(self) -> None:
         if self._searches:
             await asyncio.wait(self._searches)
 
-    async def _ask_for_gasp(self, host: str, path: str, found: Callable[[int], None]) -> None:
+    async def _ask_for_gasp(self, host: str, path: str, attempt: AttemptId) -> None:
         """The file is on the dead worker's machine, so ask its neighbours, or its successor."""
         deadline = time.monotonic() + self.patience
         while time.monotonic() < deadline:
-            for link in list(self.links.values()):
+            for connection in list(self.connections.values()):
                 with suppress(OSError, KeyError):
-                    if get_address_host(link.address) == host:
-                        record = await self.call(link.address, on_worker.take_gasp, path)
-                        return None if record is None else found(record)
+                    if get_address_host(connection.address) == host:
+                        record = await self.call(connection.address, on_worker.take_gasp, path)
+                        if record is not None and record >= 0:
+                            self.post(LastGasp(attempt, record))
+                        return
             await asyncio.sleep(0.1)
-        return None

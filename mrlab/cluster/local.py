@@ -7,7 +7,7 @@ show this cluster's own TLS key, which is made when it starts and known only to 
 import asyncio
 import secrets
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 
 import dask.config
@@ -17,13 +17,14 @@ from distributed import Client, Scheduler, Security
 from distributed.gc import disable_gc_diagnosis
 
 from mrlab.cluster import on_worker
-from mrlab.cluster.backend import CALL_SECONDS, Backend, Link
 from mrlab.cluster.dashboard import keep_private
 from mrlab.cluster.processes import WorkerProcess
 from mrlab.cluster.streams import send_at_once
+from mrlab.cluster.workers import CALL_SECONDS, Connection, OutOfMemory, Workers
 from mrlab.errors import MrlabError
 from mrlab.machine import memories
 from mrlab.machine.folders import new_folder, remove
+from mrlab.mapreduce.messages import AttemptId, LastGasp, WorkerLost
 
 _START_SECONDS = 120
 # Recovery is the coordinator's job, so Dask must not move, retry or give up on anything itself.
@@ -38,7 +39,7 @@ _SETTINGS: dict[str, object] = {
 }
 
 
-class LocalBackend(Backend):
+class LocalWorkers(Workers):
     is_local = True
     patience = _START_SECONDS
 
@@ -49,6 +50,7 @@ class LocalBackend(Backend):
         self._memory, self._dashboard = memory, dashboard
         self._starting: dict[str, asyncio.Task[None]] = {}
         self._scheduler: Scheduler | None = None
+        self._gasps: dict[str, int] = {}  # by attempt, saved from dead workers' disks
         self._folder = new_folder("scheduler")
 
     async def start(self) -> None:
@@ -86,6 +88,7 @@ class LocalBackend(Backend):
         await asyncio.gather(*(self._join(name) for name in self.racks))
 
     async def close(self) -> None:
+        await super().close()
         for name in list(self.processes):
             self.kill(name, "the cluster was closed")
         if hasattr(self, "client"):
@@ -99,38 +102,42 @@ class LocalBackend(Backend):
         return not self._starting
 
     async def watch(self, busy: bool) -> None:
-        for name, link in list(self.links.items()):
+        for name, connection in list(self.connections.items()):
             process = self.processes[name]
             if why := process.ending():
-                self._replace(link.name, why, crashed=True)
+                self._replace(connection.name, why, crashed=True)
             elif busy and self._memory and process.memory() > self._memory:
                 why = f"it went over its memory limit of {format_bytes(self._memory)}"
-                self._replace(link.name, why, crashed=True)
+                self._replace(connection.name, why, crashed=True)
         if busy and not self._memory:
             self._spare_the_machine()
 
     def _spare_the_machine(self) -> None:
-        sizes = {name: self.processes[name].memory() for name in self.links}
+        sizes = {name: self.processes[name].memory() for name in self.connections}
         if why := memories.overrun(list(sizes.values())):
             name = max(sizes, key=sizes.__getitem__)
-            self.listener.out_of_memory(self.links[name], why)
+            self.post(OutOfMemory(name, why))
             self._replace(name, why, crashed=True)
 
-    async def ping(self, link: Link, unwanted: list[str], lost: list[str]) -> on_worker.Pong:
+    async def ping(
+        self, connection: Connection, unwanted: list[str], lost: list[str]
+    ) -> on_worker.Pong:
         # Straight to the worker. The scheduler would open a new connection for every ping.
-        asking = self.client.rpc(link.address).mrlab_ping(unwanted=unwanted, lost=lost)
+        asking = self.client.rpc(connection.address).mrlab_ping(unwanted=unwanted, lost=lost)
         return await asyncio.wait_for(asking, CALL_SECONDS)
 
-    async def examine(self, link: Link) -> None:
-        if self.links.get(link.name) is link and self.processes[link.name].is_stopped():
-            self.restart(link.name, "it answers no pings, and its process is frozen")
+    async def examine(self, connection: Connection) -> None:
+        if self.is_current(connection) and self.processes[connection.name].is_stopped():
+            self.restart(connection.name, "it answers no pings, and its process is frozen")
 
-    def peek_at_gasp(self, path: str) -> int | None:
-        return on_worker.read_gasp(path)
+    def peek_at_gasp(self, connection: Connection, name: str) -> int | None:
+        return self._gasps.get(
+            name, on_worker.read_gasp(on_worker.gasp_path(connection.folder, name))
+        )
 
-    def find_gasp(self, link: Link, path: str, found: Callable[[int], None]) -> None:
-        if (record := on_worker.take_gasp(path)) is not None:
-            found(record)
+    def last_gasp(self, connection: Connection, name: str, attempt: AttemptId) -> list[LastGasp]:
+        record = self._gasps.pop(name, -1)
+        return [LastGasp(attempt, record)] if record >= 0 else []
 
     def kill(self, name: str, why: str, *, crashed: bool = False, returning: bool = False) -> None:
         """End a worker's process. Its disk goes with it."""
@@ -138,10 +145,11 @@ class LocalBackend(Backend):
             starting.cancel()
         if process := self.processes.pop(name, None):
             process.kill()
-        if link := self.links.get(name):
-            self.drop(link, why, crashed=crashed, returning=returning)
+        if connection := self.connections.get(name):
+            self._gasps |= on_worker.gasps_left_by(connection.folder) if crashed else {}
+            self.drop(connection, why, crashed=crashed, returning=returning)
         else:
-            self.listener.expected(name, returning=returning)
+            self.post(WorkerLost(name, "it is not running", returning=returning))
         if process:
             process.erase_disk()
 
@@ -168,7 +176,7 @@ class LocalBackend(Backend):
     ) -> None:
         self.kill(name, why, crashed=crashed, returning=True)
         self.processes[name] = WorkerProcess(name)
-        self._starting[name] = self.listener.spawn(self._join(name, by_hand))
+        self._starting[name] = self.spawn(self._join(name, by_hand))
 
     async def _join(self, name: str, by_hand: bool = False) -> None:
         scheduler, process = self._scheduler, self.processes[name]

@@ -26,9 +26,10 @@ from mrlab import __version__
 from mrlab.machine.folders import remove
 from mrlab.machine.memories import trim_memory
 from mrlab.machine.threads import raise_in
-from mrlab.tasks.attempt import Outcome, perform
+from mrlab.mapreduce.shuffle import Piece
+from mrlab.tasks.attempt import AttemptOutcome, perform
+from mrlab.tasks.context import NO_RECORD, AttemptContext, Stopped, read_pieces
 from mrlab.tasks.orders import Unfetched
-from mrlab.tasks.site import NO_RECORD, Piece, Site, Stopped, read_pieces
 
 FETCH_SECONDS = 15
 _GASP = struct.Struct("q")
@@ -48,7 +49,9 @@ class Agent:
         self.holder = f"{worker.address}#{worker.id}"
         self.folder = Path(worker.local_directory, "mrlab")
         self.lock = threading.Lock()
-        self.running: dict[str, tuple[Site, int]] = {}  # each attempt's site and thread
+        self.running: dict[
+            str, tuple[AttemptContext, int]
+        ] = {}  # each attempt's context and thread
         self.unwanted: set[str] = set()
         self.lost: set[str] = set()
         self.process, self.memory = psutil.Process(), 0
@@ -58,12 +61,13 @@ class Agent:
         """Take the coordinator's news, and answer with each attempt's progress."""
         with self.lock:
             self.unwanted, self.lost = set(unwanted), set(lost)
-            for name, (site, thread) in self.running.items():
-                if name in unwanted and not site.stop.is_set():
-                    site.stop.set()
+            for name, (context, thread) in self.running.items():
+                if name in unwanted and not context.stop.is_set():
+                    context.stop.set()
                     raise_in(thread, Stopped)
             return self.holder, {
-                name: (site.progress(), site.gasp[0]) for name, (site, _) in self.running.items()
+                name: (context.progress(), context.gasp[0])
+                for name, (context, _) in self.running.items()
             }
 
     def serve(self, pieces: list[Piece]) -> bytes | None:
@@ -99,21 +103,21 @@ class Agent:
 
     def perform(self, envelope: bytes, name: str, run: str) -> bytes:
         with _one_attempt, _gasp_file(gasp_path(self.worker.local_directory, name)) as gasp:
-            site = Site(self.folder / run, self.fetch, gasp)
-            site.stoppable = partial(self._stoppable, name, site)
-            outcome = perform(pickle.loads(envelope), site)
-        del site
+            context = AttemptContext(self.folder / run, self.fetch, gasp)
+            context.stoppable = partial(self._stoppable, name, context)
+            outcome = perform(pickle.loads(envelope), context)
+        del context
         self._give_memory_back()
         return outcome
 
     @contextmanager
-    def _stoppable(self, name: str, site: Site) -> Iterator[None]:
+    def _stoppable(self, name: str, context: AttemptContext) -> Iterator[None]:
         try:
             with self.lock:
                 if name in self.unwanted:
                     raise Stopped
                 self.lost = set()
-                self.running[name] = site, threading.get_ident()
+                self.running[name] = context, threading.get_ident()
             yield
         finally:
             with self.lock:
@@ -150,7 +154,7 @@ def attempt(envelope: bytes, name: str, run: str, holder: str) -> bytes:
     # Dask tries a crashed task again if a new process takes the same address. That is not wanted.
     if agent and agent.holder == holder:
         return agent.perform(envelope, name, run)
-    return pickle.dumps(Outcome(None))
+    return pickle.dumps(AttemptOutcome(None))
 
 
 def ping(unwanted: list[str], lost: list[str], dask_worker: Any) -> Pong:
@@ -202,6 +206,13 @@ def read_gasp(path: str) -> int | None:
     with suppress(OSError, struct.error):
         return _GASP.unpack(Path(path).read_bytes())[0]
     return None
+
+
+def gasps_left_by(worker_folder: str) -> dict[str, int]:
+    """For a worker that has the folder around its own to itself."""
+    paths = Path(worker_folder).parent.glob("mrlab-*.gasp")
+    found = {path.stem.removeprefix("mrlab-"): read_gasp(str(path)) for path in paths}
+    return {name: record for name, record in found.items() if record is not None}
 
 
 def take_gasp(path: str) -> int | None:

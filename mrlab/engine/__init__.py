@@ -1,6 +1,6 @@
 """Run a job on a cluster, and open each of its stages afterwards.
 
-`launch.py` starts a job, `execution.py` sees it through, and `runs.py` is what the user holds.
+`launch.py` starts a job, `supervisor.py` sees it through, and `runs.py` is what the user holds.
 """
 
 from mrlab.engine.launch import run, start

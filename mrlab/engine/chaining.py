@@ -1,18 +1,14 @@
 """One run's output as the next one's input."""
 
-from __future__ import annotations
-
 import hashlib
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mrlab.display import plural
+from mrlab.engine.execution import Execution
 from mrlab.inputs.memory import MemorySource, canonical
 from mrlab.inputs.source import Source, Split, span, split_count
 from mrlab.tasks.parts import PartsSplit
-
-if TYPE_CHECKING:
-    from mrlab.engine.execution import Execution
 
 
 def part_starts(execution: Execution) -> list[int]:

@@ -4,27 +4,26 @@ A checkpoint is a folder: `checkpoint.json` says which job it is for, and each c
 a file with its report. Those are pickles, so a checkpoint is for its maker and not for sharing.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mrlab import encoding
-from mrlab.cluster import Cluster, on_worker
+from mrlab.cluster import on_worker
+from mrlab.cluster.control import Control
 from mrlab.display import short
 from mrlab.engine.destinations import Destination, InScratch
+from mrlab.engine.execution import Execution
 from mrlab.errors import InputError, JobError
-from mrlab.scheduling.state import MAP, Task
+from mrlab.mapreduce.messages import MAP, Restored
+from mrlab.mapreduce.tables import Task
 from mrlab.shipping import dumps, loads, names, pack
 from mrlab.shipping.fingerprint import fingerprint
-from mrlab.tasks.orders import MapReport, Report
+from mrlab.tasks.orders import MapReport, TaskReport
 from mrlab.tasks.parts import Part
-
-if TYPE_CHECKING:
-    from mrlab.engine.execution import Execution
 
 FORMAT = "mrlab-checkpoint"
 VERSION = 2
@@ -88,36 +87,37 @@ class Checkpoint:
         manifest |= {"runs": self.runs, "names": self._names}
         self._write(self._manifest, json.dumps(manifest).encode())
 
-    def note(self, execution: Execution, task: Task, report: Report, holder: str) -> None:
+    def note(self, execution: Execution, task: Task, report: TaskReport, holder: str) -> None:
         destination = execution.destination
         if isinstance(destination, InScratch) and (task.kind != MAP or not execution.reduces):
             part = destination.path(task.index)
             shutil.copyfile(part, self.folder / part.name)
         self._write(self.folder / f"{task.name}.report", dumps((report, holder, task.skip), {}))
 
-    def restore(self, execution: Execution, cluster: Cluster) -> None:
-        """Mark as complete each task whose output has survived."""
-        noted = {}
-        for task in execution.state.by_name.values():
-            if (path := self.folder / f"{task.name}.report").exists():
-                report, holder, task.skip = loads(path.read_bytes())
-                noted[task] = report, holder
-        files = [report.file for report, _ in noted.values() if getattr(report, "file", "")]
-        held = cluster._ask_each(on_worker.held, files) if files else {}
-        holders = {file: worker for worker, its_files in held.items() for file in its_files}
-        for task, (report, holder) in noted.items():
+    def restore(self, execution: Execution, control: Control) -> Iterator[Restored]:
+        """What is known of each task. It is complete if its output has survived."""
+        paths = {
+            task: self.folder / f"{task.name}.report"
+            for task in execution.scheduled.tables.tasks.values()
+        }
+        noted = {task: loads(path.read_bytes()) for task, path in paths.items() if path.exists()}
+        files = [report.file for report, _, _ in noted.values() if getattr(report, "file", "")]
+        held = control.ask_each(on_worker.held, files) if files else {}
+        workers = {file: worker for worker, its_files in held.items() for file in its_files}
+        for task, (report, holder, skip) in noted.items():
             if isinstance(report, MapReport) and execution.reduces:
                 # Its counters stand even if its output is gone, for no reducer may need it again.
-                execution.accept(task.index, report, holder)
-                link = cluster._driver.backend.links.get(holders.get(report.file, ""))
-                if link:
-                    execution.holders[task.index] = link.holder
-                    execution.state.restore(task.name, link.name)
-            elif self._bring_back(execution.destination, task.index, report):
-                execution.accept(task.index, report, holder)
-                execution.state.restore(task.name, None)
+                found = control.workers.connections.get(workers.get(report.file, ""))
+                execution.accept(task.index, report, found.holder if found else holder)
+                yield Restored(
+                    task.name, frozenset(skip), bool(found), found.name if found else None
+                )
+            else:
+                if survived := self._bring_back(execution.destination, task.index, report):
+                    execution.accept(task.index, report, holder)
+                yield Restored(task.name, frozenset(skip), survived)
 
-    def _bring_back(self, destination: Destination, index: int, report: Report) -> bool:
+    def _bring_back(self, destination: Destination, index: int, report: TaskReport) -> bool:
         part = destination.path(index)
         if isinstance(destination, InScratch) and (self.folder / part.name).exists():
             shutil.copyfile(self.folder / part.name, part)

@@ -16,7 +16,7 @@ class Destination(ABC):
     name: str | None = None  # what the user gave as `output=`
 
     @abstractmethod
-    def commit(self, attempt_name: str, index: int, parcel: bytes | None) -> None: ...
+    def commit(self, attempt_name: str, index: int, output_file: bytes | None) -> None: ...
 
     @abstractmethod
     def path(self, index: int) -> Path: ...
@@ -46,9 +46,9 @@ class InScratch(Destination):
         self.folder = ScratchFolder(folder)
         self.sink = self.folder if is_local else None
 
-    def commit(self, attempt_name: str, index: int, parcel: bytes | None) -> None:
-        if parcel is not None:
-            self.folder.draft(attempt_name).write_bytes(parcel)
+    def commit(self, attempt_name: str, index: int, output_file: bytes | None) -> None:
+        if output_file is not None:
+            self.folder.draft(attempt_name).write_bytes(output_file)
         self.folder.commit(attempt_name, index)
 
     def path(self, index: int) -> Path:
@@ -62,7 +62,7 @@ class InFolder(Destination):
         self.folder = self.sink = path if isinstance(path, PartFolder) else PartFolder(path)
         self.name = self.folder.path
 
-    def commit(self, attempt_name: str, index: int, parcel: bytes | None) -> None:
+    def commit(self, attempt_name: str, index: int, output_file: bytes | None) -> None:
         self.folder.commit(attempt_name, index)
 
     def path(self, index: int) -> Path:

@@ -7,9 +7,11 @@ from contextlib import suppress
 from itertools import islice
 
 from mrlab.display import plural, short
-from mrlab.engine.replay import Replay
+from mrlab.engine.inspection.replay import Replay
+from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import InputError, JobError, MrlabError
-from mrlab.scheduling.state import MAP, Assignment, Failure, Task
+from mrlab.mapreduce.messages import MAP, JobFailure
+from mrlab.mapreduce.tables import Task
 from mrlab.tasks.problems import Problem
 
 _CURES = {
@@ -17,30 +19,35 @@ _CURES = {
         "Every worker is dead. Bring one back with cluster.restart(name), or on a connected "
         "cluster with `dask worker`, and run the job again."
     ),
+    "memory": (
+        "Look for a loop that never ends, or a list or dict that keeps growing. If the job really "
+        "needs more, close other notebooks, or set your own limit for each worker: "
+        "`with mrlab.Cluster(memory='8GB'):`."
+    ),
     "shuffle": "Workers copy from one another directly: check that no firewall lies between them.",
     "policy": "A policy is given a Phase, and returns the items of phase.running to back up.",
 }
 _SKIP_CRASH = "Or pass skip_bad_records=10, to skip a record that has crashed twice."
 
 
-def error_for(replay: Replay) -> MrlabError:
-    execution = replay.execution
-    failure = execution.state.failure
+def error_for(supervisor: Supervisor, replay: Replay) -> MrlabError:
+    tables, failure = supervisor.scheduled.tables, supervisor.scheduled.coordinator.failure
     if failure is None:
         return JobError("The job was cancelled, so it has no output. Run it again.")
-    if failure.kind == "task" and failure.attempt:
-        error = failure.attempt.error
-        if isinstance(error, Problem):
-            return _raised(error, failure, execution.state.may_skip)
-        return JobError(_crashed(replay, failure.attempt))
-    if failure.kind == "memory" and failure.attempt:
-        return JobError(_out_of_memory(replay, failure, failure.attempt))
+    if (attempt := failure.attempt) and failure.kind in ("task", "memory"):
+        task, position = tables.tasks[attempt.task], supervisor.positions.get(attempt)
+        if failure.kind == "memory":
+            found = _record_at(replay, task, position.record) if position else ""
+            return JobError(_paragraphs(failure.text, found and f"The {found}", _CURES["memory"]))
+        if problem := supervisor.problems.get(attempt):
+            return _raised(problem, failure, tables.job.may_skip)
+        return JobError(_crashed(replay, task, task.attempts[attempt.number - 1].error or ""))
     if failure.kind == "skips":
         return JobError(_too_many_bad(replay, failure))
     if failure.kind == "coordinator":
         cure = (
             "Run the job again with the same checkpoint=, and it will carry on from there."
-            if execution.checkpoint
+            if supervisor.checkpoint
             else "It alone knew which tasks were done, so the job is aborted. Run it again. With "
             "checkpoint='a-folder', a second run carries on where the first one stopped."
         )
@@ -49,11 +56,11 @@ def error_for(replay: Replay) -> MrlabError:
     return kind(f"{failure.text} {_CURES.get(failure.kind, '')}".strip())
 
 
-def _raised(problem: Problem, failure: Failure, may_skip: int) -> MrlabError:
+def _raised(problem: Problem, failure: JobFailure, may_skip: int) -> MrlabError:
     assert failure.attempt
     if problem.kind == "input":
         return InputError(problem.error)
-    task = failure.attempt.task.name
+    task = failure.attempt.task
     place = f"in {task}" + (f", at {problem.where}" if problem.where else "")
     evidence = [_aligned(problem.record), "\n".join(map(_frame, problem.frames))]
     if problem.kind == "mistake":
@@ -72,13 +79,12 @@ def _skip_advice(may_skip: int) -> str:
     return "Mend the code or, if only a few records are bad, pass skip_bad_records=10 to skip them."
 
 
-def _crashed(replay: Replay, attempt: Assignment) -> str:
-    task = attempt.task
+def _crashed(replay: Replay, task: Task, why: str) -> str:
     headline = (
         f"{task.name} failed {plural(len(task.failures), 'time')}. The last time its worker died "
-        f"under it: {attempt.error}."
+        f"under it: {why}."
     )
-    if "memory" in attempt.error:
+    if "memory" in why:
         cure = "Keep less in memory at once, lower spill_limit=, or raise the cluster's memory=."
     else:
         cure = "Look for os._exit(), a crash in a C library, or memory that grows without bound."
@@ -88,16 +94,6 @@ def _crashed(replay: Replay, attempt: Assignment) -> str:
             headline, f"Its last gasp says that the {found}", f"{cure} {_SKIP_CRASH}"
         )
     return _paragraphs(headline, cure)
-
-
-def _out_of_memory(replay: Replay, failure: Failure, attempt: Assignment) -> str:
-    found = attempt.at_record is not None and _record_at(replay, attempt.task, attempt.at_record)
-    cure = (
-        "Look for a loop that never ends, or a list or dict that keeps growing. If the job really "
-        "needs more, close other notebooks, or set your own limit for each worker: "
-        "`with mrlab.Cluster(memory='8GB'):`."
-    )
-    return _paragraphs(failure.text, f"The {found}" if found else "", cure)
 
 
 def _record_at(replay: Replay, task: Task, number: int) -> str:
@@ -113,10 +109,10 @@ def _record_at(replay: Replay, task: Task, number: int) -> str:
     return ""
 
 
-def _too_many_bad(replay: Replay, failure: Failure) -> str:
+def _too_many_bad(replay: Replay, failure: JobFailure) -> str:
     execution = replay.execution
     examples = "\n".join(f"    {bad.where}: {bad.error}" for bad in execution.skipped[:3])
-    may_skip = execution.state.may_skip
+    may_skip = execution.scheduled.tables.job.may_skip
     headline = f"{failure.text} That is more than skip_bad_records={may_skip} allows."
     return _paragraphs(headline, examples, "Raise that number, or mend the code or the data.")
 

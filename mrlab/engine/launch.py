@@ -7,18 +7,20 @@ from typing import Any
 from mrlab import faults as injected
 from mrlab.cluster import Cluster, on_worker
 from mrlab.cluster.automatic import cluster_for
-from mrlab.cluster.cluster import size_in_bytes
+from mrlab.cluster.cluster import control_of, size_in_bytes
 from mrlab.display import short
 from mrlab.engine.checkpoint import Checkpoint
 from mrlab.engine.execution import Execution
 from mrlab.engine.interrupts import briefly_interrupted
 from mrlab.engine.runs import Run, checked_pause
+from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import InputError, JobError, whole_number
 from mrlab.faults import Fault, Freeze, Kill
 from mrlab.inputs.convert import as_source
 from mrlab.job import Job
+from mrlab.mapreduce.messages import JobSpec
 from mrlab.policies import as_policy
-from mrlab.scheduling.job_state import JobState
+from mrlab.scheduling.scheduler import ScheduledJob
 from mrlab.trace import Trace
 
 MOST_COPIES = 5_000_000  # map tasks times partitions; the coordinator has an entry for each
@@ -97,22 +99,22 @@ def start(
             f"shuffle, and the most is {MOST_COPIES:,}. Lower splits= or partitions=."
         )
     fitted = injected.fit(faults, maps, reduces)
-    execution.state = JobState(
-        job.name,
+    spec = JobSpec(
+        execution.id,
         [split.replicas for split in execution.splits],
         reduces,
-        Trace("job"),
         racks=[split.racks for split in execution.splits],
-        policy=as_policy(backups),
-        faults=fitted,
         may_skip=whole_number("skip_bad_records", skip_bad_records, least=0, error=JobError),
-        repeatable=bool(fitted or pause_after),
-        must_publish=True,
     )
-    execution.state.pause_after = checked_pause(pause_after, execution.state)
+    scheduled = execution.scheduled = ScheduledJob(
+        spec, job.name, Trace("job"), as_policy(backups), faults=fitted, repeatable=bool(fitted)
+    )
+    scheduled.script.pause_at(checked_pause(pause_after, scheduled.tables))
     saved = Checkpoint(checkpoint) if checkpoint else None
     cluster = cluster_for(cluster)
-    if not cluster._is_local and any(isinstance(fault, Kill | Freeze) for fault in fitted):
+    if not control_of(cluster).workers.is_local and any(
+        isinstance(fault, Kill | Freeze) for fault in fitted
+    ):
         raise JobError(
             "Kill and Freeze would strike a worker of a cluster that is somebody else's. "
             "Leave out cluster= to try them on local workers."
@@ -123,17 +125,19 @@ def start(
 def _submit(
     execution: Execution, cluster: Cluster, output: Any, checkpoint: Checkpoint | None
 ) -> Run:
-    started = Run(execution, cluster, keep_going=output is not None)
+    control = control_of(cluster)
+    supervisor = Supervisor(execution, control)
+    started = Run(supervisor, cluster, keep_going=output is not None)
     try:
-        execution.prepare(output, checkpoint, is_local=cluster._is_local)
-        if not cluster._is_local:
+        supervisor.prepare(output, checkpoint)
+        if not control.workers.is_local:
             _check_reachable(execution, cluster)
         if checkpoint:
-            checkpoint.restore(execution, cluster)
-        cluster._call(cluster._driver.submit, execution)
+            supervisor.restored = list(checkpoint.restore(execution, control))
+        control.call(control.driver.submit, supervisor)
     except BaseException:
-        cluster._cancel_soon(execution)
-        execution.abandon()
+        control.cancel_soon(execution.id)
+        supervisor.abandon()
         raise
     return started
 
@@ -153,7 +157,8 @@ def _check_types(job: Any, cluster: Any) -> None:
 
 def _check_reachable(execution: Execution, cluster: Cluster) -> None:
     paths = execution.shared_paths()
-    for worker, missing in cluster._ask_each(on_worker.unreachable, paths).items() if paths else []:
+    answers = control_of(cluster).ask_each(on_worker.unreachable, paths) if paths else {}
+    for worker, missing in answers.items():
         if missing:
             raise InputError(
                 f"The worker {worker} cannot see {missing[0]}. On a connected cluster, input files "

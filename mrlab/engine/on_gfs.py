@@ -29,8 +29,8 @@ class InGfs(InScratch):
                 "earlier results. Give output= a new name, or delete it with a GFS client."
             )
 
-    def commit(self, attempt_name: str, index: int, parcel: bytes | None) -> None:
-        super().commit(attempt_name, index, parcel)
+    def commit(self, attempt_name: str, index: int, output_file: bytes | None) -> None:
+        super().commit(attempt_name, index, output_file)
         self._publish_part(index)
 
     def finish(self) -> None:

@@ -9,17 +9,20 @@ from itertools import islice
 from typing import Any, Self
 
 from mrlab.display import clip
-from mrlab.engine.execution import Execution
+from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import MrlabError
-from mrlab.scheduling.state import MAP, REDUCE, Assignment
+from mrlab.mapreduce.messages import MAP, REDUCE
+from mrlab.mapreduce.tables import Task
 
 QUIET_SECONDS = 1.5
 STUCK_SECONDS = 10  # on one record
 
 
 class Progress:
-    def __init__(self, execution: Execution) -> None:
-        self._state, self._splits, self._began = execution.state, execution.splits, time.monotonic()
+    def __init__(self, supervisor: Supervisor) -> None:
+        self._job, self._tables = supervisor.scheduled, supervisor.scheduled.tables
+        self._splits, self._positions = supervisor.execution.splits, supervisor.positions
+        self._began = time.monotonic()
         self._places: dict[tuple[int, int], str] = {}
         self._handle: Any = None
         self._width = 0
@@ -37,11 +40,11 @@ class Progress:
         seconds = time.monotonic() - self._began
         if seconds < QUIET_SECONDS:
             return
-        shares = {kind: self._share(kind) for kind in (MAP, REDUCE) if self._state.tasks[kind]}
+        shares = {kind: self._share(kind) for kind in (MAP, REDUCE) if self._tables.of_kind[kind]}
         text = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
-        if not self._state.trace.attempts:
+        if not self._job.trace.attempts:
             text = "waiting for a worker; an earlier run has them until it ends, or you cancel() it"
-        text = f"{self._state.name}: {text}, {seconds:.0f} s{self._stuck()}"
+        text = f"{self._job.name}: {text}, {seconds:.0f} s{self._stuck()}"
         if _in_notebook():
             self._show_in_notebook(text, sum(shares.values()) / len(shares))
         elif sys.stderr and sys.stderr.isatty():
@@ -58,32 +61,27 @@ class Progress:
         self._handle.update({"text/html": html, "text/plain": text}, raw=True)
 
     def _stuck(self) -> str:
-        state = self._state
-        for attempt in list(state.running):
-            if attempt.at_record is not None and state.now - attempt.at_since >= STUCK_SECONDS:
-                place, seconds = (
-                    self._place(attempt, attempt.at_record),
-                    state.now - attempt.at_since,
-                )
-                return (
-                    f". {attempt.task.name} has been on {place} for {seconds:.0f} s. Is it stuck?"
-                )
+        for attempt in list(self._tables.running):
+            at = self._positions.get(attempt)
+            if at and (seconds := time.monotonic() - at.since) >= STUCK_SECONDS:
+                place = self._place(self._tables.tasks[attempt.task], at.record)
+                return f". {attempt.task} has been on {place} for {seconds:.0f} s. Is it stuck?"
         return ""
 
-    def _place(self, attempt: Assignment, number: int) -> str:
-        if attempt.task.kind != MAP:
+    def _place(self, task: Task, number: int) -> str:
+        if task.kind != MAP:
             return "one key"
-        if (wanted := (attempt.task.index, number)) not in self._places:
-            split, self._places[wanted] = self._splits[attempt.task.index], "one record"
+        if (wanted := (task.index, number)) not in self._places:
+            split, self._places[wanted] = self._splits[task.index], "one record"
             with suppress(MrlabError, StopIteration):
                 key, _ = next(islice(split.read(lambda key, text, error: None), number, None))
                 self._places[wanted] = split.where(key)
         return self._places[wanted]
 
     def _share(self, kind: str) -> float:
-        tasks = self._state.tasks[kind]
-        running = {a.task: a.progress for a in list(self._state.running) if a.task.kind == kind}
-        return (len(tasks) - self._state.left[kind] + sum(running.values())) / len(tasks)
+        total, attempts = len(self._tables.of_kind[kind]), list(self._tables.running.values())
+        running = {a.id.task: a.progress for a in attempts if a.id.task.startswith(kind)}
+        return (total - self._tables.left[kind] + sum(running.values())) / total
 
 
 def _in_notebook() -> bool:

@@ -11,19 +11,18 @@ from mrlab.cluster import Cluster
 from mrlab.contract import Pair
 from mrlab.counters import Counters
 from mrlab.display import plural, short
-from mrlab.engine import lineage, stages, summary
 from mrlab.engine.chaining import RunSource, output_bytes, part_starts
-from mrlab.engine.execution import Execution
 from mrlab.engine.failures import error_for
+from mrlab.engine.inspection import lineage, stages, summary
+from mrlab.engine.inspection.records import Records
+from mrlab.engine.inspection.replay import Replay
 from mrlab.engine.interrupts import briefly_interrupted
 from mrlab.engine.progress import Progress
-from mrlab.engine.records import Records
-from mrlab.engine.replay import Replay
+from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import JobError, MrlabError, did_you_mean
 from mrlab.inputs import Source
 from mrlab.job import Job
-from mrlab.scheduling.job_state import JobState
-from mrlab.scheduling.state import REDUCE
+from mrlab.mapreduce.tables import Tables
 from mrlab.tasks.orders import Skipped
 from mrlab.tasks.printing import Printed
 from mrlab.trace import Trace
@@ -44,7 +43,9 @@ class Run:
     stream its output, or pass it as the next job's data.
     """
 
-    def __init__(self, execution: Execution, cluster: Cluster, *, keep_going: bool) -> None:
+    def __init__(self, supervisor: Supervisor, cluster: Cluster, *, keep_going: bool) -> None:
+        self._supervisor, self._scheduled = supervisor, supervisor.scheduled
+        execution = supervisor.execution
         self._execution, self._replay = execution, Replay(execution)
         self._shown: set[str] = set()  # the tasks whose prints have been passed on
         self._output: list[Pair] | None = None
@@ -54,18 +55,18 @@ class Run:
         self.input, self.map, self.partition, self.combine = self.stages[:4]
         self.shuffle, self.sort, self.reduce = self.stages[4:]
         # A job that nobody can look at any more should not keep the workers from the next one.
-        weakref.finalize(self, _forgotten, execution, cluster, keep_going).atexit = False
+        weakref.finalize(self, _forgotten, supervisor, keep_going).atexit = False
 
     @property
     def status(self) -> str:
         """One of "running", "paused", "done", "failed" and "cancelled"."""
-        return self._execution.state.status if self._execution.still.is_set() else "running"
+        return self._scheduled.status if self._supervisor.still.is_set() else "running"
 
     def wait(self) -> Self:
         """Wait until the job pauses or ends. If it failed, raise why. An interrupt cancels it."""
         try:
-            with briefly_interrupted(), Progress(self._execution) as progress:
-                while not self._execution.still.wait(0.2):
+            with briefly_interrupted(), Progress(self._supervisor) as progress:
+                while not self._supervisor.still.wait(0.2):
                     progress.show()
         except BaseException:
             self.cancel()
@@ -77,23 +78,23 @@ class Run:
 
     def resume(self, *, pause_after: str | None = None) -> Self:
         """Carry on in the background, to the end or to another pause. Follow it with `wait()`."""
-        execution, driver = self._execution, self.cluster._driver
-        pause_after = checked_pause(pause_after, execution.state)
+        supervisor, job = self._supervisor, self._scheduled
+        pause_after = checked_pause(pause_after, job.tables)
 
         def resume() -> None:
-            if not execution.state.over:
-                execution.still.clear()
-                execution.state.repeatable |= pause_after is not None
-                driver.resume(execution, pause_after)
+            if not job.over:
+                supervisor.still.clear()
+                supervisor.control.driver.resume(job.id, pause_after)
 
-        if not execution.state.over:
-            self.cluster._call(resume)
+        if not job.over:
+            supervisor.control.call(resume)
         return self
 
     def cancel(self) -> None:
         """Stop the job, and free its workers."""
-        if not self._execution.state.over:
-            self.cluster._call(self.cluster._driver.cancel, self._execution)
+        if not self._scheduled.over:
+            control = self._supervisor.control
+            control.call(control.driver.cancel, self._scheduled.id)
 
     @property
     def output(self) -> Records:
@@ -132,7 +133,7 @@ class Run:
     @property
     def trace(self) -> Trace:
         """Every event and attempt so far."""
-        return self._execution.state.trace
+        return self._scheduled.trace
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -147,7 +148,7 @@ class Run:
 
     def graph(self) -> "networkx.DiGraph":
         """The dataflow. Nodes have a `kind`, and edges the number of `records` that crossed."""
-        from mrlab.engine.dataflow import dataflow
+        from mrlab.engine.inspection.dataflow import dataflow
 
         return dataflow(self._execution)
 
@@ -190,7 +191,7 @@ class Run:
 
     def _summary(self) -> str:
         if self.status == "paused":
-            return f"paused after {self._execution.state.pause_after}"
+            return f"paused after {self._scheduled.script.pause_after}"
         if self.status != "done":
             return self.status
         out = part_starts(self._execution)[-1]
@@ -206,19 +207,20 @@ class Run:
             raise self._error()
 
     def _error(self) -> MrlabError:
-        error = error_for(self._replay)
+        error = error_for(self._supervisor, self._replay)
         error.run = self  # type: ignore[attr-defined]
         return error
 
     def _show_prints(self) -> None:
         """What each task printed, once however many attempts it took, and in task order."""
-        state, printed = self._execution.state, Printed(limit=6_000)
-        culprit = state.failure.attempt if state.failure else None
-        for task in state.by_name.values():
-            attempt = culprit if culprit and culprit.task is task else task.committed
-            if attempt and task.name not in self._shown:
-                self._shown.add(task.name)
-                printed.write(attempt.record.printed)
+        job, printed = self._scheduled, Printed(limit=6_000)
+        attempts = dict(job.chronicle.committed)
+        if (failure := job.coordinator.failure) and failure.attempt:
+            attempts[failure.attempt.task] = job.chronicle.rows[failure.attempt]
+        for task in job.tables.tasks:
+            if task in attempts and task not in self._shown:
+                self._shown.add(task)
+                printed.write(attempts[task].printed)
         if text := printed.text():
             print(text, end="" if text.endswith("\n") else "\n")
 
@@ -235,16 +237,16 @@ def _not_collecting() -> Iterator[None]:
             gc.enable()
 
 
-def _forgotten(execution: Execution, cluster: Cluster, keep_going: bool) -> None:
-    state = execution.state
-    if not state.over and (state.pause_after or not keep_going):
+def _forgotten(supervisor: Supervisor, keep_going: bool) -> None:
+    job = supervisor.scheduled
+    if not job.over and (job.script.pause_after or not keep_going):
         with suppress(RuntimeError):  # its loop has just closed
-            cluster._cancel_soon(execution)
+            supervisor.control.cancel_soon(job.id)
 
 
-def checked_pause(pause_after: Any, state: JobState) -> str | None:
-    names = [stage.name for stage in stages.STAGES][: None if state.tasks[REDUCE] else 2]
-    if pause_after is not None and pause_after not in [*names, *state.by_name]:
+def checked_pause(pause_after: Any, tables: Tables) -> str | None:
+    names = [stage.name for stage in stages.STAGES][: None if tables.job.reduces else 2]
+    if pause_after is not None and pause_after not in [*names, *tables.tasks]:
         raise JobError(
             f"The job cannot pause after {short(pause_after)}.{did_you_mean(pause_after, names)} "
             f"Name one of its stages ({', '.join(names)}), or a task such as 'map-0'."

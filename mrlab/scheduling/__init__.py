@@ -1,5 +1,10 @@
-"""The coordinator (the paper's "master"): who runs what, and what to do when they don't.
+"""What stands between the jobs' coordinators and a back end, real or simulated.
 
-It is a pure state machine, with no clock, I/O or Dask inside, so the same object schedules real
-workers and simulated machines. Read `state.py` first, then `coordinator.py`.
+    protocol     what a back end is told, and what it reports
+    scheduler    passes on events and commands, and shares the workers among the jobs
+    slots        which workers are alive, and have room
+    script       injected faults and pauses, of which a coordinator knows nothing
+    chronicle    writes each decision into the trace, as a sentence
+
+Nothing here has a clock, a disk or a network either.
 """

@@ -30,7 +30,7 @@ class Origin(NamedTuple):
     folders: tuple[str, ...] | None  # for a package, where its modules are
 
 
-class Source(NamedTuple):
+class ModuleSource(NamedTuple):
     origin: Origin
     text: bytes
 
@@ -86,13 +86,13 @@ def users_modules() -> dict[str, ModuleType]:
     return found  # type: ignore[return-value]
 
 
-def source_at(origin: Origin) -> Source | None:
+def source_at(origin: Origin) -> ModuleSource | None:
     with suppress(OSError):
-        return Source(origin, Path(origin.file).read_bytes() if origin.file else b"")
+        return ModuleSource(origin, Path(origin.file).read_bytes() if origin.file else b"")
     return None
 
 
-def source_of(name: str) -> Source | None:
+def source_of(name: str) -> ModuleSource | None:
     """The file that `import name` would run, if it is the user's own. Nothing is imported."""
     if name in sys.modules:
         origin = origin_of(sys.modules[name])
@@ -105,7 +105,7 @@ def source_of(name: str) -> Source | None:
     return _on_disk(name, folders)
 
 
-def _on_disk(name: str, folders: Sequence[str] | None) -> Source | None:
+def _on_disk(name: str, folders: Sequence[str] | None) -> ModuleSource | None:
     for finder in sys.meta_path:
         with suppress(AttributeError, ImportError, KeyError, ValueError):
             if not isinstance(finder, Importer) and (spec := finder.find_spec(name, folders)):
@@ -146,7 +146,7 @@ class Importer:
     source when it is first imported, and then gets back whatever parts of it were sent.
     """
 
-    def __init__(self, sources: Mapping[str, Source]) -> None:
+    def __init__(self, sources: Mapping[str, ModuleSource]) -> None:
         self._sources = sources
         self.copies: dict[str, ModuleType] = {}
 
@@ -160,14 +160,14 @@ class Importer:
         return source and self._spec(name, *source)
 
     def _spec(self, name: str, origin: Origin, text: bytes) -> ModuleSpec:
-        spec = ModuleSpec(name, _Loader(name, Source(origin, text), self), origin=origin.file)
+        spec = ModuleSpec(name, _Loader(name, ModuleSource(origin, text), self), origin=origin.file)
         spec.has_location = origin.file is not None
         spec.submodule_search_locations = None if origin.folders is None else list(origin.folders)
         return spec
 
 
 class _Loader(SourceFileLoader):
-    def __init__(self, name: str, source: Source, importer: Importer) -> None:
+    def __init__(self, name: str, source: ModuleSource, importer: Importer) -> None:
         super().__init__(name, source.origin.file or "")
         self._source, self._importer = source, importer
 
@@ -181,7 +181,7 @@ class _Loader(SourceFileLoader):
 
 
 @contextmanager
-def importing(sources: Mapping[str, Source], *, afresh: bool = True) -> Iterator[Importer]:
+def importing(sources: Mapping[str, ModuleSource], *, afresh: bool = True) -> Iterator[Importer]:
     """Import the user's modules anew inside the block, and leave `sys.modules` as it was."""
     before = users_modules() | {name: sys.modules[name] for name in sources if name in sys.modules}
     importer = Importer(sources)

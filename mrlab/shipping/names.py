@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from mrlab.errors import JobError
-from mrlab.shipping.modules import Source, importing, origin_of, source_of
+from mrlab.shipping.modules import ModuleSource, importing, origin_of, source_of
 
 CachedFunction: Any = type(functools.cache(len))
 CODE = (type, FunctionType, CachedFunction)
@@ -150,7 +150,7 @@ def _import(name: Name, *, in_attempt: bool) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _private_import(module: str, source: Source) -> Any:
+def _private_import(module: str, source: ModuleSource) -> Any:
     """Left in `sys.modules`, it would hide the user's next edit of a file they never imported."""
     with importing({module: source}, afresh=False):
         return importlib.import_module(module)

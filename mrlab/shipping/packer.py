@@ -16,7 +16,7 @@ from cloudpickle.cloudpickle import _dynamic_class_reduce
 from mrlab.errors import JobError
 from mrlab.shipping import modules, names
 from mrlab.shipping.data import Pickler
-from mrlab.shipping.modules import Importer, Origin, Source
+from mrlab.shipping.modules import Importer, ModuleSource, Origin
 
 OF_IMPORT = ("__builtins__", "__cached__", "__loader__", "__path__", "__spec__")
 opening_with: ContextVar[Importer] = ContextVar("importer")
@@ -33,7 +33,7 @@ class Packer(Pickler):
         self._wanted: set[str] = set()  # modules that the job may import while it runs
         self.reached: dict[str, ModuleType] = {}  # modules that are sent, whole or in part
         self.imported: list[ModuleType] = []
-        self.sources: dict[str, Source] = {}
+        self.sources: dict[str, ModuleSource] = {}
         self.table: dict[names.Name, Any] = {}
 
     def pack(self, job: Any, uses: list[Any]) -> None:
@@ -107,7 +107,7 @@ class Packer(Pickler):
                 with suppress(SyntaxError, ValueError):  # the import will say so, in its place
                     self._wanted |= modules.imports_in(source.compiled(), within)
 
-    def _add_source(self, name: str) -> Source | None:
+    def _add_source(self, name: str) -> ModuleSource | None:
         if name not in self.sources and (source := modules.source_of(name)):
             self.sources[name] = source
         return self.sources.get(name)

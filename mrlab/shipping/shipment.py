@@ -11,7 +11,7 @@ from mrlab.errors import JobError
 from mrlab.machine.threads import sparing_the_machine
 from mrlab.shipping import modules, names
 from mrlab.shipping.data import dumps, loads, named_in
-from mrlab.shipping.modules import Importer, Source
+from mrlab.shipping.modules import Importer, ModuleSource
 from mrlab.shipping.packer import opening_with
 from mrlab.shipping.surroundings import Surroundings
 from mrlab.shipping.uncopyable import packer_of
@@ -22,7 +22,7 @@ class Shipment:
     """A job, frozen with its code. `originals` stays behind, and keeps the user's classes alive."""
 
     code: bytes
-    sources: dict[str, Source]
+    sources: dict[str, ModuleSource]
     originals: dict[names.Name, Any] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -6,11 +6,12 @@ from typing import Any
 from mrlab.display import short
 from mrlab.errors import JobError, whole_number
 from mrlab.faults import Fault, as_list, fit
-from mrlab.policies import as_policy
-from mrlab.scheduling.job_state import JobState
+from mrlab.mapreduce.messages import JobSpec
+from mrlab.policies import NoBackups, as_policy
+from mrlab.scheduling.scheduler import ScheduledJob
+from mrlab.simulation.backend import SimulatedBackend
 from mrlab.simulation.machines import Machines, Outage, Room
 from mrlab.simulation.workload import Workload
-from mrlab.simulation.world import World
 from mrlab.trace import Trace
 
 
@@ -36,31 +37,24 @@ def simulate(
     seed = whole_number("seed", seed, least=0, error=JobError)
     room, policy, trace = Room(plan, seed), as_policy(backups), Trace("simulation")
     outages, scripted = _sort_faults(faults, workloads[0], room)
-    jobs: dict[JobState, Workload] = {}
+    jobs: dict[ScheduledJob, Workload] = {}
     for name, load in zip(_names(workloads), workloads, strict=True):
-        job = JobState(
-            name,
-            [room.replicas() if load.input_bytes else () for _ in range(load.maps)],
-            load.reduces,
-            trace,
-            policy=policy,
-            faults=() if jobs else scripted,
-            overlap=plan.reduce_slots > 0,
-            user=load.user or name,
-        )
-        jobs[job] = load
-    world = World(plan, room, sharing, trace)
-    world.run(jobs, outages)
-    for job in jobs:
-        if job.failure and job.failure.kind == "policy":
-            raise JobError(job.failure.text)
+        replicas = [room.replicas() if load.input_bytes else () for _ in range(load.maps)]
+        spec = JobSpec(name, replicas, load.reduces, overlap=plan.reduce_slots > 0)
+        script, user = [] if jobs else scripted, load.user or name
+        jobs[ScheduledJob(spec, name, trace, policy, faults=script, user=user)] = load
+    world = SimulatedBackend(plan, room, sharing, trace)
+    world.run(jobs, outages, backups=not isinstance(policy, NoBackups))
+    for failure in (job.coordinator.failure for job in jobs):
+        if failure and failure.kind == "policy":
+            raise JobError(failure.text)
     trace.about = {
         "name": ", ".join(job.name for job in jobs),
         "maps": sum(load.maps for load in workloads),
         "reduces": sum(load.reduces for load in workloads),
         "seed": seed,
         "workers": [{"name": m.name, "rack": m.rack, "speed": m.speed} for m in room.all],
-        "jobs": [_summary(job, load, world.ends[job]) for job, load in jobs.items()],
+        "jobs": [_summary(job, load, world.ends[job.id]) for job, load in jobs.items()],
     }
     return trace
 
@@ -97,7 +91,7 @@ def _names(workloads: list[Workload]) -> list[str]:
     return list(names)
 
 
-def _summary(job: JobState, load: Workload, end: float) -> dict[str, Any]:
+def _summary(job: ScheduledJob, load: Workload, end: float) -> dict[str, Any]:
     return {
         "name": job.name,
         "user": job.user,

@@ -2,8 +2,7 @@
 
 import simpy
 
-from mrlab.scheduling.job_state import JobState
-from mrlab.scheduling.state import MAP, REDUCE
+from mrlab.mapreduce.messages import MAP, REDUCE
 from mrlab.simulation.workload import Workload, shares
 
 # The paper's sort makes 60 million copies, too many to simulate one by one. So a reducer copies in
@@ -11,11 +10,11 @@ from mrlab.simulation.workload import Workload, shares
 ROUNDS = 10
 
 
-class Shuffle:
+class MapOutputs:
     """A set of map tasks is an integer here, with bit m standing for map-m."""
 
-    def __init__(self, env: simpy.Environment, workload: Workload, job: JobState) -> None:
-        self._env, self._job, self.workload = env, job, workload
+    def __init__(self, env: simpy.Environment, workload: Workload) -> None:
+        self._env, self.workload = env, workload
         self.shares = {
             MAP: shares(workload.map_sizes, workload.maps),
             REDUCE: shares(workload.reduce_sizes, workload.reduces),
@@ -25,11 +24,11 @@ class Shuffle:
         self._unannounced = 0
         self._on_disk: dict[str, list[int]] = {}
 
-    def add(self, index: int, machine: str) -> None:
+    def add(self, index: int, machine: str, *, is_last: bool) -> None:
         self.ready |= 1 << index
         self._on_disk.setdefault(machine, []).append(index)
         self._unannounced += 1
-        if self._unannounced * ROUNDS >= self.workload.maps or not self._job.left[MAP]:
+        if self._unannounced * ROUNDS >= self.workload.maps or is_last:
             self.news.succeed()
             self.news, self._unannounced = self._env.event(), 0
 

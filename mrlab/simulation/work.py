@@ -1,47 +1,60 @@
 """What a simulated attempt spends its time on."""
 
-from __future__ import annotations
-
-from collections.abc import Generator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Generator
+from dataclasses import dataclass
+from typing import Any
 
 import simpy
 
-from mrlab.faults import Fail, Slow
-from mrlab.scheduling.state import MAP, Assignment
-
-if TYPE_CHECKING:
-    from mrlab.simulation.world import World
+from mrlab.faults import Fail, Freeze, Kill, Slow
+from mrlab.mapreduce.messages import MAP, Copied, Failed, FetchFailed, Finished
+from mrlab.scheduling.protocol import Start
+from mrlab.simulation.machines import Machines, Room
+from mrlab.simulation.shuffle import MapOutputs
+from mrlab.simulation.switch import CoreSwitch
 
 Steps = Generator[simpy.Event, Any, None]
 
 
-class Work:
-    """One attempt, as a series of steps. Each is written down in `details["steps"]`."""
+@dataclass(frozen=True)
+class Hardware:
+    env: simpy.Environment
+    plan: Machines
+    room: Room
+    core: CoreSwitch
 
-    def __init__(self, world: World, attempt: Assignment) -> None:
-        self.world, self.attempt = world, attempt
-        self.env, self.plan = world.env, world.plan
-        self.machine = world.room.named[attempt.worker.name]
-        self.shuffle = world.shuffles[attempt.job]
-        self.load = self.shuffle.workload
-        self.share = self.shuffle.shares[attempt.task.kind][attempt.task.index]
-        self.steps: list[dict[str, Any]] = attempt.record.details.setdefault("steps", [])
+
+class _Ended(Exception):
+    """The attempt ends early, with this report; or with none, as its machine has died."""
+
+
+class SimulatedAttempt:
+    """One attempt, as a series of steps. Each is written down in `steps`."""
+
+    def __init__(self, hardware: Hardware, start: Start, shuffle: MapOutputs) -> None:
+        self.env, self.plan, self._core = hardware.env, hardware.plan, hardware.core
+        self._start, self.shuffle, self.load = start, shuffle, shuffle.workload
+        self.machine = hardware.room.named[start.attempt.worker]
+        self._racks = len(hardware.room.racks)
+        self._kind, _, index = start.attempt.task.partition("-")
+        self.share = shuffle.shares[self._kind][int(index)]
+        self.steps: list[dict[str, Any]] = []
         self.score = 0.0  # the progress when the last step ended
         self._under_way: tuple[float, float] | None = None  # expected seconds, and score to gain
         self._transfer: simpy.Event | None = None
-        self.process = self.env.process(self._live())
 
-    def _live(self) -> Steps:
+    def run(
+        self, copied: Callable[[Copied], None]
+    ) -> Generator[simpy.Event, Any, Finished | Failed | FetchFailed | None]:
         try:
             yield self.env.timeout(self.plan.overhead)
-            yield from self._map() if self.attempt.task.kind == MAP else self._reduce()
-            self.world.report(self, self.world.coordinator.finished)
-        except simpy.Interrupt:
-            return
+            yield from self._map() if self._kind == MAP else self._reduce(copied)
+        except _Ended as ending:
+            return ending.args[0]
+        return Finished(self._start.attempt)
 
     def _map(self) -> Steps:
-        load, plan, near = self.load, self.plan, self.attempt.record.locality
+        load, plan, near = self.load, self.plan, self._start.locality
         read = load.input_bytes * self.share
         output = 0 if load.reduces else load.output_bytes * self.share
         written = load.shuffle_bytes * self.share if load.reduces else 0
@@ -54,12 +67,13 @@ class Work:
         if output:
             yield from self._step("write", output, writing, 1 - gain, self._replicated(output))
 
-    def _reduce(self) -> Steps:
+    def _reduce(self, copied: Callable[[Copied], None]) -> Steps:
         """Copy, sort and reduce are each a third of the score, as in Hadoop."""
         load = self.load
         size, output = load.shuffle_bytes * self.share, load.output_bytes * self.share
         half = load.reduce_seconds * load.reduces * self.share / 2
         yield from self._copy(size)
+        copied(Copied(self._start.attempt))
         yield from self._step("sort", size, half + size / self.plan.disk_rate, 1 / 3)
         seconds = half + self._writing(output)
         yield from self._faulty_step("write", output, seconds, 1 / 3, self._replicated(output))
@@ -67,7 +81,7 @@ class Work:
     def _copy(self, size: float) -> Steps:
         shuffle, maps, have = self.shuffle, self.load.maps, 0
         rate = min(self.plan.disk_rate, self.plan.network_rate)
-        crossing = 1 - 1 / len(self.world.room.racks)
+        crossing = 1 - 1 / self._racks
         while have.bit_count() < maps:
             if fresh := shuffle.ready & ~have:
                 part = fresh.bit_count() / maps
@@ -75,13 +89,11 @@ class Work:
                     yield from self._step("copy", moved, moved / rate, part / 3, moved * crossing)
                 have |= fresh & shuffle.ready  # what was lost meanwhile must be fetched again
                 self.score = have.bit_count() / maps / 3
-            elif self.attempt.job.overlap:
+            elif self.plan.reduce_slots:
                 yield shuffle.news
             else:  # waiting here could hold the very slot that the lost map needs
                 yield self.env.timeout(self.plan.timeout)
-                self.world.report(self, self.world.coordinator.fetch_failed)
-                raise simpy.Interrupt("fetch failed")
-        self.attempt.copied = True
+                raise _Ended(FetchFailed(self._start.attempt))
 
     def _writing(self, size: float) -> float:
         # Every machine takes in about as many replicas as it sends out.
@@ -95,17 +107,15 @@ class Work:
         self, name: str, size: float, seconds: float, gain: float, far: float
     ) -> Steps:
         """A step that injected faults, if there are any, strike half way through."""
-        faults = self.attempt.faults
+        faults = self._start.faults
         if faults:
             size, seconds, gain, far = size / 2, seconds / 2, gain / 2, far / 2
             yield from self._step(name, size, seconds, gain, far)
             yield self.env.timeout(sum(f.seconds for f in faults if isinstance(f, Slow)))
-            if self.attempt.struck:
-                self.world.kill(self.machine, back_after=self.plan.timeout)
-                raise simpy.Interrupt("killed")
+            if any(isinstance(fault, Kill | Freeze) for fault in faults):
+                raise _Ended(None)
             if any(isinstance(fault, Fail) for fault in faults):
-                self.world.report(self, self.world.coordinator.failed, "an injected failure")
-                raise simpy.Interrupt("failed")
+                raise _Ended(Failed(self._start.attempt, "an injected failure"))
         yield from self._step(name, size, seconds, gain, far)
 
     def _step(self, name: str, size: float, seconds: float, gain: float, far: float = 0) -> Steps:
@@ -113,8 +123,8 @@ class Work:
         step = {"name": name, "start": self.env.now, "end": self.env.now, "bytes": size}
         self.steps.append(step)
         seconds /= self.machine.speed
-        self._under_way, core = (seconds, gain), self.world.core
-        if far and len(self.world.room.racks) > 1:
+        self._under_way, core = (seconds, gain), self._core
+        if far and self._racks > 1:
             self._transfer = core.send(far)
             self._under_way = max(seconds, far / core.rate_each), gain
         yield self.env.timeout(seconds)
@@ -138,6 +148,4 @@ class Work:
             self.steps[-1]["bytes"] *= self._step_done()
             self.steps[-1]["end"] = self.env.now
         if self._transfer:
-            self.world.core.abandon(self._transfer)
-        if self.process is not self.env.active_process:
-            self.process.interrupt()
+            self._core.abandon(self._transfer)

@@ -9,6 +9,7 @@ from typing import Any
 
 from mrlab import engine
 from mrlab.cluster import Cluster
+from mrlab.cluster.cluster import control_of
 from mrlab.contract import Function
 from mrlab.errors import JobError, whole_number
 from mrlab.faults import Fault
@@ -93,7 +94,7 @@ def run(
     if output is not None:
         output = os.path.abspath(local_path(output))
         settings[names.OUTPUT_FOLDER] = output
-    runs_here = cluster is None or cluster._is_local
+    runs_here = cluster is None or control_of(cluster).workers.is_local
     builder = _JobBuilder(settings, files, env, source, runs_here=runs_here)
     made = builder.job(mapper, reducer, combiner, partitioner)
     return engine.run(

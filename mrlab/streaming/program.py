@@ -19,8 +19,8 @@ from mrlab.streaming.commands import arguments, unpack_shipped
 from mrlab.streaming.lines import whole_lines
 from mrlab.streaming.process import Process, Silent
 from mrlab.streaming.properties import OUTPUT_FOLDER, TIMEOUT, as_environment
+from mrlab.tasks.context import AttemptContext, current_attempt
 from mrlab.tasks.orders import Order
-from mrlab.tasks.site import Site, current_attempt
 
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 # Python would take the machine's own encoding, which on Windows is seldom UTF-8. Bytes that are
@@ -32,7 +32,7 @@ class ProgramFailed(Exception):
     """Not a JobError, since Hadoop gives a task whose program fails four attempts."""
 
 
-def attempt() -> tuple[Order, Site] | tuple[None, None]:
+def attempt() -> tuple[Order, AttemptContext] | tuple[None, None]:
     """The attempt under way. There is none when `why` or `reference` calls the program."""
     try:
         return current_attempt()
@@ -73,11 +73,11 @@ class Program:
         self, stdin: Iterable[bytes], about: Mapping[str, object], hint: str = ""
     ) -> Iterator[bytes]:
         """The program's output, in blocks of whole lines. `about` has more job properties."""
-        _, site = attempt()
+        _, context = attempt()
         with ExitStack() as stack:
-            if site:
-                site.cleanup.callback(stack.close)  # a generator may be dropped half way
-                site.role, site.record = self.role, None
+            if context:
+                context.cleanup.callback(stack.close)  # a generator may be dropped half way
+                context.role, context.record = self.role, None
             process = self._start(stack, stdin, about)
             try:
                 yield from whole_lines(process.output(self.patience), f"The {self.role}'s output")
@@ -119,9 +119,9 @@ class Program:
         """A job that ships no files runs where it was submitted, as in Hadoop's local mode."""
         if not self.shipped and self.home.is_dir():
             return self.home
-        _, site = attempt()
+        _, context = attempt()
         made = tempfile.TemporaryDirectory(
-            dir=site.folder if site else None, ignore_cleanup_errors=True
+            dir=context.folder if context else None, ignore_cleanup_errors=True
         )
         folder = Path(stack.enter_context(made))
         unpack_shipped(self.shipped, folder)

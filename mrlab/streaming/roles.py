@@ -13,10 +13,10 @@ from typing import IO, Any
 
 from mrlab.contract import Pair
 from mrlab.display import short
+from mrlab.mapreduce.spills import Entry
 from mrlab.streaming.lines import CHUNK_BYTES, Fields, chunks_of, to_bytes, to_text
 from mrlab.streaming.program import Program, attempt, task_properties
 from mrlab.streaming.text_input import TextInput
-from mrlab.tasks.spills import Entry
 
 
 def line_for(key: Any, value: Any, separator: str) -> str:
@@ -37,9 +37,9 @@ def _file_of(key: Any) -> str | None:
 
 def _spool() -> IO[bytes]:
     """A file for a program's input, which may be larger than memory."""
-    _, site = attempt()
-    file = tempfile.TemporaryFile(dir=site.folder if site else None)  # noqa: SIM115 - close() closes it
-    return site.cleanup.enter_context(file) if site else file
+    _, context = attempt()
+    file = tempfile.TemporaryFile(dir=context.folder if context else None)  # noqa: SIM115 - close() closes it
+    return context.cleanup.enter_context(file) if context else file
 
 
 def _lines_of(key: str, values: Iterable[str], separator: str) -> Iterator[bytes]:
@@ -145,7 +145,7 @@ class Combiner:
     def __call__(self, key: str, values: Iterable[str]) -> Iterator[Pair]:
         return self._pairs([(key, list(values))])
 
-    def _combine_run(self, entries: list[Entry]) -> list[Entry]:
+    def combine_run(self, entries: list[Entry]) -> list[Entry]:
         """A map task looks for this method, so that it need not start a process for each key."""
         combined = defaultdict(list)
         for key, value in self._pairs(entries):

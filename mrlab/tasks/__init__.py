@@ -1,5 +1,6 @@
-"""What one attempt does to its records: map, partition, combine, spill; copy, merge, reduce.
+"""One attempt on a worker: `mrlab.mapreduce`'s tasks, with all that is put around them.
 
-Nothing here knows of Dask. A back end hands `attempt.perform` an order and a `Site`, and gets
-plain data back. Read `mapping.py` and `reducing.py` first.
+A back end hands `attempt.perform` an order, and gets plain data back. `mapping` and `reducing` wrap
+the user's functions to take samples, to skip bad records and to say where an error happened.
+Nothing here knows of Dask.
 """

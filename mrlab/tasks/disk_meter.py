@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mrlab.errors import JobError
 from mrlab.machine.memories import size_text
-from mrlab.tasks.site import CLOSING, NO_RECORD, Site
+from mrlab.tasks.context import CLOSING, NO_RECORD, AttemptContext
 
 _RESERVE = 10**9  # of free space
 _STEP = 2**20  # bytes written between two looks
@@ -19,8 +19,10 @@ class TooMuchOutput(JobError):
 class DiskMeter:
     """Is told of each write. A large task may be honest, so it is each *record* that is limited."""
 
-    def __init__(self, site: Site, folder: Path | str, limit: int, input_size: int) -> None:
-        self._site, self._folder = site, folder
+    def __init__(
+        self, context: AttemptContext, folder: Path | str, limit: int, input_size: int
+    ) -> None:
+        self._site, self._folder = context, folder
         self._limit, self._wider_limit = limit, max(limit, _GROWTH * input_size)
         self._written = self._looked_at = 0
         self._record, self._record_began_at = NO_RECORD, 0

@@ -1,74 +1,71 @@
-"""A map attempt: read one split, call the mapper on each record, and leave the pairs on disk."""
+"""A map attempt: `mapreduce.map_task`, with the mapper wrapped so that it can be watched."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from types import GeneratorType
+from pathlib import Path
 from typing import Any
 
 from mrlab import keys
-from mrlab.contract import Function, Pair, close, emitted_pair, items_from, pairs_from, set_up
+from mrlab.contract import Function, Pair, as_pair, emitted_pair, items_from, set_up
 from mrlab.job import Job
+from mrlab.mapreduce.map_task import map_records, spill
+from mrlab.tasks.context import CLOSING, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter
-from mrlab.tasks.map_output import MapOutput
 from mrlab.tasks.notes import KEPT_PER_TASK, SAMPLED_PER_TASK, snapshot
 from mrlab.tasks.orders import MapCall, MapOrder, MapReport, Sink
-from mrlab.tasks.site import CLOSING, Site
+from mrlab.tasks.scratch import BlockWriter
 from mrlab.tasks.skipping import Skipper
+from mrlab.tasks.spill_notes import SpillNotes
 
 _LARGEST_KEPT_FILE = 2**20
 
 
+def told_file(folder: Path, task: str) -> Path:
+    """Where a rerun writes each pair, with the number of its record."""
+    return folder / f"{task}.told"
+
+
 class MapAttempt:
-    def __init__(self, job: Job, order: MapOrder, site: Site) -> None:
-        self._job, self._order, self._site = job, order, site
-        self._skipper = Skipper(order, order.split.where)
+    def __init__(self, job: Job, order: MapOrder, context: AttemptContext) -> None:
+        self._job, self._order, self._context = job, order, context
+        self._skipper = Skipper(order, context, order.split.where)
         self._report = MapReport(skipped=self._skipper.skipped)
         self._room = KEPT_PER_TASK if order.keep else SAMPLED_PER_TASK
         self._at = 0  # records read, kept up to date only when the gasp is not
+        self._told: BlockWriter | None = None
 
     def run(self, sink: Sink) -> MapReport:
-        site, report, records = self._site, self._report, max(1, self._order.split.records)
-        site.progress = lambda: self._progress(records)
-        pairs = chain.from_iterable(self._calls())
-        if self._job.reducer is None:
-            order = self._order
-            meter = DiskMeter(site, sink.path, order.record_bytes, order.split.size)
+        order, context, report = self._order, self._context, self._report
+        context.role, context.progress = "mapper", self._progress
+        if order.retold:
+            file = told_file(context.folder, order.task).open("wb")
+            self._told = context.cleanup.enter_context(BlockWriter(file))
+        mapper = self._watched(self._skipper.around(set_up(self._job.mapper), "mapper"))
+        pairs = map_records(mapper, self._records())
+        if self._job.reducer:
+            self._spill(pairs)
+        else:
+            meter = DiskMeter(context, sink.path, order.record_bytes, order.split.size)
             report.checksum = sink.write(order.name, self._counted(pairs), meter)
             report.counts["map_output_records"] = report.outputs
-        else:
-            self._spill(pairs)
+        report.counts["map_input_records"] += self._skipper.unreadable_records
         report.counts["map_skipped_records"] = len(report.skipped)
         return report
 
     def _spill(self, pairs: Iterator[Any]) -> None:
-        report = self._report
-        path = self._site.folder / self._order.name
-        report.file = f"{self._site.folder.name}/{path.name}"
+        order, report, path = self._order, self._report, self._context.folder / self._order.name
         with path.open("wb") as file:
-            MapOutput(self._job, self._order, self._site, report, file).collect(pairs)
-        if self._order.keep and path.stat().st_size <= _LARGEST_KEPT_FILE:
+            notes = SpillNotes(self._job, order, self._context, report, file)
+            report.segments = spill(self._job, pairs, file, order.spill_bytes, notes)
+            notes.count()
+        report.file = f"{path.parent.name}/{path.name}"
+        if order.keep and path.stat().st_size <= _LARGEST_KEPT_FILE:
             report.kept_file = path.read_bytes()
 
-    def _calls(self) -> Iterator[Iterable[Any]]:
-        """For each record, what the mapper emits; and then what it emits on closing."""
-        site, gasp, skipping = self._site, self._site.gasp, self._order.may_skip
-        site.role = "mapper"
-        mapper = set_up(self._job.mapper)
-        number = -1
-        for number, record in enumerate(self._records()):
-            gasp[0], site.record = number, record
-            if self._report.whole or skipping:
-                yield self._careful_call(mapper, number, record)
-                continue
-            result = mapper(*record)
-            yield result if type(result) is GeneratorType else items_from(result, "mapper")
-        gasp[0], site.role, site.record, self._at = CLOSING, "mapper's close()", None, number + 1
-        unreadable = sum(skipped._number < 0 for skipped in self._report.skipped)
-        self._report.counts["map_input_records"] = number + 1 + unreadable
-        if hasattr(mapper, "close"):
-            yield self._noted(MapCall(None, None, []), close(mapper, "mapper"))
+    def _counted(self, pairs: Iterator[Any]) -> Iterator[Pair]:
+        for pair in pairs:
+            self._report.outputs += 1
+            yield emitted_pair(pair, "mapper")
 
     def _records(self) -> Iterator[Pair]:
         split = self._order.split
@@ -79,18 +76,37 @@ class MapAttempt:
 
     def _half_way(self) -> Iterator[Pair]:
         self._at = self._order.split.records // 2
-        self._site.strike(self._order.faults)
+        self._context.suffer(self._order.faults)
         yield from ()
 
-    def _careful_call(self, mapper: Function, number: int, record: Pair) -> Iterable[Pair]:
-        """The slow path: for the records in the sample, and for all if some may be skipped."""
-        if self._report.whole:
-            call = MapCall(number, (record[0], snapshot(record[1], self._order.keep)), [])
-        emit = partial(_emitted, mapper, record)
-        pairs = self._skipper.attempt(number, record, emit) if self._order.may_skip else emit()
-        return self._noted(call, pairs) if self._report.whole else pairs
+    def _progress(self) -> float:
+        self._at = max(self._at, self._context.gasp[0])
+        return min(1.0, self._at / max(1, self._order.split.records))
 
-    def _noted(self, call: MapCall, pairs: Iterable[Pair]) -> Iterator[Pair]:
+    def _watched(self, mapper: Function) -> Function:
+        """The mapper, leaving word of the record that it is on, and a sample of its first calls."""
+        context, gasp, report, number = self._context, self._context.gasp, self._report, -1
+
+        def call(key: Any, value: Any) -> Any:
+            nonlocal number
+            gasp[0] = number = number + 1
+            context.record = key, value
+            if report.whole:
+                noted = MapCall(number, (key, snapshot(value, self._order.keep)), [])
+                return self._retold(self._sampled(noted, mapper(key, value)))
+            return self._retold(mapper(key, value)) if self._told else mapper(key, value)
+
+        def closing() -> Iterable[Pair]:
+            self._at = report.counts["map_input_records"] = number + 1
+            gasp[0], context.role, context.record = CLOSING, "mapper's close()", None
+            if not hasattr(mapper, "close"):
+                return []
+            return self._retold(self._sampled(MapCall(None, None, []), mapper.close()))
+
+        call.close = closing  # type: ignore[attr-defined]
+        return call
+
+    def _sampled(self, call: MapCall, result: Any) -> Iterator[Pair]:
         """Pass the pairs on, and keep copies for as long as there is room."""
         self._room -= 1
         if self._room < 0 and call.record:
@@ -98,7 +114,7 @@ class MapAttempt:
         else:
             self._report.calls.append(call)
             self._room = max(self._room, 0 if call.record else SAMPLED_PER_TASK)
-        pairs = iter(pairs)
+        pairs = _as_pairs(result)
         for key, value in pairs:
             if self._job.reducer:
                 keys.encode(key)
@@ -111,27 +127,16 @@ class MapAttempt:
             yield key, value
         yield from pairs
 
-    def _counted(self, pairs: Iterator[Any]) -> Iterator[Pair]:
-        for pair in pairs:
-            self._report.outputs += 1
-            yield emitted_pair(pair, "mapper")
+    def _retold(self, result: Any) -> Iterator[Pair]:
+        return self._written_down(self._told, result) if self._told else result
 
-    def _progress(self, records: int) -> float:
-        self._at = max(self._at, self._site.gasp[0])
-        return min(1.0, self._at / records)
-
-
-def _emitted(mapper: Function, record: Pair) -> Iterator[Pair]:
-    return pairs_from(mapper(*record), "mapper")
+    def _written_down(self, told: BlockWriter, result: Any) -> Iterator[Pair]:
+        number = None if self._context.gasp[0] == CLOSING else self._context.gasp[0]
+        for pair in _as_pairs(result):
+            told.add(number, emitted_pair(pair, "mapper"))
+            yield pair
 
 
-def first_to_emit(
-    job: Job, order: MapOrder, test: Callable[[Pair], bool]
-) -> tuple[Pair, Pair] | None:
-    """Call the mapper again, to find the record behind a pair that failed only at the spill."""
-    with suppress(Exception):
-        mapper = set_up(job.mapper)
-        for record in order.split.read(lambda key, text, error: None):
-            for pair in filter(test, _emitted(mapper, record)):
-                return record, pair
-    return None
+def _as_pairs(result: Any) -> Iterator[Pair]:
+    """Not copied, so that being watched changes nothing: not even the order within a set."""
+    return (as_pair(item, "mapper") for item in items_from(result, "mapper"))

@@ -9,6 +9,8 @@ from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.faults import Fault
 from mrlab.inputs.source import Split
+from mrlab.mapreduce.shuffle import MapRegion
+from mrlab.mapreduce.spills import Segment
 from mrlab.shipping import Shipment, Surroundings
 
 SPILL_BYTES = 128 * 2**20
@@ -25,24 +27,6 @@ class Sink(Protocol):
         self, attempt_name: str, pairs: Iterable[Pair], meter: Callable[[int], None]
     ) -> int | None:
         """Tell `meter` the size of each write. Return a checksum, if users can touch the file."""
-
-
-class Segment(NamedTuple):
-    """A sorted run of one partition's pairs, at a place in a file."""
-
-    offset: int
-    size: int
-    records: int
-    keys: int
-
-
-class Region(NamedTuple):
-    """One map task's output for one reducer, and the worker whose disk it is on."""
-
-    task: str
-    holder: str  # an address that the back end understands
-    file: str
-    segments: list[Segment]
 
 
 @dataclass(kw_only=True)
@@ -71,7 +55,7 @@ class MapOrder(Order):
 
 @dataclass(kw_only=True)
 class ReduceOrder(Order):
-    regions: list[Region]
+    regions: list[MapRegion]
     watch: list[Any] | None = None  # the keys to take notes on; None is all of them
     copy_only: bool = False
 
@@ -96,8 +80,6 @@ class Skipped:
     value: Any
     error: str
     where: str
-    _number: int = field(default=-1, repr=False)
-    _crashed: bool = field(default=False, repr=False)
 
     def __repr__(self) -> str:
         return f"<Skipped {short(self.key)} in {self.task}: {self.error}>"
@@ -137,13 +119,13 @@ class ReduceCall:
 
 
 @dataclass(kw_only=True)
-class Report:
+class TaskReport:
     """An attempt's results. The data itself stays on disk, apart from a sample."""
 
     counts: dict[str, float] = field(default_factory=dict)
     skipped: list[Skipped] = field(default_factory=list)
     outputs: int = 0  # pairs written to the sink
-    parcel: bytes | None = None  # those pairs, if the order had no sink
+    output_file: bytes | None = None  # those pairs, if the order had no sink
     checksum: int | None = None  # of those pairs' file, or of a map task's spilled pairs
     whole: bool = True  # whether `calls` holds every call in full
     uses: list[Any] = field(default_factory=list)  # the user's classes that its pairs name
@@ -151,7 +133,7 @@ class Report:
 
 
 @dataclass(kw_only=True)
-class MapReport(Report):
+class MapReport(TaskReport):
     file: str = ""
     segments: list[list[Segment]] = field(default_factory=list)  # by partition
     emitted: list[int] = field(default_factory=list)  # by partition, before the combiner
@@ -162,7 +144,7 @@ class MapReport(Report):
 
 
 @dataclass(kw_only=True)
-class ReduceReport(Report):
+class ReduceReport(TaskReport):
     calls: list[ReduceCall] = field(default_factory=list)
 
 

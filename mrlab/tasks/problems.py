@@ -2,16 +2,16 @@
 
 import errno
 import traceback
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from mrlab.contract import Pair
+from mrlab.contract import Pair, pairs_from, set_up
 from mrlab.display import clip, short
 from mrlab.errors import InputError, JobError, MrlabError, is_mrlabs
-from mrlab.job import Job
+from mrlab.job import Job, partition_of
 from mrlab.shipping.modules import is_installed
-from mrlab.tasks.mapping import first_to_emit
+from mrlab.tasks.context import AttemptContext
 from mrlab.tasks.orders import MapOrder, Order
-from mrlab.tasks.site import Site
 
 _MOST_FRAMES = 6
 
@@ -31,30 +31,32 @@ class Problem:
         return clip(self.error, 200)
 
 
-def problem_from(error: BaseException, job: Job | None, order: Order | None, site: Site) -> Problem:
-    kind, text = _explain(error, site)
-    problem = Problem(kind, site.role, text, frames=_own_frames(error))
+def problem_from(
+    error: BaseException, job: Job | None, order: Order | None, context: AttemptContext
+) -> Problem:
+    kind, text = _explain(error, context)
+    problem = Problem(kind, context.role, text, frames=_own_frames(error))
     if kind == "input":
         return problem
-    if isinstance(order, MapOrder) and job and site.role == "partitioner":
-        return _trace_back(problem, error, job, order, site)
-    if site.record is None or site.role not in ("mapper", "combiner", "reducer"):
+    if isinstance(order, MapOrder) and job and context.role == "spill":
+        return _trace_back(problem, error, job, order)
+    if context.record is None or context.role not in ("mapper", "combiner", "reducer"):
         return problem
-    key, value = site.record
-    if isinstance(order, MapOrder) and site.role == "mapper":
-        return _on_record(problem, order, site.record)
+    key, value = context.record
+    if isinstance(order, MapOrder) and context.role == "mapper":
+        return _on_record(problem, order, context.record)
     return replace(problem, record=(("key", short(key, 200)), ("values", short(value, 200))))
 
 
-def _explain(error: BaseException, site: Site) -> tuple[str, str]:
+def _explain(error: BaseException, context: AttemptContext) -> tuple[str, str]:
     if isinstance(error, SystemExit):
         return "mistake", (
-            f"The {site.role} called sys.exit(), which would end the worker and not just your "
+            f"The {context.role} called sys.exit(), which would end the worker and not just your "
             "job. To drop a record, `return`. To stop the job, raise an exception."
         )
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
         return "input", (
-            f"The disk is full under {site.folder}, where workers keep their files. Free some "
+            f"The disk is full under {context.folder}, where workers keep their files. Free some "
             "space, or set the environment variable TMPDIR to a larger disk and start Python again."
         )
     if isinstance(error, MrlabError):
@@ -65,18 +67,26 @@ def _explain(error: BaseException, site: Site) -> tuple[str, str]:
     return "raised", text
 
 
-def _trace_back(
-    problem: Problem, error: BaseException, job: Job, order: MapOrder, site: Site
-) -> Problem:
+def _trace_back(problem: Problem, error: BaseException, job: Job, order: MapOrder) -> Problem:
     """By the time of a spill the record is long gone, so run the mapper again to find it."""
-    key = repr(site.record)  # NaN is not equal to itself, but it prints the same
-    found = first_to_emit(job, order, lambda pair: repr(pair[0]) == key)
-    if isinstance(error, JobError) and not problem.error.startswith("The partitioner"):
-        problem = replace(problem, role="mapper")
-    if not found:
+    if not (found := _first_without_a_partition(job, order)):
         return problem
+    is_bad_key = isinstance(error, JobError) and not problem.error.startswith("The partitioner")
+    problem = replace(problem, role="mapper" if is_bad_key else "partitioner")
     problem = _on_record(problem, order, found[0])
     return replace(problem, record=(*problem.record, ("emitted", short(found[1], 200))))
+
+
+def _first_without_a_partition(job: Job, order: MapOrder) -> tuple[Pair, Pair] | None:
+    with suppress(Exception):
+        mapper = set_up(job.mapper)
+        for record in order.split.read(lambda key, text, error: None):
+            for pair in pairs_from(mapper(*record), "mapper"):
+                try:
+                    partition_of(job, pair[0])
+                except Exception:
+                    return record, pair
+    return None
 
 
 def _on_record(problem: Problem, order: MapOrder, record: Pair) -> Problem:

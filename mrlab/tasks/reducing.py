@@ -1,139 +1,122 @@
-"""A reduce attempt: copy its input, merge it, and call the reducer once for each key."""
+"""A reduce attempt: `mapreduce.shuffle` and `reduce_task`, watched on the way in and out."""
 
+import pickle
 from collections.abc import Container, Iterable, Iterator
 from functools import partial
-from itertools import chain
-from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
-from mrlab.contract import (
-    Function,
-    Pair,
-    Values,
-    close,
-    emitted_pair,
-    items_from,
-    pairs_from,
-    set_up,
-)
+from mrlab.contract import Pair, set_up
 from mrlab.display import short
-from mrlab.job import Job
-from mrlab.tasks.copying import copy_input
+from mrlab.job import Job, group_of
+from mrlab.mapreduce import shuffle
+from mrlab.mapreduce.reduce_task import reduce_groups
+from mrlab.mapreduce.spills import Entry, Segment
+from mrlab.tasks.context import CLOSING, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter
-from mrlab.tasks.merging import groups
 from mrlab.tasks.notes import KEPT_PER_TASK, VALUES_SHOWN, snapshot
 from mrlab.tasks.orders import ReduceCall, ReduceOrder, ReduceReport, Sink
-from mrlab.tasks.site import CLOSING, Site
 from mrlab.tasks.skipping import Skipper
-from mrlab.tasks.spills import Entry
-
-_values = itemgetter(1)
 
 
 class ReduceAttempt:
-    def __init__(self, job: Job, order: ReduceOrder, site: Site) -> None:
-        self._job, self._order, self._site = job, order, site
-        self._skipper = Skipper(order, lambda key: f"the key {short(key)}")
+    """Its progress is Hadoop's score: a third each for copy, sort and reduce."""
+
+    def __init__(self, job: Job, order: ReduceOrder, context: AttemptContext) -> None:
+        self._job, self._order, self._context = job, order, context
+        self._skipper = Skipper(order, context, lambda key: f"the key {short(key)}")
         self._report = ReduceReport(skipped=self._skipper.skipped)
+        self._call: ReduceCall | None = None  # the reducer's call in hand, if it is being noted
 
     def run(self, sink: Sink) -> ReduceReport:
-        order, site, report = self._order, self._site, self._report
-        site.role = "shuffle"
-        path, runs = copy_input(order, site)
+        assert self._job.reducer
+        order, context, report = self._order, self._context, self._report
+        path, runs = self._copy()
         if order.copy_only:
             return report
-        site.progress = lambda: 1 / 3
-        site.strike(order.faults)
-        site.role = "sort"
+        context.role, context.progress = "sort", lambda: 1 / 3
+        context.suffer(order.faults)
+        size = sum(run.size for run in runs)
         with path.open("rb") as file:
-            in_order = groups(self._job, file, runs, order.spill_bytes)
-            # The number of groups is not known before the end, so this score is an estimate.
-            expected = max(1, sum(run.keys for run in runs))
-            site.progress = lambda: (2 + min(1, max(0, site.gasp[0]) / expected)) / 3
-            meter = DiskMeter(site, sink.path, order.record_bytes, path.stat().st_size)
-            report.checksum = sink.write(order.name, self._output(in_order), meter)
-        path.with_suffix(".index").unlink(missing_ok=True)
+            groups = shuffle.merge(self._job, file, runs, order.spill_bytes)
+            expected = max(1, sum(run.keys for run in runs))  # at most; the end will tell
+            context.role = "reducer"
+            context.progress = lambda: (2 + min(1, max(0, context.gasp[0]) / expected)) / 3
+            reducer = self._skipper.around(set_up(self._job.reducer), "reducer")
+            pairs = reduce_groups(reducer, self._watched(groups, hasattr(reducer, "close")))
+            meter = DiskMeter(context, sink.path, order.record_bytes, size)
+            report.checksum = sink.write(order.name, self._counted(pairs), meter)
+        path.with_suffix(".waiting").unlink(missing_ok=True)
         path.unlink()
         report.counts |= {
             "reduce_input_records": sum(run.records for run in runs),
-            "reduce_shuffle_bytes": sum(run.size for run in runs),
+            "reduce_shuffle_bytes": size,
             "reduce_output_records": report.outputs,
             "reduce_skipped_groups": len(report.skipped),
         }
         return report
 
-    def _output(self, in_order: Iterator[Iterable[Entry]]) -> Iterator[Pair]:
-        assert self._job.reducer
-        site, report, group_key = self._site, self._report, self._job.group_key
-        site.role = "reducer"
-        reducer, watched, number = set_up(self._job.reducer), self._watched(), -1
+    def _copy(self) -> tuple[Path, list[Segment]]:
+        order, context = self._order, self._context
+        path = context.folder / f"{order.task}.input"
+        waiting, runs = path.with_suffix(".waiting"), shuffle.runs_in_copy(order.regions)
+        total, fetched = sum(run.size for run in runs) or 1, [0]
+
+        def fetch(holder: str, pieces: list[shuffle.Piece]) -> bytes:
+            fetched[0] += len(data := context.fetch(holder, pieces))
+            return data
+
+        context.role, context.progress = "shuffle", lambda: fetched[0] / total / 3
+        if not waiting.exists():  # or it was copied before a pause
+            with path.open("wb") as file:
+                shuffle.copy(order.regions, fetch, file)
+        if order.copy_only:
+            waiting.write_bytes(pickle.dumps(runs))
+        return path, pickle.loads(waiting.read_bytes()) if waiting.exists() else runs
+
+    def _watched(self, groups: Iterable[shuffle.Group], closes: bool) -> Iterator[shuffle.Group]:
+        """Leave word of the key in hand, and take notes on some, for the pictures and `why`."""
+        context, wanted, number = self._context, self._groups_to_note(), -1
         keep = KEPT_PER_TASK if self._order.keep else 0
-        for number, entries in enumerate(in_order):
-            first, entries = (entries[0], entries) if type(entries) is tuple else _peek(entries)
-            site.gasp[0], site.record, key = number, first, first[0]
-            group = group_key(key) if group_key else key
-            if number < keep or watched is None or group in watched:
-                yield from self._noted_call(reducer, number, first, entries)
+        for number, (first, rest) in enumerate(groups):
+            context.gasp[0], context.record, self._call = number, first, None
+            if (
+                number >= keep
+                and wanted is not None
+                and group_of(self._job, first[0]) not in wanted
+            ):
+                self._report.whole = False
+                yield first, rest
                 continue
-            report.whole = False
-            for item in self._call(reducer, number, first, entries):
-                report.outputs += 1
-                yield emitted_pair(item, "reducer")
-        site.gasp[0], site.role, site.record = CLOSING, "reducer's close()", None
-        report.counts["reduce_input_groups"] = number + 1
-        if hasattr(reducer, "close"):
-            call = ReduceCall(None, report.outputs, is_close=True)
-            yield from self._noted_output(call, close(reducer, "reducer"))
+            note = partial(_note_entry, self._begin_call(first[0]))
+            yield note(first), (noted := map(note, rest))
+            for _ in noted:  # count the values that the reducer left unread
+                pass
+        self._report.counts["reduce_input_groups"] = number + 1
+        context.gasp[0], context.role, context.record = CLOSING, "reducer's close()", None
+        if closes:
+            self._begin_call(None).is_close = True
 
-    def _call(
-        self, reducer: Function, number: int, first: Entry, entries: Iterable[Entry]
-    ) -> Iterable[Any]:
-        key = first[0]
-        values = Values(
-            first[1] if type(entries) is tuple else chain.from_iterable(map(_values, entries))
-        )
-        if not self._order.may_skip:
-            return items_from(reducer(key, values), "reducer")
-        emit = partial(_emitted, reducer, key, values)
-        return self._skipper.attempt(number, (key, first[1][:VALUES_SHOWN]), emit)
-
-    # The rest of this class takes notes for the pictures and for `run.why`.
-
-    def _watched(self) -> Container[Any] | None:
+    def _groups_to_note(self) -> Container[Any] | None:
         watch, group_key = self._order.watch, self._job.group_key
         if watch is None:
             return None
         return list(map(group_key, watch)) if group_key else set(watch)
 
-    def _noted_call(
-        self, reducer: Function, number: int, first: Entry, entries: Iterable[Entry]
-    ) -> Iterator[Pair]:
-        call = ReduceCall(first[0], self._report.outputs)
-        entries = map(partial(_note_entry, call), entries)
-        yield from self._noted_output(call, self._call(reducer, number, first, entries))
-        for _ in entries:  # count the values that the reducer left unread
-            pass
+    def _begin_call(self, key: Any) -> ReduceCall:
+        self._call = ReduceCall(key, self._report.outputs, self._report.outputs)
+        self._report.calls.append(self._call)
+        return self._call
 
-    def _noted_output(self, call: ReduceCall, pairs: Iterable[Any]) -> Iterator[Pair]:
+    def _counted(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
         report = self._report
-        report.calls.append(call)
-        for item in pairs:
-            key, value = emitted_pair(item, "reducer")
-            if len(call.outputs) < VALUES_SHOWN:
-                call.outputs.append((snapshot(key, keep=False), snapshot(value, keep=False)))
+        for pair in pairs:
             report.outputs += 1
-            yield key, value
-        call.stop = report.outputs
-
-
-def _peek(entries: Iterable[Entry]) -> tuple[Entry, Iterable[Entry]]:
-    rest = iter(entries)
-    first = next(rest)
-    return first, chain([first], rest)
-
-
-def _emitted(reducer: Function, key: Any, values: Values) -> Iterator[Pair]:
-    return pairs_from(reducer(key, values), "reducer")
+            if call := self._call:
+                call.stop = report.outputs
+                if len(call.outputs) < VALUES_SHOWN:
+                    call.outputs.append((snapshot(pair[0], False), snapshot(pair[1], False)))
+            yield pair
 
 
 def _note_entry(call: ReduceCall, entry: Entry) -> Entry:

@@ -1,35 +1,36 @@
 """What a process aside is asked to do, to show the records of a run that has not kept them."""
 
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from mrlab.job import Job, group_of
+from mrlab.mapreduce import shuffle
+from mrlab.mapreduce.spills import Entry
 from mrlab.shipping import loads
 from mrlab.tasks.attempt import perform
-from mrlab.tasks.copying import copy_input
-from mrlab.tasks.merging import groups
+from mrlab.tasks.context import AttemptContext, read_pieces
 from mrlab.tasks.orders import Envelope, ReduceOrder
 from mrlab.tasks.scratch import BlockWriter
-from mrlab.tasks.site import Piece, Site, read_pieces
-from mrlab.tasks.spills import Entry
 
 TASKS = "tasks"  # the subfolder of a replay's folder that stands for a worker's disk
 
 
 def rerun(envelope: Envelope, folder: Path) -> bytes:
-    return perform(envelope, _site(folder))
+    return perform(envelope, AttemptContext(folder / TASKS, partial(_fetch, folder)))
 
 
 def sorted_input(job: Job, order: ReduceOrder, folder: Path) -> Iterator[Iterable[Entry]]:
     """A reducer's groups, from map output that is in `folder`."""
-    path, runs = copy_input(order, _site(folder))
-    try:
-        with path.open("rb") as file:
-            yield from groups(job, file, runs, order.spill_bytes)
-    finally:
-        path.unlink(missing_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder) as here, Path(here, "input").open("w+b") as file:
+        shuffle.copy(order.regions, partial(_fetch, folder), file)
+        file.flush()
+        runs = shuffle.runs_in_copy(order.regions)
+        for first, rest in shuffle.merge(job, file, runs, order.spill_bytes):
+            yield chain([first], rest)
 
 
 def write_groups(envelope: Envelope, folder: Path, path: Path) -> bool:
@@ -44,9 +45,5 @@ def write_groups(envelope: Envelope, folder: Path, path: Path) -> bool:
     return False
 
 
-def _site(folder: Path) -> Site:
-    return Site(folder / TASKS, partial(_fetch, folder))
-
-
-def _fetch(folder: Path, holder: str, pieces: list[Piece]) -> bytes:
+def _fetch(folder: Path, holder: str, pieces: list[shuffle.Piece]) -> bytes:
     return read_pieces(folder, pieces)

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from mrlab.contract import Pair
+from mrlab.mapreduce.spills import BLOCK_BYTES, weight
 from mrlab.shipping import dumps
-from mrlab.tasks.spills import BLOCK_BYTES, weight
 
 
 class ScratchFolder:

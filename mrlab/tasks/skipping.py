@@ -3,22 +3,40 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from mrlab.contract import Pair
+from mrlab.contract import Function, Pair, pairs_from
 from mrlab.counters import count, counting
 from mrlab.errors import JobError
-from mrlab.tasks.notes import snapshot
+from mrlab.tasks.context import AttemptContext
+from mrlab.tasks.notes import VALUES_SHOWN, snapshot
 from mrlab.tasks.orders import Order, Skipped
 
 
 class Skipper:
-    def __init__(self, order: Order, where: Callable[[Any], str]) -> None:
-        self._order, self._where = order, where
+    def __init__(self, order: Order, context: AttemptContext, where: Callable[[Any], str]) -> None:
+        self._order, self._context, self._where = order, context, where
         self.skipped: list[Skipped] = []
+        self.unreadable_records = 0
 
-    def attempt(self, number: int, record: Pair, call: Callable[[], Iterable[Pair]]) -> list[Pair]:
-        """All the pairs from `call`, or none of them."""
-        if number in self._order.skip:
-            self._note(number, record, "it crashed the worker's process twice", crashed=True)
+    def around(self, function: Function, role: str) -> Function:
+        """The mapper or reducer, made to give all of a record's pairs or none of them."""
+        if not self._order.may_skip:
+            return function
+
+        def call(key: Any, value: Any) -> list[Pair]:
+            shown = value if role == "mapper" else self._context.record[1][:VALUES_SHOWN]
+            return self._all_or_none((key, shown), lambda: pairs_from(function(key, value), role))
+
+        if hasattr(function, "close"):
+            call.close = function.close  # type: ignore[attr-defined]
+        return call
+
+    def unreadable(self, key: Any, text: Any, error: Exception) -> None:
+        self._skip_or_raise((key, text), error)
+        self.unreadable_records += 1
+
+    def _all_or_none(self, record: Pair, call: Callable[[], Iterable[Pair]]) -> list[Pair]:
+        if self._context.gasp[0] in self._order.skip:
+            self._note(record, "it crashed the worker's process twice")
             return []
         try:
             with counting() as counts:
@@ -26,21 +44,17 @@ class Skipper:
         except JobError:  # a mistake in the code, which every record would meet
             raise
         except Exception as error:
-            self._skip_or_raise(number, record, error)
+            self._skip_or_raise(record, error)
             return []
         for name, n in counts.items():
             count(name, n)
         return pairs
 
-    def unreadable(self, key: Any, text: Any, error: Exception) -> None:
-        self._skip_or_raise(-1, (key, text), error)
-
-    def _skip_or_raise(self, number: int, record: Pair, error: Exception) -> None:
+    def _skip_or_raise(self, record: Pair, error: Exception) -> None:
         if len(self.skipped) >= self._order.may_skip:
             raise error
-        self._note(number, record, f"{type(error).__name__}: {error}")
+        self._note(record, f"{type(error).__name__}: {error}")
 
-    def _note(self, number: int, record: Pair, error: str, crashed: bool = False) -> None:
+    def _note(self, record: Pair, error: str) -> None:
         key, value = record[0], snapshot(record[1], keep=True)
-        where = self._where(key)
-        self.skipped.append(Skipped(self._order.task, key, value, error, where, number, crashed))
+        self.skipped.append(Skipped(self._order.task, key, value, error, self._where(key)))

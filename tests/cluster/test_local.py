@@ -168,19 +168,21 @@ async def ask_who_is_there(address, security):
 def test_a_client_with_no_credentials_is_refused_at_every_port(dashboard):
     others, direct = listening_ports(), urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with mrlab.Cluster(workers=1, dashboard=dashboard) as cluster:
-        ports, own = listening_ports() - others, cluster._driver.backend._security
+        ports, own = listening_ports() - others, cluster._control.workers._security
         assert len(ports) == 2 + dashboard
         page = dashboard and urllib.parse.urlsplit(cluster.dashboard_link).port
         for port in ports:
             if port != page:
-                assert cluster._call(ask_who_is_there, f"tls://127.0.0.1:{port}", own)["id"]
+                assert cluster._control.call(ask_who_is_there, f"tls://127.0.0.1:{port}", own)["id"]
             for scheme, security in [("tcp", Security()), ("tls", Security.temporary())]:
                 with pytest.raises(OSError):
-                    cluster._call(ask_who_is_there, f"{scheme}://127.0.0.1:{port}", security)
+                    cluster._control.call(
+                        ask_who_is_there, f"{scheme}://127.0.0.1:{port}", security
+                    )
             for path in ("", "status", "sitemap.json", "json/identity.json", "x/status"):
                 with pytest.raises((OSError, http.client.HTTPException)):
                     direct.open(f"http://127.0.0.1:{port}/{path}", timeout=30)
-        [worker] = cluster._driver.backend.processes.values()
+        [worker] = cluster._control.workers.processes.values()
         assert "PRIVATE KEY" not in repr([worker.process.cmdline(), worker.process.environ()])
         assert mrlab.run(WORD_COUNT, LINES).to_dict() == COUNTS
 
@@ -229,7 +231,7 @@ def test_a_dropped_run_leaves_no_files():
         assert run.sort.records()
         folders = [run._execution.folder, run._replay._folder]
         del run
-        disk = cluster._driver.backend.processes["worker-0"].folder
+        disk = cluster._control.workers.processes["worker-0"].folder
         until(lambda: not list(disk.glob("**/mrlab/*")))
         gc.collect()
         assert not any(folder.exists() for folder in folders)

@@ -118,11 +118,11 @@ def test_cancelled_work_gives_its_memory_back(tmp_path):
         until(lambda: False)
 
     with mrlab.Cluster(workers=1) as cluster:
-        before = cluster._driver.backend.processes["worker-0"].memory()
+        before = cluster._control.workers.processes["worker-0"].memory()
         run = mrlab.start(Job(mapper), ["a"])
         until((tmp_path / "full").exists)
         run.cancel()
-        until(lambda: cluster._driver.backend.processes["worker-0"].memory() < before + 50 * MB)
+        until(lambda: cluster._control.workers.processes["worker-0"].memory() < before + 50 * MB)
         assert mrlab.run(WORD_COUNT, LINES).to_dict() == COUNTS
 
 
@@ -138,7 +138,7 @@ def test_progress_names_a_record_that_a_task_is_stuck_on(stay, monkeypatch, caps
     monkeypatch.setenv("COLUMNS", "200")
     with mrlab.Cluster(workers=1):
         run = mrlab.start(Job(lambda key, line: stay() if key == 3 else None), DATA, splits=1)
-        line = progress.Progress(run._execution)
+        line = progress.Progress(run._supervisor)
         stuck = r"map-0 has been on line 3 of the input for \d+ s"
         until(lambda: line.show() or re.search(stuck, capsys.readouterr().err))
 

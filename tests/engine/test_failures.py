@@ -39,7 +39,7 @@ def run_with(healthy, *faults, **options):
 
 def worker_pids(cluster):
     assert cluster.workers
-    return {name: p.process.pid for name, p in cluster._driver.backend.processes.items()}
+    return {name: p.process.pid for name, p in cluster._control.workers.processes.items()}
 
 
 def test_a_healthy_job_has_one_attempt_a_task_and_keeps_the_barrier(healthy):
@@ -103,7 +103,7 @@ def test_three_failures_are_survived_and_four_are_not(healthy):
 
 
 def test_a_slow_error_is_not_waited_for_four_times(monkeypatch):
-    monkeypatch.setattr("mrlab.scheduling.attempts.SLOW_FAILURE", 0)
+    monkeypatch.setattr("mrlab.mapreduce.coordinator.SLOW_FAILURE", 0)
     with pytest.raises(JobError, match="failed 2 times"):
         mrlab.run(Job(lambda key, line: 1 / 0), ["a"])
 
@@ -269,7 +269,7 @@ def test_a_malformed_line_is_a_bad_record_too(tmp_path):
 
 
 def test_a_worker_over_its_memory_limit_is_killed_and_the_error_says_so(monkeypatch):
-    monkeypatch.setattr("mrlab.scheduling.attempts.MOST_FAILURES", 1)
+    monkeypatch.setattr("mrlab.mapreduce.coordinator.MOST_FAILURES", 1)
 
     def hoard(key, line):
         held = b"x" * 300_000_000
@@ -283,7 +283,9 @@ def test_a_job_waits_for_the_one_worker_that_is_starting():
     with mrlab.Cluster(workers=2) as cluster:
         run = mrlab.start(WORD_COUNT, LINES, pause_after="map").wait()
         cluster.kill("worker-0"), cluster.kill("worker-1")
-        cluster._call(lambda: cluster._driver.backend.restart("worker-1", "", by_hand=True))
+        cluster._control.call(
+            lambda: cluster._control.workers.restart("worker-1", "", by_hand=True)
+        )
         assert run.resume().to_dict() == COUNTS
 
 
@@ -295,6 +297,6 @@ def test_a_worker_behind_a_launcher_is_watched_itself(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "executable", str(launcher))
     with mrlab.Cluster(workers=2) as cluster:
         pids = {pid for pid, _ in mrlab.run(Job(lambda key, line: [(os.getpid(), 1)]), LINES)}
-        assert pids <= {p.process.pid for p in cluster._driver.backend.processes.values()}
+        assert pids <= {p.process.pid for p in cluster._control.workers.processes.values()}
         run = mrlab.run(WORD_COUNT, LINES, faults=[mrlab.faults.Freeze(during="map-1")])
         assert (run.to_dict(), outcomes(run, "map-1")) == (COUNTS, ["worker_lost", "committed"])

@@ -3,8 +3,8 @@
 import pytest
 
 from mrlab.faults import Fail, Freeze, Kill, KillCoordinator, Slow
+from mrlab.mapreduce.messages import FetchFailed, WorkerJoined
 from mrlab.policies import Late, Paper, as_policy
-from mrlab.scheduling.state import Worker
 from tests.scheduling.helpers import Bench, events, story
 
 
@@ -57,14 +57,18 @@ def test_3_3_a_task_in_progress_goes_back_to_idle(fault):
     job = bench.submit(3, 1, faults=[fault])
     bench.run()
     assert story(job, "map-1") == [("map-1", "w1", "worker_lost"), ("map-1", "w2", "committed")]
-    assert not job.by_name["map-1"].failures and not events(job, "last_gasp")
+    assert not job.tables.tasks["map-1"].failures and not events(job, "last_gasp")
 
 
 def test_3_3_losing_the_coordinator_aborts_the_job():
     bench = Bench(2)
     job = bench.submit(3, 1, faults=[KillCoordinator(after="map-1")])
     bench.run()
-    assert (job.status, job.failure.kind, story(job, "map-2")) == ("failed", "coordinator", [])
+    assert (job.status, job.coordinator.failure.kind, story(job, "map-2")) == (
+        "failed",
+        "coordinator",
+        [],
+    )
 
 
 def test_3_3_a_job_waits_for_a_restarting_worker_but_not_for_ever():
@@ -74,15 +78,16 @@ def test_3_3_a_job_waits_for_a_restarting_worker_but_not_for_ever():
     bench.wait(59)
     assert job.status == "running"
     bench.wait(2)
-    assert job.failure.kind == "no_workers"
+    assert job.coordinator.failure.kind == "no_workers"
 
 
 def test_3_3_a_new_process_under_an_old_name_has_an_empty_disk():
     bench = Bench(1)
     job = bench.submit(2, 1)
     bench.end("map-0")
-    bench.coordinator.worker_joined(Worker("w0", "rack-0"))
-    assert [outcome for *_, outcome in story(job)] == ["output_lost", "worker_lost"]
+    bench.busy.clear(), bench.disks["w0"].clear()
+    bench.tell(WorkerJoined("w0", "rack-0"))
+    assert [outcome for *_, outcome in story(job)[:2]] == ["output_lost", "worker_lost"]
 
 
 def test_3_3_a_map_whose_output_cannot_be_fetched_runs_again_at_no_cost_to_the_reducer():
@@ -93,8 +98,7 @@ def test_3_3_a_map_whose_output_cannot_be_fetched_runs_again_at_no_cost_to_the_r
         del bench.busy[reducer := bench.attempt("reduce-0")]
         for disk in bench.disks.values():
             disk.clear()
-        bench.coordinator.fetch_failed(reducer, job.tasks["map"])
-        bench.obey()
+        bench.tell(FetchFailed(reducer, job.tables.tasks["map-0"].holder))
     bench.run()
     assert job.status == "done" and len(story(job, "map-0")) == 6
 
@@ -113,7 +117,7 @@ def test_a_slow_error_that_repeats_is_not_waited_for_four_times():
     for _ in range(2):
         bench.wait(30)
         bench.fail(bench.attempt("map-0"), "ZeroDivisionError")
-    assert job.failure.text == "map-0 failed 2 times." and job.over
+    assert job.coordinator.failure.text == "map-0 failed 2 times." and job.over
 
 
 def test_of_two_errors_the_earlier_tasks_is_told():
@@ -121,7 +125,8 @@ def test_of_two_errors_the_earlier_tasks_is_told():
     job = bench.submit(4, 1)
     bench.fail(bench.attempt("map-1"), "quick", hopeless=True)
     bench.fail(bench.attempt("map-0"), "early", hopeless=True)
-    assert (job.status, job.failure.attempt.error) == ("failed", "early")
+    [culprit] = job.tables.tasks[job.coordinator.failure.attempt.task].failures
+    assert (job.status, culprit.error) == ("failed", "early")
 
 
 def test_3_4_a_map_goes_to_its_replica_else_its_rack_else_anywhere():
@@ -171,7 +176,7 @@ def test_3_6_a_silent_workers_task_is_backed_up_and_its_late_result_accepted():
     bench = Bench(2)
     job = bench.submit(1, 0)
     busy = bench.attempt("map-0")
-    bench.coordinator.worker_stalled("w0", "is silent")
+    bench.stall("w0", "is silent")
     bench.wait(0.1)
     bench.end(busy)
     assert story(job) == [("map-0", "w0", "committed"), ("map-0", "w1", "outrun")]
@@ -186,7 +191,7 @@ def test_3_6_a_broken_policy_fails_its_own_job(choose, said):
     broken, other = bench.submit(1, 0, policy=as_policy(choose)), bench.submit(1, 0, name="other")
     bench.wait(1)
     bench.run()
-    assert said in broken.failure.text and other.status == "done"
+    assert said in broken.coordinator.failure.text and other.status == "done"
 
 
 def test_4_6_a_record_that_crashes_twice_is_skipped_by_the_third_attempt():
@@ -202,7 +207,7 @@ def test_4_6_records_skipped_within_attempts_count_towards_the_limit():
     job = bench.submit(2, 0, may_skip=2)
     bench.end("map-0", skipped=2)
     bench.end("map-1", skipped=1)
-    assert (job.status, job.failure.kind) == ("failed", "skips")
+    assert (job.status, job.coordinator.failure.kind) == ("failed", "skips")
 
 
 def test_a_job_without_reducers_pauses_at_the_shuffle_only_after_its_maps():
@@ -218,4 +223,4 @@ def test_a_free_slot_goes_to_the_oldest_job_or_to_the_user_with_least(sharing, s
     bench.submit(9, 0, name="first", user="a")
     bench.submit(9, 0, name="second", user="b")
     bench.end("map-0")
-    assert list(bench.busy)[-1].job.name == served
+    assert list(bench.busy)[-1].job == served

@@ -5,8 +5,9 @@ import random
 import pytest
 
 from mrlab import faults
+from mrlab.mapreduce.messages import Abort, Progressed
 from mrlab.policies import Hadoop2008, Late, NoBackups, Paper, as_policy
-from tests.scheduling.helpers import Bench, events, story
+from tests.scheduling.helpers import Bench, events, is_reduce, story
 
 POLICIES = [NoBackups(), Paper(), Hadoop2008(), Late(), as_policy(lambda phase: phase.running)]
 STAGES = ["input", "map", "partition", "combine", "shuffle", "sort", "reduce"]
@@ -41,33 +42,34 @@ def any_pause(rng, maps, reduces):
 
 def trouble(bench, rng, kills=3):
     """Kills with no warning, silences, copies that end early, and the passing of time."""
+    scores = {}
 
     def meddle():
         nonlocal kills
         dice, workers = rng.random(), sorted(bench.disks)
         for name in workers:
-            bench.coordinator.worker_stalled(name, None)
-        bench.obey()
+            bench.stall(name, None)
         if dice < 0.06 and kills and workers:
             kills -= 1
             bench.kill(rng.choice(workers))
         elif dice < 0.10 and workers:
-            bench.coordinator.worker_stalled(name := rng.choice(workers), "is silent")
+            bench.stall(name := rng.choice(workers), "is silent")
             bench.wait(0.5)
-            bench.coordinator.worker_stalled(name, None)
-            bench.obey()
+            bench.stall(name, None)
         elif dice < 0.3:
-            for attempt in bench.busy:
-                attempt.progress = max(attempt.progress, rng.random())
-                attempt.copied |= attempt.task.kind == "reduce" and bench.has_all_maps(attempt.job)
+            for attempt in list(bench.busy):
+                scores[attempt] = max(scores.get(attempt, 0), rng.random())
+                bench.tell(Progressed(attempt.job, {attempt: scores[attempt]}))
+                if is_reduce(attempt) and bench.has_all_maps(bench.jobs[attempt.job]):
+                    bench.copied.add(attempt)
             bench.wait(rng.choice([0.1, 3]))
 
     return meddle
 
 
 def assert_done(bench, job):
-    assert job.status == "done", job.failure
-    last = job.tasks["reduce"] or job.tasks["map"]
+    assert job.status == "done", job.coordinator.failure
+    last = job.tables.of_kind["reduce"] or job.tables.of_kind["map"]
     assert [bench.commits[job][task.name] for task in last] == [1] * len(last)
     assert all(a.outcome != "running" and a.end >= a.start for a in job.trace.attempts)
     assert bench.notices.count((job.name, "done")) == 1
@@ -100,7 +102,7 @@ def test_a_job_whose_workers_stay_dead_ends_one_way_or_the_other():
         job = any_job(bench, rng)
         bench.run(trouble(bench, rng))
         if job.status != "done":
-            assert (job.failure.kind, bench.disks) == ("no_workers", {})
+            assert (job.coordinator.failure.kind, bench.disks) == ("no_workers", {})
         endings.add(job.status)
     assert endings == {"done", "failed"}
 
@@ -132,7 +134,7 @@ def test_pauses_anywhere_with_kills_while_paused():
                 bench.kill(rng.choice(sorted(bench.disks)))
             bench.run()
             assert len(job.trace.attempts) == launched
-            stop = any_pause(rng, len(job.tasks["map"]), len(job.tasks["reduce"]))
+            stop = any_pause(rng, len(job.tables.of_kind["map"]), len(job.tables.of_kind["reduce"]))
             bench.resume(job, stop if pauses_left else None)
         bench.run()
         assert_done(bench, job)
@@ -157,8 +159,7 @@ def test_several_jobs_end_although_one_is_paused_and_one_cancelled(sharing):
         jobs = [any_job(bench, rng, name=f"job-{n}", user=rng.choice("ab")) for n in range(3)]
         for _ in range(rng.randint(0, 4)):
             bench.step()
-        bench.coordinator.cancel(cancelled)
-        bench.obey()
+        bench.tell(Abort(cancelled.id))
         bench.run(trouble(bench, rng))
         assert forgotten.status == "paused" and cancelled.over
         for job in jobs:
@@ -176,10 +177,13 @@ def test_records_that_crash_are_skipped_up_to_the_limit():
         bench.run()
         if total <= limit:
             assert_done(bench, job)
-            assert {t.name: t.skip for t in job.by_name.values() if t.skip} == bad
+            assert {t.name: t.skip for t in job.tables.tasks.values() if t.skip} == bad
             assert len(events(job, "last_gasp")) == 2 * total
         else:
-            assert (job.status, job.failure.kind) == ("failed", "skips" if limit else "task")
+            assert (job.status, job.coordinator.failure.kind) == (
+                "failed",
+                "skips" if limit else "task",
+            )
 
 
 def test_a_restored_job_repeats_no_task_whose_output_survives():
@@ -188,7 +192,7 @@ def test_a_restored_job_repeats_no_task_whose_output_survives():
         kill = faults.KillCoordinator(after=rng.choice(["map-1", "map-4", "reduce-0", "reduce-2"]))
         first = bench.submit(5, 3, faults=[kill])
         bench.run()
-        assert first.failure.kind == "coordinator"
+        assert first.coordinator.failure.kind == "coordinator"
         if rng.random() < 0.5:
             bench.kill(rng.choice(sorted(bench.disks)))
         saved = [(task, w) for w, disk in bench.disks.items() for _, task in sorted(disk, key=str)]
@@ -197,5 +201,5 @@ def test_a_restored_job_repeats_no_task_whose_output_survives():
         bench.run()
         assert_done(bench, second)
         ran = sorted(task for task, *_ in story(second))
-        missing = sorted(set(second.by_name) - set(dict(saved)))
+        missing = sorted(set(second.tables.tasks) - set(dict(saved)))
         assert ran == ([] if kill.after == "reduce-2" else missing)

@@ -10,7 +10,7 @@ from mrlab.errors import JobError
 from mrlab.faults import Fail, Freeze, Kill, KillCoordinator, Slow, chaos
 from mrlab.policies import Hadoop2008, Late, NoBackups, Paper
 from mrlab.simulation import Machines, Outage, Workload, simulate
-from mrlab.simulation.link import Link
+from mrlab.simulation.switch import CoreSwitch
 from mrlab.trace import Trace
 
 BYTES = {"input_bytes": 3e9, "shuffle_bytes": 2e9, "output_bytes": 1e9}
@@ -53,7 +53,7 @@ def test_disks_and_the_core_limit_the_shuffle():
 
 def test_transfers_share_the_core_equally():
     env, ends = simpy.Environment(), []
-    link = Link(env, 10, 8)
+    link = CoreSwitch(env, 10, 8)
     for size in (10, 50):
         link.send(size).callbacks.append(lambda _: ends.append(env.now))
     env.run()

@@ -25,7 +25,7 @@ HELD_JOB = """
     job = mrlab.Job(mapper, lambda word, ones: [(word, sum(ones))], partitions=2)
     options = {"cluster": cluster, "splits": 6, "pause_after": "map-3", "backups": False}
     run = mrlab.start(job, list("abcabc"), **options).wait()
-    pids = lambda: {name: p.process.pid for name, p in cluster._driver.backend.processes.items()}
+    pids = lambda: {name: p.process.pid for name, p in cluster._control.workers.processes.items()}
     mrlab.widgets.ControlRoom(run)
 """
 

@@ -1,7 +1,8 @@
 """`ControlRoom`: watch a job as its coordinator sees it, and break its workers while it runs."""
 
 import threading
-import time
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from mrlab.display import clip, plural, short
@@ -15,7 +16,6 @@ from mrlab.widgets.control_room.tables import tables
 if TYPE_CHECKING:
     from mrlab.engine.runs import Run
 
-SLOW_SECONDS = 20
 MOST_ATTEMPTS = 50_000
 _BEAT = 0.2  # seconds between looks at a live job
 
@@ -83,7 +83,7 @@ class ControlRoom(Replay):
             run = self._run
             status = run.status if run else "over"  # read first, so no last event can be missed
             live = status in ("running", "paused")
-            story = Story(self._trace, now=_now(run) if run and live else 0)
+            story = Story(self._trace, now=_by_hand().clock_of(run) if run and live else 0)
             chapters = {} if live else story.chapters(_CHAPTERS)
             self._scene = tables(story) | {
                 "title": f"Control room: {self._name}",
@@ -97,7 +97,7 @@ class ControlRoom(Replay):
                     for n, step in enumerate(story.steps)
                 ],
                 "live": live and status,
-                "buttons": bool(live and run and run.cluster._is_local),
+                "buttons": bool(live and run and _by_hand().has_own_workers(run)),
                 "notice": self._notice if live else "",
             }
             return live
@@ -116,7 +116,7 @@ class ControlRoom(Replay):
             elif action == "cancel":
                 run.cancel()
             else:
-                _strike(run, action, worker)
+                _by_hand().do_to_worker(run, action, worker)
         except MrlabError as error:
             self._notice = str(error)
 
@@ -132,45 +132,12 @@ class ControlRoom(Replay):
         return still.draw(Story(self._trace), self._summary())
 
 
-def _strike(run: "Run", action: str, worker: str) -> None:
-    cluster = run.cluster
-    cluster._local(worker)  # refuses a connected cluster, or a name that it does not know
-    if action == "kill":
-        cluster.kill(worker)
-    elif action == "freeze":
-        text = f"{worker} is frozen by hand. The coordinator does not know yet."
-        _note(run, text, worker=worker, condition="frozen")
-        cluster._freeze(worker)
-    elif action == "slow":
-        text = f"{worker} is slowed by hand, to a tenth of its speed for {SLOW_SECONDS} s."
-        _note(run, text, worker=worker, condition="slowed", until=_now(run) + SLOW_SECONDS)
-        cluster._slow_down(worker, SLOW_SECONDS)
-    elif action == "restart":
-        if worker not in run.cluster._driver.backend.links:
-            _note(
-                run, f"A new process is started for {worker}.", worker=worker, condition="starting"
-            )
-        cluster.restart(worker)
-
-
-def _note(run: "Run", text: str, **details: Any) -> None:
-    """Write in the trace what the coordinator cannot see, so that a replay can show it."""
-    state = run._execution.state
-
-    def write() -> None:
-        if not state.over:
-            state.now = _now(run)
-            state.log("by_hand", text, **details)
-
-    run.cluster._call(write)
-
-
-def _now(run: "Run") -> float:
-    return time.monotonic() - run._execution.state.origin
+def _by_hand() -> ModuleType:
+    return import_module("mrlab.engine.by_hand")  # only now: a replay should not load Dask
 
 
 def _trace_of(source: Any) -> Trace:
-    trace = source.trace if hasattr(source, "_execution") else source
+    trace = source.trace if hasattr(source, "cluster") else source
     if not isinstance(trace, Trace) or trace.kind not in ("job", "simulation"):
         raise MrlabError(
             f"ControlRoom shows a run or the trace of a job, but got {short(source)}. "

@@ -22,14 +22,14 @@ from mrlab.errors import InputError, MrlabError
 from mrlab.inputs.memory import canonical
 from mrlab.machine.aside import Aside, Lost
 from mrlab.machine.folders import new_folder, remove
-from mrlab.scheduling.state import MAP, REDUCE
+from mrlab.mapreduce.shuffle import MapRegion
+from mrlab.mapreduce.spills import Entry, read_run
 from mrlab.shipping import loads
 from mrlab.tasks import reruns
-from mrlab.tasks.orders import MapReport, Order, ReduceCall, ReduceOrder, Region, Report
+from mrlab.tasks.mapping import told_file
+from mrlab.tasks.orders import MapReport, Order, ReduceCall, ReduceOrder, TaskReport
 from mrlab.tasks.problems import Problem
-from mrlab.tasks.retelling import told_file
 from mrlab.tasks.scratch import ScratchFolder, read_blocks
-from mrlab.tasks.spills import Entry, read_run
 
 Group = tuple[Any, Iterable[Entry]]  # what its keys have in common, and its entries
 
@@ -117,24 +117,24 @@ class Replay:
     def _map_again(self, m: int) -> MapReport:
         report, self._ran_again = self.execution.maps[m], True
         if m not in self._again or self._again[m][0] is not report:
-            order = replace(self.execution.plain_order(MAP, m), retold=True)
+            order = replace(self.execution.plain_order(f"map-{m}"), retold=True)
             self._again[m] = report, self._perform(order, report, m)
         return self._again[m][1]
 
-    def _region(self, m: int, r: int) -> Region:
+    def _region(self, m: int, r: int) -> MapRegion:
         """Map task m's output for reducer r, in a file in this replay's own folder."""
         report = self.execution.maps[m]
         if report.kept_file is None:
             report = self._map_again(m)
-            return Region(f"map-{m}", "", report.file, report.segments[r])
+            return MapRegion("", report.file, report.segments[r])
         path = self._folder / Path(report.file).name
         if not path.exists():
             path.write_bytes(report.kept_file)
-        return Region(f"map-{m}", "", path.name, report.segments[r])
+        return MapRegion("", path.name, report.segments[r])
 
     def _reduce_order(self, r: int) -> ReduceOrder:
         regions = [self._region(m, r) for m in range(len(self.execution.splits))]
-        return replace(self.execution.plain_order(REDUCE, r), regions=regions)
+        return replace(self.execution.plain_order(f"reduce-{r}"), regions=regions)
 
     def _groups_aside(self, order: ReduceOrder) -> Iterator[Group]:
         path = self._folder / f"{order.task}.groups"
@@ -144,7 +144,7 @@ class Replay:
         for (_, group), rows in groupby(read_blocks(path), itemgetter(0)):
             yield group, map(itemgetter(1), rows)
 
-    def _perform(self, order: Order, original: Report, index: int) -> Any:
+    def _perform(self, order: Order, original: TaskReport, index: int) -> Any:
         self._ran_again = True
         order.sink = sink = ScratchFolder(self._folder)
         try:
@@ -163,7 +163,7 @@ class Replay:
             raise _differs(order.task)
         return again
 
-    def _call(self, function: Any, order: Order, original: Report, *more: Any) -> Any:
+    def _call(self, function: Any, order: Order, original: TaskReport, *more: Any) -> Any:
         if (seed := original.hash_seed) not in self._asides:
             self._asides[seed] = Aside(seed)
         envelope = self.execution.envelope(order, is_local=True)

@@ -3,9 +3,9 @@
 import networkx
 
 from mrlab.display import Table, plural
-from mrlab.engine import summary
 from mrlab.engine.execution import Execution
-from mrlab.engine.records import ROWS_SHOWN
+from mrlab.engine.inspection import summary
+from mrlab.engine.inspection.records import ROWS_SHOWN
 from mrlab.outputs.folder import part_name
 
 

@@ -6,7 +6,7 @@ import itertools
 import simpy
 
 
-class Link:
+class CoreSwitch:
     """Every transfer moves at one rate, so a single odometer serves them all.
 
     It reads the bytes that a transfer would have moved had it always been there. Each waits for

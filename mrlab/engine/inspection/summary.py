@@ -1,21 +1,16 @@
 """What a run's reports add up to: counters, the shuffle matrix, and the sample in its trace."""
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mrlab import partitioners
 from mrlab.counters import Counters
 from mrlab.display import short
+from mrlab.engine.execution import SAMPLED_TASKS, Execution
 from mrlab.tasks.notes import SAMPLED_PER_TASK
 from mrlab.tasks.orders import MapCall, MapReport, ReduceCall
 
-if TYPE_CHECKING:
-    from mrlab.engine.execution import Execution
-
 WHOLE_STORY = 400  # with no more records and pairs than this, the sample holds them all
-SAMPLED_TASKS = 12
 
 _LOCALITY = {"node": "data_local_maps", "rack": "rack_local_maps", "remote": "other_local_maps"}
 
@@ -27,7 +22,7 @@ def counters(execution: Execution) -> Counters:
         for name, n in report.counts.items():
             totals[name] = totals.get(name, 0) + n
     tally = Counter(shuffled_maps=len(execution.reducers) * len(execution.splits))
-    for attempt in list(execution.state.trace.attempts):
+    for attempt in list(execution.scheduled.trace.attempts):
         kind = attempt.task.partition("-")[0]
         tally[f"total_launched_{kind}s"] += 1
         tally[f"num_failed_{kind}s"] += attempt.outcome == "failed"
@@ -51,7 +46,7 @@ def about(execution: Execution) -> dict[str, Any]:
     return {
         "name": execution.job.name,
         "input": execution.source.name,
-        "status": execution.state.status,
+        "status": execution.scheduled.status,
         "maps": len(execution.splits),
         "reduces": execution.reduces,
         "combiner": execution.job.combiner is not None,
@@ -63,14 +58,6 @@ def about(execution: Execution) -> dict[str, Any]:
         "task_counters": {task: dict(report.counts) for task, report in execution.reports.items()},
         "counters": dict(counters(execution)),
     }
-
-
-def keys_to_watch(execution: Execution, partition: int) -> list[Any]:
-    """The keys in the maps' samples, which their reducer should follow to the end."""
-    reports = (execution.maps[m] for m in range(min(SAMPLED_TASKS, len(execution.splits))))
-    return list(
-        {key: None for r in reports for key, sent in r.sent.items() if sent.partition == partition}
-    )
 
 
 def sample(execution: Execution) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from mrlab.contract import Pair
 from mrlab.display import Table, plural, short
 from mrlab.engine.chaining import RunSplit, part_starts
 from mrlab.engine.execution import Execution
-from mrlab.engine.records import Records
-from mrlab.engine.replay import Replay
+from mrlab.engine.inspection.records import Records
+from mrlab.engine.inspection.replay import Replay
 from mrlab.errors import MrlabError
 from mrlab.inputs.joining import unwrapped
 from mrlab.keys import encode
@@ -114,7 +114,7 @@ def _find_group(replay: Replay, key: Any) -> tuple[int, list[Any], list[Any]] | 
 
 
 def _never_seen(execution: Execution, key: Any) -> MrlabError:
-    if execution.state.status == "done" and any(k == key for k, _ in execution.output()):
+    if execution.scheduled.status == "done" and any(k == key for k, _ in execution.output()):
         return MrlabError(
             f"{short(key)} is in the output, but it was the reducer that made it up. why() takes "
             "a key as the mapper emitted it: run.sort.records() lists those."

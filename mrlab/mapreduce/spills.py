@@ -4,19 +4,27 @@ Blocks are small, so that a reducer can merge many runs while holding one block 
 """
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from mrlab import keys
 from mrlab.job import Job, sort_order
 from mrlab.shipping import dumps
-from mrlab.tasks.orders import Segment
 
 Entry = tuple[Any, list[Any]]
 
 BLOCK_BYTES = 2**20  # in memory, roughly
 KEY_BYTES = 200  # a dict slot, a list and a short key
+
+
+class Segment(NamedTuple):
+    """A sorted run of one partition's pairs, at a place in a file."""
+
+    offset: int
+    size: int
+    records: int
+    keys: int
 
 
 def weight(value: Any, depth: int = 3) -> int:
@@ -53,12 +61,10 @@ def sorted_keys(job: Job, unsorted: Iterable[Any]) -> list[Any]:
     return sorted(unsorted, key=sort_order(job))
 
 
-def write_run(
-    file: IO[bytes], entries: Iterable[Entry], meter: Callable[[int], None] = lambda size: None
-) -> Segment:
+def write_run(file: IO[bytes], entries: Iterable[Entry]) -> Segment:
     offset, records, distinct = file.tell(), 0, 0
     for block, pairs in _blocks(entries):
-        meter(file.write(pickled([key for key, _ in block], [values for _, values in block])))
+        file.write(pickled([key for key, _ in block], [values for _, values in block]))
         records += pairs
         distinct += len(block)
     return Segment(offset, file.tell() - offset, records, distinct)

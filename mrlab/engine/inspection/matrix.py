@@ -1,7 +1,7 @@
 """The shuffle's matrix: a list of lists that shows itself as a table."""
 
 from mrlab.display import Table
-from mrlab.engine.records import ROWS_SHOWN
+from mrlab.engine.inspection.records import ROWS_SHOWN
 
 COLUMNS_SHOWN = 12
 

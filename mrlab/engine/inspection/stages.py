@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from mrlab import partitioners
 from mrlab.display import Table, plural
-from mrlab.engine import summary
-from mrlab.engine.matrix import COLUMNS_SHOWN, Matrix
-from mrlab.engine.records import ROWS_SHOWN, Records
-from mrlab.engine.replay import Replay
+from mrlab.engine.inspection import summary
+from mrlab.engine.inspection.matrix import COLUMNS_SHOWN, Matrix
+from mrlab.engine.inspection.records import ROWS_SHOWN, Records
+from mrlab.engine.inspection.replay import Replay
 from mrlab.errors import MrlabError, whole_number
-from mrlab.scheduling.state import MAP, REDUCE
+from mrlab.mapreduce.messages import MAP, REDUCE
 
 if TYPE_CHECKING:
     import pandas
@@ -38,7 +38,11 @@ class Stage:
     @property
     def tasks(self) -> list[str]:
         """The names of the tasks that do this stage."""
-        return [task.name for task in self._execution.state.tasks[self._kind] if self._happens]
+        return [
+            task.name
+            for task in self._execution.scheduled.tables.of_kind[self._kind]
+            if self._happens
+        ]
 
     @property
     def by_task(self) -> dict[str, tuple[int, int]]:
@@ -304,7 +308,7 @@ class ReduceStage(Stage):
 def _copied(stage: Stage) -> list[int]:
     """The reducers that have their input: those that have finished, or are paused with it."""
     execution = stage._execution
-    tasks = execution.state.tasks[REDUCE]
+    tasks = execution.scheduled.tables.of_kind[REDUCE]
     return [task.index for task in tasks if task.holder or task.index in execution.reducers]
 
 

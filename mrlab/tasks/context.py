@@ -1,4 +1,4 @@
-"""The place where an attempt runs, and how far it has got."""
+"""What an attempt has from its worker, and how far it has got."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from mrlab.faults import Fail, Fault, Freeze, Kill, Slow
+from mrlab.mapreduce.shuffle import Fetch, Piece
 from mrlab.tasks.orders import Order
 
 NO_RECORD, CLOSING = -1, -2  # in place of a record's number
-
-Piece = tuple[str, int, int]  # a file under the worker's folder, an offset and a size
 
 
 class Stopped(BaseException):
@@ -34,13 +33,13 @@ def read_pieces(folder: Path, pieces: Iterable[Piece]) -> bytes:
 
 
 @dataclass
-class Site:
+class AttemptContext:
     """`gasp[0]` is the number of the record in hand. On a worker it is a memory-mapped file, so
     writing it is nearly free, and it outlives a crash: the paper's "last gasp" (4.6).
     """
 
     folder: Path  # on the worker's own disk
-    fetch: Callable[[str, list[Piece]], bytes]
+    fetch: Fetch
     gasp: MutableSequence[int] = field(default_factory=lambda: [NO_RECORD])
     stop: threading.Event = field(default_factory=threading.Event)
     progress: Callable[[], float] = float
@@ -50,7 +49,7 @@ class Site:
     role: str = "job"
     record: Any = None
 
-    def strike(self, faults: Iterable[Fault]) -> None:
+    def suffer(self, faults: Iterable[Fault]) -> None:
         """Suffer the injected faults. Nothing is acted out: a kill ends this very process."""
         import psutil
 
@@ -66,19 +65,19 @@ class Site:
                 raise Stopped
 
 
-_current: ContextVar[tuple[Order, Site]] = ContextVar("attempt")
+_current: ContextVar[tuple[Order, AttemptContext]] = ContextVar("attempt")
 
 
-def current_attempt() -> tuple[Order, Site]:
+def current_attempt() -> tuple[Order, AttemptContext]:
     """For mappers and reducers that need to know which task they are in, as Streaming's do."""
     return _current.get()
 
 
 @contextmanager
-def attempting(order: Order, site: Site) -> Iterator[None]:
-    token = _current.set((order, site))
+def attempting(order: Order, context: AttemptContext) -> Iterator[None]:
+    token = _current.set((order, context))
     try:
-        with site.cleanup:
+        with context.cleanup:
             yield
     finally:
         _current.reset(token)

@@ -1,0 +1,129 @@
+"""The engine's side of a job on a cluster: it writes each order, and takes in what comes back.
+
+The driver calls these methods, on the cluster's thread.
+"""
+
+import threading
+import time
+from typing import Any, NamedTuple
+
+from mrlab.cluster.attempts import Chunkservers
+from mrlab.cluster.control import Control
+from mrlab.engine.checkpoint import Checkpoint
+from mrlab.engine.destinations import Destination, InFolder, InScratch
+from mrlab.engine.execution import Execution
+from mrlab.engine.inspection import summary
+from mrlab.inputs.convert import is_gfs_file
+from mrlab.inputs.joining import unwrapped
+from mrlab.mapreduce.messages import AttemptId, Restored
+from mrlab.scheduling.protocol import Start
+from mrlab.tasks.attempt import AttemptOutcome
+from mrlab.tasks.context import CLOSING, NO_RECORD
+from mrlab.tasks.orders import Envelope, MapOrder, Order, ReduceOrder, TaskReport
+from mrlab.tasks.problems import Problem
+
+
+class Position(NamedTuple):
+    record: int
+    since: float
+
+
+class Supervisor:
+    def __init__(self, execution: Execution, control: Control) -> None:
+        self.execution, self.scheduled, self.control = execution, execution.scheduled, control
+        self.chunkservers: Chunkservers | None = None
+        self.checkpoint: Checkpoint | None = None
+        self.restored: list[Restored] = []
+        self.problems: dict[AttemptId, Problem] = {}
+        self.positions: dict[AttemptId, Position] = {}  # the record that each was last seen on
+        self.still = threading.Event()  # set while the job is paused, and once it is over
+        self._is_local = control.workers.is_local
+
+    def prepare(self, output: Any, checkpoint: Checkpoint | None) -> None:
+        execution, destination = self.execution, self._destination_for(output)
+        destination.open(reopen=checkpoint.matches(execution, destination) if checkpoint else False)
+        execution.destination = destination
+        if checkpoint:
+            checkpoint.begin(execution)
+            self.checkpoint = checkpoint
+        self.scheduled.trace.about |= summary.about(execution)
+        users = [*map(unwrapped, execution.splits), destination]
+        if self._is_local and (systems := {fs for u in users if (fs := getattr(u, "fs", None))}):
+            from mrlab.engine.on_gfs import SharedMachines
+
+            self.chunkservers = SharedMachines(systems)
+
+    def _destination_for(self, output: Any) -> Destination:
+        if output is None:
+            return InScratch(self.execution.folder, is_local=self._is_local)
+        if not is_gfs_file(output):
+            return InFolder(output)
+        from mrlab.engine.on_gfs import InGfs
+
+        return InGfs(output, self.execution.folder, is_local=self._is_local)
+
+    def order(self, start: Start) -> Order:
+        execution = self.execution
+        order = execution.plain_order(start.attempt.task)
+        order.number, order.faults, order.keep = start.attempt.number, start.faults, execution.keep
+        if isinstance(order, ReduceOrder):
+            order.copy_only = start.copy_only
+        elif isinstance(order, MapOrder) and not self._is_local:
+            order.split = order.split.portable()
+        if isinstance(order, ReduceOrder) or not execution.reduces:
+            order.sink = execution.destination.sink
+        return order
+
+    def envelope(self, order: Order) -> Envelope:
+        return self.execution.envelope(order, is_local=self._is_local)
+
+    def seen(self, attempt: AttemptId, record: int, progress: float | None = None) -> None:
+        if progress is not None and attempt in self.scheduled.tables.running:
+            self.scheduled.chronicle.rows[attempt].details["progress"] = progress
+        known = self.positions.get(attempt)
+        if record == CLOSING:
+            self.positions.pop(attempt, None)
+        elif record != NO_RECORD and (not known or known.record != record):  # none during a spill
+            self.positions[attempt] = Position(record, time.monotonic())
+
+    def ended(self, attempt: AttemptId, outcome: AttemptOutcome) -> None:
+        self.scheduled.chronicle.rows[attempt].printed = outcome.printed
+        if isinstance(outcome.result, Problem):
+            self.problems[attempt] = outcome.result
+
+    def commit(self, attempt: AttemptId, order: Order, report: TaskReport, holder: str) -> None:
+        execution, task = self.execution, self.scheduled.tables.tasks[attempt.task]
+        if isinstance(order, ReduceOrder) or not execution.reduces:
+            execution.destination.commit(order.name, task.index, report.output_file)
+            report.output_file = None
+        execution.accept(task.index, report, holder)
+        row = self.scheduled.chronicle.rows[attempt]
+        row.details |= {"progress": 1.0, "counters": dict(report.counts)}
+        if self.checkpoint:
+            self.checkpoint.note(execution, task, report, holder)
+
+    def discard(self, order: Order) -> None:
+        self.execution.destination.discard(order.name)
+
+    def publish(self) -> None:
+        self.execution.destination.finish()
+
+    def changed(self) -> None:
+        """The job has paused or ended."""
+        try:
+            self.scheduled.trace.about |= summary.about(self.execution)
+            self.scheduled.trace.sample = summary.sample(self.execution)
+        finally:
+            if self.scheduled.status in ("failed", "cancelled"):
+                self.abandon()
+            self.still.set()
+
+    def abandon(self) -> None:
+        if not self.checkpoint:  # which would want to carry on in the same folder
+            self.execution.destination.abandon()
+
+    def leftovers(self) -> list[str]:
+        """The folders that workers may now delete."""
+        if self.checkpoint:
+            return self.checkpoint.runs if self.scheduled.status == "done" else []
+        return [self.execution.id] if self.scheduled.over else []

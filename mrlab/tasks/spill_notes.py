@@ -1,0 +1,99 @@
+"""What is noted as a map task spills: counts, a checksum, and what became of a few keys."""
+
+import heapq
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import compress
+from operator import itemgetter
+from typing import IO, Any
+
+from mrlab.contract import Pair
+from mrlab.job import Job
+from mrlab.mapreduce.map_task import Buffer
+from mrlab.mapreduce.spills import Entry, pickled
+from mrlab.shipping.data import Digest
+from mrlab.tasks.context import NO_RECORD, AttemptContext
+from mrlab.tasks.disk_meter import DiskMeter, TooMuchOutput
+from mrlab.tasks.notes import HEAVIEST_KEYS, VALUES_SHOWN, snapshot
+from mrlab.tasks.orders import MapOrder, MapReport, Sent
+
+_key, _values = itemgetter(0), itemgetter(1)
+
+
+class SpillNotes:
+    def __init__(
+        self, job: Job, order: MapOrder, context: AttemptContext, report: MapReport, file: IO[bytes]
+    ) -> None:
+        self._job, self._order, self._context = job, order, context
+        self._report, self._file = report, file
+        self._meter = DiskMeter(context, context.folder, order.record_bytes, order.split.size)
+        self._digest = Digest()  # by which a rerun shows that it gave the same pairs
+        self._followed: set[Any] = set()
+        self._uncombined_bytes = self._spilled_bytes = 0
+        report.emitted = [0] * job.partitions
+
+    def weighed(self, pair: Pair) -> None:
+        self._digest.add((self._context.gasp[0], pair[0]))  # so, from the same records too
+
+    @contextmanager
+    def spilling(self, buffer: Buffer) -> Iterator[None]:
+        context = self._context
+        mapping = context.role, context.record, context.gasp[0]
+        context.role, context.record, context.gasp[0] = "spill", None, NO_RECORD
+        self._followed = self._keys_to_follow(buffer)
+        if self._job.combiner:
+            self._uncombined_bytes += len(pickled(buffer, buffer.values()))
+        try:
+            yield
+        except TooMuchOutput:  # which is the mapper's doing
+            context.role, context.record, context.gasp[0] = mapping
+            raise
+        context.role, context.record, context.gasp[0] = mapping
+        self._meter.check_record()
+
+    def sorted(self, partition: int, entries: list[Entry]) -> Iterable[Entry]:
+        report = self._report
+        report.emitted[partition] += sum(map(len, map(_values, entries)))
+        self._digest.add((partition, entries))
+        if self._order.retold:
+            report.homes |= dict.fromkeys(map(_key, entries), partition)
+        for key, values in self._among_followed(entries):
+            report.sent.setdefault(key, Sent(partition)).emitted += len(values)
+        return self._for_the_combiner(entries) if self._job.combiner else entries
+
+    def written(self, entries: list[Entry]) -> None:
+        if self._job.combiner:
+            self._digest.add(entries)
+        for key, values in self._among_followed(entries):
+            if note := self._report.sent.get(key):  # a Streaming combiner may make up keys
+                note.sent += len(values)
+                shown = values[: VALUES_SHOWN - len(note.values)]
+                note.values += [snapshot(value, keep=False) for value in shown]
+        size, self._spilled_bytes = self._file.tell() - self._spilled_bytes, self._file.tell()
+        self._meter(size)
+
+    def count(self) -> None:
+        report = self._report
+        report.checksum, emitted = self._digest.value, sum(report.emitted)
+        spilled = sum(segment.records for region in report.segments for segment in region)
+        size = self._uncombined_bytes if self._job.combiner else self._spilled_bytes
+        report.counts |= {"map_output_records": emitted, "spilled_records": spilled}
+        report.counts["map_output_bytes"] = size if emitted else 0
+        if self._job.combiner:
+            report.counts |= {"combine_input_records": emitted, "combine_output_records": spilled}
+
+    def _for_the_combiner(self, entries: list[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            self._context.role, self._context.record = "combiner", entry
+            yield entry
+        self._context.role, self._context.record = "spill", None
+
+    def _keys_to_follow(self, buffer: Buffer) -> set[Any]:
+        """For the pictures: those in the sample, and the heaviest."""
+        sizes = zip(buffer, map(len, buffer.values()), strict=True)
+        heaviest = dict(heapq.nlargest(HEAVIEST_KEYS, sizes, key=itemgetter(1)))
+        sampled = (key for call in self._report.calls for key, _ in call.pairs)
+        return {*heaviest, *sampled, *self._report.sent}
+
+    def _among_followed(self, entries: list[Entry]) -> Iterator[Entry]:
+        return compress(entries, map(self._followed.__contains__, map(_key, entries)))
