@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 from mrlab.display import short
 from mrlab.errors import JobError
-from mrlab.shipping.data import FIXED, as_emitted
+from mrlab.shipping.copying import FIXED, as_emitted
 
 Pair = tuple[Any, Any]
 Function = Callable[..., Any]

@@ -28,7 +28,7 @@ from mrlab.display import clip
 from mrlab.errors import JobError, MrlabError
 from mrlab.job import Job, group_of, sort_order
 from mrlab.shipping import Shipment, Surroundings, dumps
-from mrlab.shipping.data import as_emitted
+from mrlab.shipping.copying import as_emitted
 from mrlab.shipping.modules import is_users_file
 
 Region = dict[Any, list[Any]]  # one task's values for one reducer, by key

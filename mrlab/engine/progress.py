@@ -1,14 +1,14 @@
 """A line of progress for a long job, in a notebook or a terminal. It vanishes at the end."""
 
-import shutil
 import sys
+import threading
 import time
 from contextlib import suppress
-from html import escape
 from itertools import islice
 from typing import Any, Self
 
-from mrlab.display import clip
+from tqdm import tqdm
+
 from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import MrlabError
 from mrlab.mapreduce.messages import MAP, REDUCE
@@ -18,23 +18,36 @@ QUIET_SECONDS = 1.5
 STUCK_SECONDS = 10  # on one record
 
 
+class _Bar(tqdm):
+    monitor_interval, _lock = 0, threading.RLock()  # or tqdm starts a thread, and perhaps a process
+
+
+class _BarInCell(_Bar):
+    """It starts empty and ends empty, so a saved notebook is the same on a slow machine."""
+
+    _handle: Any = None
+
+    def display(self, msg: str | None = None, pos: int | None = None) -> None:
+        from IPython.display import display
+
+        self._handle = self._handle or display({}, raw=True, display_id=True)
+        self._handle.update({} if msg == "" else {"text/plain": str(self)}, raw=True)
+
+
 class Progress:
     def __init__(self, supervisor: Supervisor) -> None:
         self._job, self._tables = supervisor.scheduled, supervisor.scheduled.tables
         self._splits, self._positions = supervisor.execution.splits, supervisor.positions
         self._began = time.monotonic()
         self._places: dict[tuple[int, int], str] = {}
-        self._handle: Any = None
-        self._width = 0
+        self._bar: _Bar | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._handle:
-            self._handle.update({}, raw=True)
-        elif self._width:
-            print(" " * self._width, end="\r", file=sys.stderr, flush=True)
+        if self._bar is not None:
+            self._bar.close()
 
     def show(self) -> None:
         seconds = time.monotonic() - self._began
@@ -44,21 +57,13 @@ class Progress:
         text = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
         if not self._job.trace.attempts:
             text = "waiting for a worker; an earlier run has them until it ends, or you cancel() it"
-        text = f"{self._job.name}: {text}, {seconds:.0f} s{self._stuck()}"
-        if _in_notebook():
-            self._show_in_notebook(text, sum(shares.values()) / len(shares))
-        elif sys.stderr and sys.stderr.isatty():
-            text = clip(text, shutil.get_terminal_size().columns - 1)
-            self._width = max(self._width, len(text))
-            print(text.ljust(self._width), end="\r", file=sys.stderr, flush=True)
-
-    def _show_in_notebook(self, text: str, share: float) -> None:
-        from IPython.display import display
-
-        # It starts empty and ends empty, so a saved notebook is the same on a slow machine.
-        self._handle = self._handle or display({}, raw=True, display_id=True)
-        html = f'<progress value="{share:.3f}" aria-label="progress"></progress> {escape(text)}'
-        self._handle.update({"text/html": html, "text/plain": text}, raw=True)
+        if self._bar is None:
+            kind, hidden = (
+                (_BarInCell, False) if _in_notebook() else (_Bar, None)
+            )  # unless a terminal
+            self._bar = kind(total=1, leave=False, disable=hidden, bar_format="|{bar:10}| {desc}")
+        self._bar.n = min(1, sum(shares.values()) / len(shares))
+        self._bar.set_description_str(f"{self._job.name}: {text}, {seconds:.0f} s{self._stuck()}")
 
     def _stuck(self) -> str:
         for attempt in list(self._tables.running):

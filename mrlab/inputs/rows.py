@@ -6,7 +6,7 @@ from typing import Any
 
 from mrlab.display import short
 from mrlab.errors import InputError, did_you_mean
-from mrlab.shipping.data import copied_flat
+from mrlab.shipping.copying import copied_flat
 
 Converter = Callable[[str], Any]
 

@@ -10,7 +10,7 @@ from mrlab import keys
 from mrlab.contract import Function, Pair, as_pair, close, combined_values, items_from, set_up
 from mrlab.job import Job, partition_of
 from mrlab.mapreduce.spills import KEY_BYTES, Entry, Segment, sorted_keys, weight, write_run
-from mrlab.shipping.data import FIXED, as_emitted
+from mrlab.shipping.copying import FIXED, as_emitted
 
 Buffer = dict[Any, list[Any]]  # each key's values, in the order emitted
 

@@ -9,7 +9,8 @@ the class itself. So no code ever comes back, and nothing that comes back can ch
 
     modules         which modules are the user's own, and how an attempt imports them
     names           the name of each class and function, and what it means here
-    data            pickling and copying pairs
+    data            pickling pairs
+    copying         a value as it was when it was emitted
     shipment        a packed job, and opening it
       packer          ... how each function, class and module is copied
       uncopyable      ... and what happens to a lock or a connection

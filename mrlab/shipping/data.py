@@ -1,6 +1,5 @@
-"""Pickle data, in which a user's class or function is only a name; and copy or compare it."""
+"""Pickle data, in which a user's class or function is only a name, and take its checksum."""
 
-import datetime
 import functools
 import io
 import marshal
@@ -11,26 +10,17 @@ import sys
 import typing
 import weakref
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from decimal import Decimal
-from enum import Enum
-from fractions import Fraction
-from types import CodeType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import IO, Any
 
 import cloudpickle
 
-from mrlab.display import short
-from mrlab.errors import InputError, JobError
+from mrlab.errors import InputError
 from mrlab.shipping import names
 
 loads = pickle.loads  # a name finds its own meaning, through `names.recall`
-
-# Values of these types cannot change, so they need no copy.
-FIXED: set[type[Any]] = {str, int, float, bool, bytes, complex, type(None), Decimal, Fraction}
-FIXED |= {datetime.date, datetime.time, datetime.datetime, datetime.timedelta}
-_all_fixed = FIXED.issuperset
 
 
 class Pickler(cloudpickle.Pickler):
@@ -51,9 +41,17 @@ class Pickler(cloudpickle.Pickler):
                 return type(thing), (dict(thing),)
             case typing.TypeVar() | typing.NewType() if thing.__module__ != "typing":
                 return type(thing), (thing.__name__, *_base_of(thing))
+            case io.IOBase() if thing.closed:  # left by a `with open(...) as file:`
+                return _closed_file, ()
+            case Counter() | defaultdict() if _pickles_as(type(thing), Counter, defaultdict):
+                return _whole_dict(thing)
+        if isinstance(type(thing).__new__, FunctionType) and _pickles_as(type(thing), object):
+            # Its own __new__ might hand out a shared instance, which unpickling would overwrite.
+            return object.__new__, (type(thing),), thing.__getstate__()
         return super().reducer_override(thing)
 
 
+_PICKLING = {"__reduce__", "__reduce_ex__", "__getnewargs__", "__getnewargs_ex__"}
 _OF_CACHE = ("cache_parameters", "__wrapped__")
 
 
@@ -65,6 +63,30 @@ def _process_wide(thing: Any) -> tuple[ModuleType, str] | None:
         return os, "environ"
     numpy = sys.modules.get("numpy.random.mtrand")
     return (numpy, "_rand") if numpy and thing is getattr(numpy, "_rand", numpy) else None
+
+
+def _pickles_as(kind: type, *bases: type) -> bool:
+    """Whether a class of the user's is built on one of `bases`, and leaves pickling to it."""
+    own = [cls for cls in kind.__mro__ if names.is_users(cls)]
+    has_own_way = any(_PICKLING & vars(cls).keys() for cls in own)
+    return bool(own) and not has_own_way and next(c for c in kind.__mro__ if c not in own) in bases
+
+
+def _whole_dict(mapping: Any) -> tuple[Any, ...]:
+    """Counter and defaultdict drop a subclass's attributes, and call its __init__ wrongly."""
+    factory = (
+        {"default_factory": mapping.default_factory} if isinstance(mapping, defaultdict) else {}
+    )
+    return _empty, (type(mapping),), (vars(mapping), factory), None, iter(mapping.items())
+
+
+def _empty(kind: Any) -> Any:
+    return dict.__new__(kind) if issubclass(kind, Counter) else defaultdict.__new__(kind)
+
+
+def _closed_file() -> IO[str]:
+    with io.StringIO() as file:
+        return file
 
 
 def _cached(function: Any, settings: dict[str, Any]) -> Any:
@@ -79,17 +101,38 @@ def _base_of(hint: Any) -> list[Any]:
     return [hint.__supertype__] if isinstance(hint, typing.NewType) else []
 
 
-class _ByName(Pickler):
+class ForData(Pickler):
+    """Asks about a class once, and not about each of its million instances."""
+
+    def __init__(self, file: Any) -> None:
+        super().__init__(file)
+        self._ordinary: set[type] = set()
+
+    def reducer_override(self, thing: Any) -> Any:
+        if type(thing) in self._ordinary:
+            return NotImplemented
+        if isinstance(thing, names.CODE):
+            return self._reduce_code(thing)
+        recipe = super().reducer_override(thing)
+        if recipe is NotImplemented and not isinstance(thing, io.IOBase | random.Random):
+            self._ordinary.add(type(thing))
+        return recipe
+
+    def _reduce_code(self, thing: Any) -> Any:
+        return super().reducer_override(thing)
+
+
+class _ByName(ForData):
     def __init__(self, file: IO[bytes], uses: dict[Any, None]) -> None:
         super().__init__(file)
         self._uses = uses
 
-    def reducer_override(self, thing: Any) -> Any:
+    def _reduce_code(self, thing: Any) -> Any:
         if names.is_users(thing):
             self._uses[thing] = None
             if name := names.name_of(thing):
                 return names.recall, tuple(name)
-        return super().reducer_override(thing)
+        return super()._reduce_code(thing)
 
 
 def dumps(data: Any, uses: dict[Any, None] | None = None) -> bytes:
@@ -112,75 +155,6 @@ def named_in(data: Iterable[Any]) -> list[Any]:
     return list(uses)
 
 
-def as_emitted(value: Any) -> Any:
-    """A copy of `value` that no later change to it can reach. Hadoop serialises at this point."""
-    kind = type(value)
-    if kind in FIXED:
-        return value
-    if kind is tuple or kind is list:
-        if _all_fixed(map(type, value)):
-            return value[:]
-    elif kind in _FLAT_COPIES:
-        if _all_fixed(map(type, value)) and (kind is set or _all_fixed(map(type, value.values()))):
-            return kind.copy(value)
-    elif _cannot_change(value):
-        return value
-    if kind is tuple and len(value) <= 4:  # such as ("left", row)
-        return tuple(map(as_emitted, value))
-    return _copied(value)
-
-
-_FLAT_COPIES: set[type[Any]] = {dict, set, Counter}
-
-
-def copied_flat(kind: type[Any]) -> type[Any]:
-    """Mark a subclass of dict whose `copy()` is whole if its cells are plain."""
-    _FLAT_COPIES.add(kind)
-    return kind
-
-
-def _cannot_change(value: Any) -> bool:
-    if isinstance(value, tuple | frozenset) and not hasattr(value, "__dict__"):  # a named tuple
-        return _all_fixed(map(type, value))
-    if type(value).__module__ == "numpy" and isinstance(value, sys.modules["numpy"].number):
-        FIXED.add(type(value))
-    return type(value) in FIXED or isinstance(value, Enum)
-
-
-_kept: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
-
-
-def _same(identity: int) -> Any:
-    return _kept[identity]
-
-
-class _Copier(Pickler):
-    """The copy never leaves this process, so it can share its classes with the original."""
-
-    def reducer_override(self, thing: Any) -> Any:
-        if not isinstance(thing, names.CODE):
-            return super().reducer_override(thing)
-        if thing is _same:
-            return NotImplemented
-        _kept[id(thing)] = thing
-        return _same, (id(thing),)
-
-
-def _copied(value: Any) -> Any:
-    file = io.BytesIO()
-    try:
-        _Copier(file).dump(value)
-        return loads(file.getvalue())
-    except JobError:
-        raise
-    except Exception as error:
-        raise JobError(
-            f"{short(value, 120)} cannot be sent between machines, because it cannot be pickled "
-            f"({error}). Emit plain data, such as text, numbers, tuples, lists and dicts. Turn a "
-            "generator into a list first."
-        ) from None
-
-
 class Digest:
     """A checksum of data that is the same in every process with the same hash seed."""
 
@@ -199,8 +173,6 @@ class Digest:
         self.value = zlib.crc32(chunk, self.value)
 
 
-class _Describer(Pickler):
-    def reducer_override(self, thing: Any) -> Any:
-        if thing is not str and isinstance(thing, names.CODE):
-            return str, (getattr(thing, "__qualname__", ""),)
-        return super().reducer_override(thing)
+class _Describer(ForData):
+    def _reduce_code(self, thing: Any) -> Any:
+        return NotImplemented if thing is str else (str, (getattr(thing, "__qualname__", ""),))

@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +10,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import Enum
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from cloudpickle.cloudpickle import _dynamic_class_reduce
 
@@ -19,6 +20,7 @@ from mrlab.shipping.data import Pickler
 from mrlab.shipping.modules import Importer, ModuleSource, Origin
 
 OF_IMPORT = ("__builtins__", "__cached__", "__loader__", "__path__", "__spec__")
+_IPYTHONS = re.compile(r"__\w+__|_+|_i*\d*|_[iod]h|In|Out|exit|quit|get_ipython")
 opening_with: ContextVar[Importer] = ContextVar("importer")
 
 
@@ -31,6 +33,7 @@ class Packer(Pickler):
         self._remade = remade  # how to make each uncopyable thing, by its id
         self._copied: dict[Any, None] = {}  # classes and functions
         self._wanted: set[str] = set()  # modules that the job may import while it runs
+        self.mentioned: set[str] = set()  # the names of variables and attributes in their code
         self.reached: dict[str, ModuleType] = {}  # modules that are sent, whole or in part
         self.imported: list[ModuleType] = []
         self.sources: dict[str, ModuleSource] = {}
@@ -39,6 +42,8 @@ class Packer(Pickler):
     def pack(self, job: Any, uses: list[Any]) -> None:
         self.dump(job)
         self.dump([thing for thing in uses if not self._is_found_by_import(thing)])
+        if "__subclasses__" in self.mentioned:
+            self.dump([sub for thing in list(self._copied) for sub in _subclasses(thing)])
         done: set[str] = set()
         while waiting := sorted(self._wanted - done):
             done.update(waiting)
@@ -74,9 +79,26 @@ class Packer(Pickler):
             self.globals_ref.setdefault(id(variables), _Variables(module.__name__, origin))
         self._wanted |= modules.imports_in(function.__code__, variables.get("__package__") or "")
         for text in texts_near(function, "import_module", "__import__"):
-            if all(map(str.isidentifier, text.split("."))):
-                self._wanted.update(modules.with_packages(text))
-        return self._dynamic_function_reduce(function)
+            if all(
+                map(str.isidentifier, text.strip(".").split("."))
+            ):  # a name, or the start of one
+                begun = [name for name in modules.users_modules() if name.startswith(text)]
+                self._wanted.update(*map(modules.with_packages, [text.strip("."), *begun]))
+        self.mentioned.update(*(code.co_names for code in _nested(function.__code__)))
+        recipe = self._dynamic_function_reduce(function)
+        recipe[2][1]["__globals__"] |= self._reached_by_text(function)
+        return recipe
+
+    def _reached_by_text(self, function: FunctionType) -> dict[str, Any]:
+        """Variables that only text names, as in `globals()[name]` or `df.query("x > @N")`."""
+        texts = texts_near(function, "eval", "exec", "query")
+        names = {name for text in texts for name in re.findall(r"\w+", text)}
+        if any("globals" in code.co_names for code in _nested(function.__code__)):
+            names |= {name for name in function.__globals__ if not _IPYTHONS.fullmatch(name)}
+        found = {
+            name: function.__globals__[name] for name in sorted(names & {*function.__globals__})
+        }
+        return {name: value for name, value in found.items() if can_pack(value)}
 
     def _reach(self, module: Any) -> Origin | None:
         origin = modules.origin_of(module)
@@ -119,6 +141,26 @@ class Packer(Pickler):
             name = getattr(thing, "__qualname__", "")
             if module and vars(module).get(name) is thing:
                 yield module.__name__, modules.origin_of(module), name, thing
+
+
+class _Trial(Packer):
+    def _reached_by_text(self, function: FunctionType) -> dict[str, Any]:
+        return {}
+
+
+def can_pack(thing: Any) -> bool:
+    try:
+        _Trial({}).dump(thing)
+    except Exception:
+        return False
+    return True
+
+
+def _subclasses(thing: Any) -> Iterator[type]:
+    subclasses: list[type] = type.__subclasses__(thing) if isinstance(thing, type) else []
+    for subclass in subclasses:
+        yield subclass
+        yield from _subclasses(subclass)
 
 
 def texts_near(function: FunctionType, *calls: str) -> Iterator[str]:
@@ -171,13 +213,19 @@ def _fill_module(module: ModuleType, variables: dict[str, Any]) -> None:
 
 
 def _class(cls: type) -> tuple[Any, ...]:
+    """cloudpickle's recipe, which makes an empty class and then fills it, with four corrections."""
     make, (*arguments, _serial, _), state, _, _, fill = _dynamic_class_reduce(cls)
-    members: dict[str, Any] = {}
-    if issubclass(cls, Enum):  # cloudpickle leaves out what __init__ gave each member
+    attributes, members = state[0], {}
+    if issubclass(cls, Enum):  # it leaves out aliases, and what __init__ gave each member
+        arguments[3] = {name: member._value_ for name, member in cls.__members__.items()}
         members = {name: vars(member) for name, member in cls.__members__.items()}
-    elif "__slots__" in vars(cls):  # or the copy's instances would not fit the original
-        arguments[-1] |= {"__slots__": vars(cls)["__slots__"]}
-    # Given its serial number, cloudpickle would find the class itself, and overwrite its methods.
+        for name in members:
+            attributes.pop(name, None)
+    else:
+        arguments[2] = tuple(tuple if base is NamedTuple else base for base in arguments[2])
+        if "__slots__" in vars(cls):  # or the copy's instances would not fit the original
+            arguments[3] |= {"__slots__": vars(cls)["__slots__"]}
+    # Given its serial number, it would find the class itself, and overwrite its methods.
     return make, (*arguments, None, None), (fill, state, members), None, None, _fill_class
 
 
@@ -188,12 +236,37 @@ def _fill_class(cls: Any, parts: tuple[Any, Any, dict[str, dict[str, Any]]]) -> 
         vars(getattr(cls, name)).update(attributes)
 
 
-def remake(module: str, name: str, kind: str) -> Any:
-    """A module's variable that could not be pickled, as importing the module makes it."""
+def remake(module: str, name: str, kind: str, wanted: dict[str, Any]) -> Any:
+    """A module's variable that could not be pickled, if importing the module makes its like."""
     value = getattr(importlib.import_module(module), name, None)
-    if type(value).__name__ != kind:
+    return value if likeness(value) == wanted else LeftOut(module, name, kind)
+
+
+def likeness(value: Any) -> dict[str, Any]:
+    """An object's type and settings, such as a file's name or a database's count of changes."""
+    found = {"": type(value).__name__}
+    for name in (name for name in dir(value) if not name.startswith("_")):
+        with suppress(Exception):
+            if isinstance(setting := getattr(value, name), str | int | float):
+                found[name] = repr(setting)
+    return found
+
+
+@dataclass
+class LeftOut:
+    """Stands for a module's variable that could be neither pickled nor made anew."""
+
+    _module: str
+    _name: str
+    _kind: str
+
+    def _refuse(self, *arguments: Any, **options: Any) -> Any:
         raise JobError(
-            f"`{module}.{name}`, a {kind}, cannot be pickled, and importing {module} does not "
-            "make it. Make it inside the mapper, or in a class's __init__."
+            f"The job uses `{self._module}.{self._name}`, a {self._kind}, which cannot be sent to "
+            "a worker. Make it inside the mapper, or in a class's __init__."
         )
-    return value
+
+    __call__ = __enter__ = __exit__ = __iter__ = __next__ = __getitem__ = __contains__ = _refuse
+
+    def __getattr__(self, name: str) -> Any:
+        return object.__getattribute__(self, name) if name[:1] == "_" else self._refuse()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from mrlab.errors import JobError
+from mrlab.errors import JobError, MrlabError
 from mrlab.machine.threads import sparing_the_machine
 from mrlab.shipping import modules, names
 from mrlab.shipping.data import dumps, loads, named_in
@@ -57,6 +57,14 @@ class Shipment:
             raise JobError(
                 f"The job uses the package {error.name!r}, which a worker does not have. Install "
                 "it on every machine. Only your own code is sent along with a job."
+            ) from None
+        except MrlabError:
+            raise
+        except Exception as error:
+            raise JobError(
+                f"An object that the job uses was pickled, but could not be rebuilt on the worker "
+                f"({type(error).__name__}: {error}). To find it, try copy.deepcopy(x) on each "
+                "one. Then make that object inside the mapper, or in a class's __init__."
             ) from None
         finally:
             opening_with.reset(token)

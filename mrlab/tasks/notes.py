@@ -5,7 +5,7 @@ from typing import Any
 
 from mrlab.display import short
 from mrlab.errors import JobError
-from mrlab.shipping.data import as_emitted
+from mrlab.shipping.copying import as_emitted
 
 KEPT_PER_TASK = 5_000  # records and pairs; past this, even a small run keeps only their start
 SAMPLED_PER_TASK = 30

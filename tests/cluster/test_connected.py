@@ -107,6 +107,7 @@ def test_a_worker_killed_in_mid_job(cluster, tmp_path):
     assert record_counters(run) == record_counters(mrlab.run(Job(words, total), LINES))
 
 
+@pytest.mark.freezes
 def test_a_frozen_worker_is_left_behind_and_may_come_back(cluster, tmp_path):
     marker = tmp_path / "pid"
 

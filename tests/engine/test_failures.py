@@ -80,14 +80,15 @@ def test_no_map_runs_again_when_no_reducer_needs_it(healthy):
     [
         Kill(during="map-1"),
         Kill(during="reduce-1"),
-        Freeze(during="map-1"),
-        Freeze(during="reduce-2"),
+        pytest.param(Freeze(during="map-1"), marks=pytest.mark.freezes),
+        pytest.param(Freeze(during="reduce-2"), marks=pytest.mark.freezes),
     ],
 )
 def test_a_task_whose_worker_dies_or_freezes_runs_again(healthy, fault):
     assert outcomes(run_with(healthy, fault), fault.during) == ["worker_lost", "committed"]
 
 
+@pytest.mark.freezes
 @pytest.mark.parametrize("seed", range(3))
 def test_chaos(healthy, seed):
     run_with(healthy, *chaos(seed))
@@ -128,7 +129,7 @@ def test_with_no_worker_left_the_job_says_so():
                 attempt()
 
 
-@pytest.mark.parametrize("blow", ["kill", "suspend"])
+@pytest.mark.parametrize("blow", ["kill", pytest.param("suspend", marks=pytest.mark.freezes)])
 def test_a_blow_from_outside_with_no_warning(tmp_path, blow):
     marker = tmp_path / "pid"
 
@@ -144,6 +145,7 @@ def test_a_blow_from_outside_with_no_warning(tmp_path, blow):
     assert outcomes(run, "map-2") == ["worker_lost", "committed"]
 
 
+@pytest.mark.freezes
 def test_a_reducer_waiting_on_a_frozen_worker_fetches_from_the_new_place(healthy):
     run = mrlab.start(WORD_COUNT, LINES, pause_after="map").wait()
     psutil.Process(worker_pids(run.cluster)["worker-1"]).suspend()

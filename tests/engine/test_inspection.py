@@ -162,6 +162,19 @@ def test_kept_records_are_as_emitted_even_if_the_combiner_changes_them():
     assert run.map.records() == [(0, ["a"]), (0, ["b"])]
 
 
+def test_changing_a_record_that_was_shown_does_not_change_the_next_look():
+    run = mrlab.run(Job(identity, collect), {"a": [1]})
+    for stage in (run.input, run.map):
+        stage.records()[0][1].append("never there")
+        assert stage.records() == [("a", [1])]
+
+
+def test_a_large_runs_sets_are_not_taken_for_other_pairs(large):
+    job = Job(lambda key, n: [(0, [set(range(n, 0, -7)) - set(range(n // 2))])], collect)
+    run = mrlab.run(job, range(0, 4_000, 37), splits=1)
+    assert [value for _, value in run.map.records()] == run.to_dict()[0]
+
+
 def test_limit_says_what_it_left_out(run):
     assert len(run.map.records(limit=3)) == 3
     assert "first 3 of 18" in repr(run.map.records(limit=3))

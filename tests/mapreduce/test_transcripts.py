@@ -1,5 +1,7 @@
-"""The coordinator alone, as a conversation. In each transcript, `>` is an event, and the lines under
-it are all the commands that it must bring. `map-0.1@a` is attempt 1 at map-0, on worker a.
+"""The coordinator alone, as a conversation.
+
+In each transcript `>` is an event, and the lines under it are all the commands that it must bring.
+`map-0.1@a` is attempt 1 at map-0, on worker a.
 """
 
 import dataclasses

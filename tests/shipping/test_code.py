@@ -309,3 +309,165 @@ def test_a_new_process_resumes_with_its_own_classes(tmp_path):
     for _ in range(2):
         done = subprocess.run([sys.executable, "job.py"], cwd=tmp_path, capture_output=True)
         assert (done.stdout.split(), done.stderr) == ([b"True"], b"")
+
+
+KINDS_OF_OBJECT = {
+    "a typed named tuple": """
+        class Row(typing.NamedTuple):
+            n: int
+            unit: str = "m"
+            def twice(self): return 2 * self.n
+        def probe(): return Row(1), Row(1).twice(), Row._fields
+        """,
+    "a generic named tuple, a typed dict and a protocol": """
+        T = typing.TypeVar("T")
+        class Box(typing.NamedTuple, typing.Generic[T]):
+            item: T
+        class Film(typing.TypedDict):
+            year: int
+        @typing.runtime_checkable
+        class Sized(typing.Protocol):
+            def __len__(self): ...
+        def probe(): return Box[int](1), Film(year=1), isinstance("", Sized)
+        """,
+    "enums with aliases": """
+        class Country(enum.StrEnum):
+            GB = UK = "gb"
+        class Mode(enum.Flag):
+            NONE, R, W, RW = 0, 1, 2, 3
+        def probe(): return Country["UK"], [*Country.__members__], Mode.RW, [*Mode.__members__]
+        """,
+    "subclasses of Counter and defaultdict": """
+        class Bag(collections.Counter): pass
+        class Index(collections.defaultdict):
+            def __init__(self): super().__init__(list)
+        bag, index = Bag("aab"), Index()
+        bag.documents, index["a"] = 7, [1]
+        def probe(): return bag, bag.documents, index, index.default_factory
+        """,
+    "a class that finds its subclasses": """
+        class Rule: pass
+        class Short(Rule): pass
+        def probe(): return Rule.__subclasses__()
+        """,
+    "variables that only a string names": """
+        import pandas
+        LIMIT, STEP, table = 2, 5, pandas.DataFrame({"x": [1, 2, 3]})
+        def probe(): return len(table.query("x > @LIMIT")), eval("STEP + 1")
+        """,
+    "functions found by name": """
+        import threading
+        def handle_a(): return 1
+        unrelated = threading.Lock()
+        def probe(): return globals().get("handle_" + "a".lower(), int)()
+        """,
+}
+
+
+@pytest.mark.parametrize("in_a_file", [False, True])
+@pytest.mark.parametrize("kind", KINDS_OF_OBJECT)
+def test_a_copy_behaves_as_the_original(notebook, kind, in_a_file):
+    code = "import collections, enum, typing" + textwrap.dedent(KINDS_OF_OBJECT[kind])
+    notebook.write("things.py", code)
+    notebook.run("from things import probe" if in_a_file else code)
+    notebook.run("def mapper(key, line): yield key, probe()")
+    assert values(notebook) == [notebook["probe"]()]
+
+
+def test_a_singleton_in_the_output_is_not_the_notebooks(notebook):
+    notebook.run("""
+        class Stats:
+            one = None
+            def __new__(cls):
+                if cls.one is None:
+                    cls.one = super().__new__(cls)
+                    cls.one.n = 0
+                return cls.one
+        def mapper(key, line):
+            for _ in range(2):
+                Stats().n += 100
+                yield key, Stats()
+        Stats()
+        """)
+    assert [stats.n for stats in values(notebook)] == [100, 200]
+    assert notebook["Stats"]().n == 0
+
+
+def test_a_module_is_not_run_again_for_what_the_job_does_not_need(notebook, tmp_path):
+    log = tmp_path / "log"
+    notebook.write(
+        "helper.py",
+        f"""
+        import socket
+        with open({str(log)!r}, "w") as f:
+            f.write("loaded")
+        unused = socket.socket()
+        def n(): return 1
+        """,
+    )
+    notebook.run("import helper\ndef mapper(key, line): yield key, helper.n()")
+    log.write_text("mine")
+    assert (values(notebook), log.read_text()) == ([1], "mine")
+    notebook["helper"].unused.close()
+
+
+DATABASE = """
+    import sqlite3
+    DB = {start}
+    def use(path):
+        global DB
+        DB = sqlite3.connect(path)
+    def tables():
+        if DB is None:
+            use(":memory:")
+        return len(DB.execute("select * from sqlite_master").fetchall())
+    """
+
+
+def test_a_connection_that_a_module_makes_at_need_is_made_anew(notebook):
+    notebook.write("db.py", DATABASE.format(start=None))
+    notebook.run("import db\ndb.tables()\ndef mapper(key, line): yield key, db.tables()")
+    assert values(notebook) == [0]
+    notebook["db"].DB.close()
+
+
+@pytest.mark.parametrize(
+    ("module", "change"),
+    [
+        (DATABASE.format(start="sqlite3.connect(':memory:')"), "db.DB.close(); db.use(':memory:')"),
+        (
+            "import sqlite3\nDB = sqlite3.connect(':memory:')\ntables = lambda: DB.total_changes",
+            "db.DB.executescript('create table t(n); insert into t values (1)')",
+        ),
+        ("DB = open(__file__ + '.log', 'w')\ntables = lambda: DB.write('x')", ""),
+    ],
+)
+def test_a_connection_that_importing_would_not_give_is_refused(notebook, module, change):
+    notebook.write("db.py", module)
+    notebook.run(f"import db\n{change}\ndef mapper(key, line): yield key, db.tables()")
+    with pytest.raises(JobError, match=r"`db\.DB`.*Make it inside the mapper"):
+        values(notebook)
+    notebook["db"].DB.close()
+
+
+def test_a_module_found_by_a_computed_name_is_as_it_is_in_memory(notebook):
+    notebook.write("lang_en.py", "N = 1")
+    notebook.run("""
+        import importlib, lang_en
+        lang_en.N = 2
+        def mapper(key, line): yield key, importlib.import_module(f"lang_{line}").N
+        """)
+    assert values(notebook, ["en"]) == [2]
+
+
+def test_an_object_that_cannot_be_rebuilt_is_explained(notebook):
+    notebook.run("""
+        class Node:
+            def __hash__(self): return self.n
+        node = Node()
+        node.n = 1
+        node.near = {node}
+        def mapper(key, line): yield key, len(node.near)
+        """)
+    with pytest.raises(JobError, match="could not be rebuilt on the worker"):
+        values(notebook)

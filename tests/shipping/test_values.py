@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import mrlab
 from mrlab import Job, grading, reference
-from mrlab.shipping.data import as_emitted
+from mrlab.shipping.copying import as_emitted
 from tests.jobs import collect, identity
 
 LINES = ["a b c"] * 20  # more than the sample holds, so that the quick path is taken too

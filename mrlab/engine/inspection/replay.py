@@ -25,6 +25,7 @@ from mrlab.machine.folders import new_folder, remove
 from mrlab.mapreduce.shuffle import MapRegion
 from mrlab.mapreduce.spills import Entry, read_run
 from mrlab.shipping import loads
+from mrlab.shipping.copying import as_emitted
 from mrlab.tasks import reruns
 from mrlab.tasks.mapping import told_file
 from mrlab.tasks.orders import MapReport, Order, ReduceCall, ReduceOrder, TaskReport
@@ -66,14 +67,14 @@ class Replay:
     def inputs(self, m: int) -> Iterator[Pair]:
         report = self.execution.maps.get(m)
         if report and self._is_kept(report):
-            return (call.record for call in report.calls if call.record)
+            return (as_emitted(call.record) for call in report.calls if call.record)
         return self.execution.splits[m].read(lambda key, text, error: None)
 
     def emitted(self, m: int) -> Iterator[tuple[int | None, Pair]]:
         """Each pair from map task m, with the number of its record, or None if from `close()`."""
         report = self.execution.maps[m]
         if self._is_kept(report):
-            return ((call.number, pair) for call in report.calls for pair in call.pairs)
+            return ((call.number, as_emitted(pair)) for call in report.calls for pair in call.pairs)
         self._map_again(m)
         return read_blocks(told_file(self._folder / reruns.TASKS, f"map-{m}"))
 
