@@ -88,7 +88,7 @@ Fault = Kill | Freeze | Slow | Fail | KillCoordinator
 def chaos(seed: int, *, maps: int | None = None, reduces: int | None = None) -> list[Fault]:
     """One to three random faults that a job should survive. One seed gives one list.
 
-    They strike among the first `maps` and `reduces` tasks. Left out, that is four of each, and
+    They fall among the first `maps` and `reduces` tasks. Left out, that is four of each, and
     a job with fewer tasks takes the faults on the ones that it has.
     """
     rng = random.Random(seed)

@@ -36,7 +36,7 @@ The notebook begins with `from exercises import lesson02 as ex`. After a Markdow
   data, and `mrlab.reference` rather than a cluster. Write out what is expected, or work it out in
   some other way than the solution does.
 - `...` marks a blank: as a value, in a list or dict, or in a function, class or Job. An answer
-  with a blank is "not started", never wrong. A stub may also be faulty code that is to be mended.
+  with a blank is "not started", never wrong. A stub may also be faulty code that is to be fixed.
 - A mistake is the solution with one `swap` of text, or `code` of its own. An answer gets its hint
   if it fails in just the same way, or if what went wrong contains the mistake's `sign`.
 - Solutions and mistakes run among the globals of `lessonNN.py`. Students paste solutions, so the

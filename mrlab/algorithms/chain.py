@@ -79,7 +79,7 @@ class Chain:
         return self._table().html()
 
 
-class Driver:
+class ChainDriver:
     """Runs jobs with the user's options, and keeps the runs."""
 
     def __init__(self, options: dict[str, Any]) -> None:

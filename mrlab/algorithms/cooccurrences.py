@@ -68,7 +68,7 @@ def relative_frequency(
             for neighbour in near:
                 yield (word, neighbour), 1
 
-    class Reducer:
+    class DividingReducer:
         """Order inversion: the sort delivers a word's total before the counts that make it up."""
 
         total: int
@@ -81,7 +81,7 @@ def relative_frequency(
 
     return Job(
         mapper,
-        Reducer,
+        DividingReducer,
         combiner=add_up,
         partitioner=on_first_part,  # or the total would go to another reducer
         partitions=partitions,

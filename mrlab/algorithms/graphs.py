@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from mrlab import keys
-from mrlab.algorithms.chain import Chain, Driver
+from mrlab.algorithms.chain import Chain, ChainDriver
 from mrlab.algorithms.common import Field, Pairs, getter
 from mrlab.counters import count
 from mrlab.display import short
@@ -84,7 +84,7 @@ def _search(
 ) -> Chain:
     if max_rounds is not None:
         whole_number("max_rounds", max_rounds, least=1)
-    driver = Driver(options)
+    driver = ChainDriver(options)
     run = driver.run(start_from(source, partitions), as_graph(graph))
     nodes = int(run.counters["nodes"])
     if not run.counters["sources"]:

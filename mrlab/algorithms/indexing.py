@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import Any
 
 from mrlab import keys
-from mrlab.algorithms.chain import Chain, Driver
+from mrlab.algorithms.chain import Chain, ChainDriver
 from mrlab.algorithms.common import (
     Field,
     Pairs,
@@ -133,7 +133,7 @@ def tf_idf(
     The weight is the term's share of the document's words, times ln(N / df): N documents have
     any words, and df of them have the term.
     """
-    driver = Driver(options)
+    driver = ChainDriver(options)
     shares = driver.run(term_frequencies(getter(document), words, partitions), data)
     # No task of the second job could count the documents, so a counter carries that across.
     documents = int(shares.counters["documents"])

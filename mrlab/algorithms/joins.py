@@ -106,7 +106,7 @@ def map_side_join(left: Any, *, left_on: Field, right_on: Field) -> Job:
         for join_key, group in groupby(rows, first_part):
             yield keys.order(join_key), [row for _, row in group]
 
-    class Mapper:
+    class JoiningMapper:
         def __init__(self) -> None:
             self.at: Any = None  # the latest join key on the right, as keys.order ranks it
             self.groups: Iterator[Any] = iter(())
@@ -124,7 +124,7 @@ def map_side_join(left: Any, *, left_on: Field, right_on: Field) -> Job:
                 for left_row in self.group[1]:
                     yield join_key, (left_row, row)
 
-    return Job(Mapper, name="map-side join")
+    return Job(JoiningMapper, name="map-side join")
 
 
 def _in_order(before: Any, join_key: Any, what: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
-from mrlab.algorithms.chain import Chain, Driver
+from mrlab.algorithms.chain import Chain, ChainDriver
 from mrlab.algorithms.common import Pairs
 from mrlab.algorithms.graphs import Edges, answer, as_graph, merge_edges, node_and_neighbours
 from mrlab.counters import count
@@ -32,7 +32,7 @@ def pagerank(
     if not isinstance(tolerance, Real) or not tolerance >= 0:
         raise MrlabError(f"tolerance is a small number, such as 1e-6, but it is {tolerance!r}.")
     whole_number("max_rounds", max_rounds, least=1)
-    driver = Driver(options)
+    driver = ChainDriver(options)
     run = driver.run(unranked(partitions), as_graph(graph))
     if not (nodes := int(run.counters["nodes"])):
         raise InputError("The graph has no nodes, so there is nothing to rank.")

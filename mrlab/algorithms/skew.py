@@ -32,7 +32,7 @@ def salted(job: Job, hot: Iterable[Any]) -> Job:
         raise JobError(f"hot is a list of keys. For one key, write [{hot!r}].")
     hot_keys = frozenset(hot)
 
-    class Mapper:
+    class SaltingMapper:
         def __init__(self) -> None:
             self.mapper = set_up(job.mapper)
 
@@ -53,7 +53,7 @@ def salted(job: Job, hot: Iterable[Any]) -> Job:
 
     return replace(
         job,
-        mapper=Mapper,
+        mapper=SaltingMapper,
         reducer=_keeping_salt(reducer),
         combiner=job.combiner and _keeping_salt(job.combiner),
         partitioner=partitioner,

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from mrlab import partitioners
-from mrlab.algorithms.chain import Chain, Driver
+from mrlab.algorithms.chain import Chain, ChainDriver
 from mrlab.algorithms.common import (
     Field,
     Pairs,
@@ -23,7 +23,7 @@ def sort(data: Any, *, by: Field = its_key, partitions: int = 4, **options: Any)
 
     This is the sort of the MapReduce paper (section 5.3). `options` are passed to `mrlab.run`.
     """
-    driver, data = Driver(options), as_source(data)
+    driver, data = ChainDriver(options), as_source(data)
     driver.run(in_total_order(data, by, partitions), data, last=True)
     return driver.chain()
 

@@ -4,7 +4,7 @@ import linecache
 import pickle
 
 from mrlab.checking.answers import Verdict, differing, show
-from mrlab.checking.plans import Execution, Failure, Plan
+from mrlab.checking.plans import Observation, Failure, Plan
 from mrlab.checking.report import Finding, Side
 from mrlab.checking.trials import Case
 from mrlab.display import plural, short
@@ -242,7 +242,7 @@ def _label(job: Job, plan: Plan, other: Plan) -> str:
     return f"with {plural(len(plan.cuts) + 1, 'split')}"
 
 
-def _story(case: Case, run: Execution, other: Execution) -> dict[str, list[str]]:
+def _story(case: Case, run: Observation, other: Observation) -> dict[str, list[str]]:
     """A few lines for each stage. Where there are many, those that the other side lacks."""
     stages = ["map", "combine", "reduce"]
     moved = case.first.story.get("partition") != case.second.story.get("partition")

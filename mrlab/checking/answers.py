@@ -91,7 +91,7 @@ def show(frozen: Any, width: int = 70) -> str:
 def compare(
     first: list[Any], second: list[Any], *, exactly: bool = False, slack: float = 0
 ) -> Verdict:
-    """Whether two frozen outputs agree, but for the last digits of floats and `slack` more."""
+    """Whether two frozen outputs agree, except for the last digits of floats and `slack` more."""
     left, right = _left_over(first, second)
     if not left and not right:
         return Verdict.SAME

@@ -12,7 +12,7 @@ from typing import Any
 from mrlab import keys
 from mrlab.checking.answers import coarsen, freeze, show
 from mrlab.checking.clock import later_clock
-from mrlab.checking.plans import Execution, Failure, Plan, Record
+from mrlab.checking.plans import Observation, Failure, Plan, Record
 from mrlab.contract import (
     Pair,
     Values,
@@ -36,7 +36,7 @@ Region = dict[Any, list[Any]]  # one task's values for one reducer, by key
 MOST_PAIRS = 2_000_000
 
 
-def execute(job: Shipment, place: Surroundings, records: list[Record], plan: Plan) -> Execution:
+def execute(job: Shipment, place: Surroundings, records: list[Record], plan: Plan) -> Observation:
     """What the job gives for these records. Whatever it raises comes back as data."""
     runner, start = _Runner(job, plan), time.perf_counter()
     with place.entered(), runner.job_is_open:
@@ -51,7 +51,7 @@ def execute(job: Shipment, place: Surroundings, records: list[Record], plan: Pla
 
 class _Runner:
     def __init__(self, shipment: Shipment, plan: Plan) -> None:
-        self.shipment, self.plan, self.result = shipment, plan, Execution(plan)
+        self.shipment, self.plan, self.result = shipment, plan, Observation(plan)
         self.job_is_open = ExitStack()
         self.chance = random.Random(plan.seed)
         self.job: Job | None = None

@@ -60,7 +60,7 @@ class Failure:
 
 
 @dataclass
-class Execution:
+class Observation:
     """What a plan led to. Keys and values are frozen (see `answers`), so it is all plain data."""
 
     plan: Plan

@@ -18,7 +18,7 @@ class Probe:
     plans: Callable[[Job, Plan, int], Comparisons]  # given the plain plan and the number of records
     applies: Callable[[Job], Any] = lambda job: True
     hides: tuple[str, ...] = ()  # the kinds that would show this same fault again; "*" is all
-    looks_at: str = "output"  # or "homes", "calls" or "failure": see Execution
+    looks_at: str = "output"  # or "homes", "calls" or "failure": see Observation
     exact: bool = False  # no difference is forgiven: not a float's last digit, nor a list's order
 
 

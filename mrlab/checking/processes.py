@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from mrlab.checking.execution import execute
-from mrlab.checking.plans import Execution, Failure, Plan, Record
+from mrlab.checking.plans import Observation, Failure, Plan, Record
 from mrlab.errors import JobError
 from mrlab.job import Job
 from mrlab.machine import aside
@@ -54,13 +54,13 @@ class Processes:
     def send(self, job: Job, uses: Iterable[Any]) -> None:
         self._job = pack(job, uses), Surroundings.now()
 
-    def execute(self, records: list[Record], plan: Plan) -> Execution:
+    def execute(self, records: list[Record], plan: Plan) -> Observation:
         process = self._asides[plan.process]
         try:
             return process.call(execute, *self._job, records, plan, seconds=PATIENCE)
         except Lost as lost:
             self._asides[plan.process] = Aside(HASH_SEEDS[plan.process])
-            return Execution(plan, failure=Failure("job", lost.how, _explain(lost), ours=True))
+            return Observation(plan, failure=Failure("job", lost.how, _explain(lost), ours=True))
 
 
 def _explain(lost: Lost) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mrlab.checking.advice import describe, unsendable
 from mrlab.checking.answers import Verdict
-from mrlab.checking.plans import Execution, Plan, Record
+from mrlab.checking.plans import Observation, Plan, Record
 from mrlab.checking.probes import EXCUSES, PLAIN, PROBES, finest_cut
 from mrlab.checking.processes import Processes
 from mrlab.checking.report import Finding, Report
@@ -17,7 +17,7 @@ from mrlab.errors import JobError, whole_number
 from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 
-# What one execution may cost, as `Execution.work` counts it. Counting work, and not time,
+# What one execution may cost, as `Observation.work` counts it. Counting work, and not time,
 # gives every machine the same sample. Only a job that is slow for its size is cut by the clock.
 _WORK, _SECONDS = 10_000, 0.5
 _WIDE = 12  # the plain run is made once, so it may cost this many times more
@@ -87,7 +87,7 @@ class _Search:
             scope = f"Checked on a sample: {len(records):,} of {self.pool.total:,} records."
         return Report(self.job.name, self.findings, self.notes, " ".join([scope, *self.caveats]))
 
-    def sample(self, size: int, work: int, seconds: float) -> tuple[list[Record], Execution]:
+    def sample(self, size: int, work: int, seconds: float) -> tuple[list[Record], Observation]:
         """As many records as fit the budget, found by trying more and more; and their plain run."""
         plan, overshoots = replace(self.plain, forgiving=True), 0
         while True:
@@ -106,7 +106,7 @@ class _Search:
             overshoots += room < 1  # the new records were heavier than those before
             size = max(4, int(size * min(room, 2 if overshoots else _MOST_GROWTH)))
 
-    def passes(self, records: list[Record], forgiven: Execution, sound: bool) -> bool:
+    def passes(self, records: list[Record], forgiven: Observation, sound: bool) -> bool:
         """Whether the plain run gets through. `sound` says that it did on the whole input."""
         if not forgiven.failure and not forgiven.failed_groups - self.plain.left_out:
             return True
@@ -122,7 +122,7 @@ class _Search:
             self.add(Case(PLAIN, records, run, run, Verdict.DIFFERENT), self.plain)
         return not run.failure
 
-    def explain(self, records: list[Record], run: Execution) -> bool:
+    def explain(self, records: list[Record], run: Observation) -> bool:
         """Look for a plan under which the failed plain run works. That names what it relies on."""
         for probe in EXCUSES:
             plain = self.plain
@@ -134,7 +134,7 @@ class _Search:
                 return True
         return False
 
-    def blame_the_sample(self, run: Execution, forgiven: Execution, sound: bool) -> bool:
+    def blame_the_sample(self, run: Observation, forgiven: Observation, sound: bool) -> bool:
         """Leave out the keys whose reducer may fail only for want of records not in the sample."""
         if run.failure is None or run.failure.ours or forgiven.failure:
             return False

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from mrlab.checking.answers import Verdict, a_rounding_apart, compare
-from mrlab.checking.plans import Execution, Plan, Record
+from mrlab.checking.plans import Observation, Plan, Record
 from mrlab.checking.probes import Probe
 from mrlab.checking.processes import Processes
 from mrlab.checking.shrinking import shrink
@@ -17,8 +17,8 @@ class Case:
 
     probe: Probe
     records: list[Record]
-    first: Execution
-    second: Execution
+    first: Observation
+    second: Observation
     verdict: Verdict
     trimmed: bool = False
 
@@ -36,9 +36,9 @@ class Trials:
         self.job = job
         self._processes = processes
         self._records: list[Record] = []
-        self._known: dict[Plan, Execution] = {}
+        self._known: dict[Plan, Observation] = {}
 
-    def execute(self, records: list[Record], plan: Plan) -> Execution:
+    def execute(self, records: list[Record], plan: Plan) -> Observation:
         if records != self._records:
             self._records, self._known = records, {}
         if plan not in self._known:
@@ -83,7 +83,7 @@ class Trials:
         return replace(told or best, trimmed=trimmed)
 
     def _judge(
-        self, probe: Probe, records: list[Record], first: Execution, second: Execution
+        self, probe: Probe, records: list[Record], first: Observation, second: Observation
     ) -> Verdict:
         if probe.looks_at == "failure":
             return _different_if(first.failure is not None)
@@ -102,7 +102,7 @@ class Trials:
         return verdict
 
     def _without_rounding(
-        self, records: list[Record], first: Execution, second: Execution
+        self, records: list[Record], first: Observation, second: Observation
     ) -> Verdict:
         """The verdict when float sums are exact.
 
@@ -125,6 +125,6 @@ def _different_if(condition: bool) -> Verdict:
     return Verdict.DIFFERENT if condition else Verdict.SAME
 
 
-def _is_unfair(run: Execution) -> bool:
+def _is_unfair(run: Observation) -> bool:
     """A partitioner may be written for the job's own number of partitions, and no other."""
     return bool(run.plan.partitions and run.failure and run.failure.role == "partitioner")

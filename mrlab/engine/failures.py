@@ -75,7 +75,7 @@ def _raised(problem: Problem, failure: JobFailure, may_skip: int) -> MrlabError:
 
 def _skip_advice(may_skip: int) -> str:
     if may_skip:
-        return f"That is more than skip_bad_records={may_skip} allows. Raise it, or mend the code."
+        return f"That is more than skip_bad_records={may_skip} allows. Raise it, or fix the code."
     return "Mend the code or, if only a few records are bad, pass skip_bad_records=10 to skip them."
 
 
@@ -114,7 +114,7 @@ def _too_many_bad(replay: Replay, failure: JobFailure) -> str:
     examples = "\n".join(f"    {bad.where}: {bad.error}" for bad in execution.skipped[:3])
     may_skip = execution.scheduled.tables.job.may_skip
     headline = f"{failure.text} That is more than skip_bad_records={may_skip} allows."
-    return _paragraphs(headline, examples, "Raise that number, or mend the code or the data.")
+    return _paragraphs(headline, examples, "Raise that number, or fix the code or the data.")
 
 
 def _frame(frame: tuple[str, int, str]) -> str:

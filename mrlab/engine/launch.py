@@ -116,7 +116,7 @@ def start(
         isinstance(fault, Kill | Freeze) for fault in fitted
     ):
         raise JobError(
-            "Kill and Freeze would strike a worker of a cluster that is somebody else's. "
+            "Kill and Freeze would stop a worker of a cluster that is somebody else's. "
             "Leave out cluster= to try them on local workers."
         )
     return _submit(execution, cluster, output, saved)

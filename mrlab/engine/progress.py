@@ -1,5 +1,6 @@
 """A line of progress for a long job, in a notebook or a terminal. It vanishes at the end."""
 
+import shutil
 import sys
 import threading
 import time
@@ -61,7 +62,9 @@ class Progress:
             kind, hidden = (
                 (_BarInCell, False) if _in_notebook() else (_Bar, None)
             )  # unless a terminal
-            self._bar = kind(total=1, leave=False, disable=hidden, bar_format="|{bar:10}| {desc}")
+            columns, rows = (300, 20) if hidden is False else shutil.get_terminal_size()
+            options = {"ncols": columns - 1, "nrows": rows, "bar_format": "|{bar:10}| {desc}"}
+            self._bar = kind(total=1, leave=False, disable=hidden, **options)
         self._bar.n = min(1, sum(shares.values()) / len(shares))
         self._bar.set_description_str(f"{self._job.name}: {text}, {seconds:.0f} s{self._stuck()}")
 

@@ -143,14 +143,14 @@ class Packer(Pickler):
                 yield module.__name__, modules.origin_of(module), name, thing
 
 
-class _Trial(Packer):
+class _PlainPacker(Packer):
     def _reached_by_text(self, function: FunctionType) -> dict[str, Any]:
         return {}
 
 
 def can_pack(thing: Any) -> bool:
     try:
-        _Trial({}).dump(thing)
+        _PlainPacker({}).dump(thing)
     except Exception:
         return False
     return True

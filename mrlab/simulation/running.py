@@ -27,7 +27,7 @@ def simulate(
     """Run a workload, or a list of them, on simulated machines. One seed gives one trace.
 
     `backups` is a policy, as for `run`. `sharing` is "fifo" or "fair" (among users). `faults` may
-    hold outages, and faults from `mrlab.faults`, which strike the first workload. A job that
+    hold outages, and faults from `mrlab.faults`, which apply to the first workload. A job that
     they bring down raises no error: `trace.about["jobs"]` gives each job's status.
     """
     workloads = _checked(workload)

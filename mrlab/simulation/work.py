@@ -106,7 +106,7 @@ class SimulatedAttempt:
     def _faulty_step(
         self, name: str, size: float, seconds: float, gain: float, far: float
     ) -> Steps:
-        """A step that injected faults, if there are any, strike half way through."""
+        """A step in the middle of which any injected faults happen."""
         faults = self._start.faults
         if faults:
             size, seconds, gain, far = size / 2, seconds / 2, gain / 2, far / 2

@@ -102,13 +102,13 @@ def _finished_trace(run: Any) -> Trace:
 def _seconds(trace: Trace, kind: str, sizes: Sequence[float]) -> float:
     """The time that all tasks of a kind need, judged by attempts that no fault held up."""
     faults = [event.details for event in trace.events if event.kind == "fault"]
-    struck = {(fault.get("task"), fault.get("attempt")) for fault in faults}
+    held_up = {(fault.get("task"), fault.get("attempt")) for fault in faults}
     whole = [
         attempt
         for attempt in trace.attempts
         if attempt.task.startswith(kind) and attempt.outcome in ("committed", "output_lost")
     ]
-    whole = [attempt for attempt in whole if (attempt.task, attempt.number) not in struck] or whole
+    whole = [attempt for attempt in whole if (attempt.task, attempt.number) not in held_up] or whole
     seconds = sum((attempt.end or attempt.start) - attempt.start for attempt in whole)
     seen = sum(sizes[int(attempt.task.split("-")[1])] for attempt in whole) if sizes else 0
     return seconds * sum(sizes) / seen if seen else seconds

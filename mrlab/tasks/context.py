@@ -86,4 +86,4 @@ def attempting(order: Order, context: AttemptContext) -> Iterator[None]:
 def fail_if_told(faults: Iterable[Fault]) -> None:
     for fault in faults:
         if isinstance(fault, Fail):
-            raise InjectedFailure(f"the fault Fail({fault.task!r}) struck this attempt")
+            raise InjectedFailure(f"the fault Fail({fault.task!r}) made this attempt fail")
