@@ -4,7 +4,7 @@ import linecache
 import pickle
 
 from mrlab.checking.answers import Verdict, differing, show
-from mrlab.checking.plans import Observation, Failure, Plan
+from mrlab.checking.plans import Failure, Observation, Plan
 from mrlab.checking.report import Finding, Side
 from mrlab.checking.trials import Case
 from mrlab.display import plural, short

@@ -12,7 +12,7 @@ from typing import Any
 from mrlab import keys
 from mrlab.checking.answers import coarsen, freeze, show
 from mrlab.checking.clock import later_clock
-from mrlab.checking.plans import Observation, Failure, Plan, Record
+from mrlab.checking.plans import Failure, Observation, Plan, Record
 from mrlab.contract import (
     Pair,
     Values,

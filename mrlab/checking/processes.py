@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from mrlab.checking.execution import execute
-from mrlab.checking.plans import Observation, Failure, Plan, Record
+from mrlab.checking.plans import Failure, Observation, Plan, Record
 from mrlab.errors import JobError
 from mrlab.job import Job
 from mrlab.machine import aside

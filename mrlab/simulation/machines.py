@@ -18,7 +18,7 @@ RACK_SIZE = 40
 
 @dataclass(frozen=True)
 class Machines:
-    """`count` machines, named "worker-0" and so on, put in turn into `racks` (by default, 40 to each).
+    """`count` machines, "worker-0" and so on, put in turn into `racks` (by default, 40 to each).
 
     Speeds scatter around 1 by `spread` (0.1 is about 10%), and the share `stragglers` of the
     machines is `slowdown` times slower still. Or give every machine's speed in `speeds`.
