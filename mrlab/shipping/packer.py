@@ -78,16 +78,20 @@ class Packer(Pickler):
             # So that `helper.LIMIT` and the `LIMIT` in helper's functions stay one variable.
             self.globals_ref.setdefault(id(variables), _Variables(module.__name__, origin))
         self._wanted |= modules.imports_in(function.__code__, variables.get("__package__") or "")
-        for text in texts_near(function, "import_module", "__import__"):
-            if all(
-                map(str.isidentifier, text.strip(".").split("."))
-            ):  # a name, or the start of one
-                begun = [name for name in modules.users_modules() if name.startswith(text)]
-                self._wanted.update(*map(modules.with_packages, [text.strip("."), *begun]))
         self.mentioned.update(*(code.co_names for code in _nested(function.__code__)))
         recipe = self._dynamic_function_reduce(function)
         recipe[2][1]["__globals__"] |= self._reached_by_text(function)
+        self._wanted.update(*map(modules.with_packages, self._imported_by_text(function)))
         return recipe
+
+    def _imported_by_text(self, function: FunctionType) -> Iterator[str]:
+        """Modules that only text names, as in `import_module("plugin_" + name)`."""
+        for text in texts_near(function, "import_module", "__import__"):
+            if all(map(str.isidentifier, text.strip(".").split("."))):
+                yield text.strip(".")
+                for name, module in modules.users_modules().items():
+                    if name.startswith(text) and can_pack(module):  # a guess must not stop the job
+                        yield name
 
     def _reached_by_text(self, function: FunctionType) -> dict[str, Any]:
         """Variables that only text names, as in `globals()[name]` or `df.query("x > @N")`."""
@@ -146,6 +150,9 @@ class Packer(Pickler):
 class _PlainPacker(Packer):
     def _reached_by_text(self, function: FunctionType) -> dict[str, Any]:
         return {}
+
+    def _imported_by_text(self, function: FunctionType) -> Iterator[str]:
+        return iter(())
 
 
 def can_pack(thing: Any) -> bool:

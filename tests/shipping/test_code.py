@@ -138,6 +138,8 @@ def test_code_of_every_kind_is_sent(notebook, place, tmp_path):
     ],
 )
 def test_a_late_import_sees_each_edit(notebook, line):
+    notebook.write("tea.py", "class Pot:\n    leaves = (n for n in range(3))")
+    notebook.run("import tea")  # its name begins like a computed one, and it cannot be sent
     notebook.run(f"import importlib\ndef mapper(key, line):\n {line}\n yield key, N")
     for n in (1, 2):
         notebook.write("kit/text.py", f"N = {n}")
