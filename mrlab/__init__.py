@@ -35,6 +35,7 @@ _MODULES = [
     "faults",
     "gfs",
     "grading",
+    "labs",
     "partitioners",
     "plots",
     "policies",

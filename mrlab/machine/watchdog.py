@@ -1,0 +1,84 @@
+"""Stop a student's code that does not return, without a new process and on any system."""
+
+import signal
+import sys
+import threading
+import traceback
+from typing import Self
+
+from mrlab.machine.threads import raise_in
+
+_LOOK = 0.02  # seconds between looks. They are counted, so a laptop that sleeps raises no alarm
+_DEBUGGERS = ("bdb", "pdb", "_pydevd_bundle")
+_NUDGE = getattr(signal, "SIGURG", None)  # unlike `raise_in`, a signal also ends a sleep or a wait
+
+
+class Endless(BaseException):
+    """Raised inside the code that took too long. `except Exception` does not catch it."""
+
+
+class Watchdog:
+    """Inside `with Watchdog(2) as dog:`, each `dog.arm()` has 2 s to reach `dog.disarm()`.
+
+    Arming costs almost nothing, so it can be done around each of a million small calls.
+    """
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._armed: tuple[int] | None = None  # the thread, in a new tuple each time
+        self._closed = threading.Event()
+        self._watcher = threading.Thread(target=self._watch, name="mrlab-watchdog", daemon=True)
+        self._bitten = self._may_nudge = False
+
+    def __enter__(self) -> Self:
+        if _NUDGE and threading.current_thread() is threading.main_thread():
+            self._may_nudge = True
+            self._earlier = signal.signal(_NUDGE, self._nudged)
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+        self._watcher.join()
+        if _NUDGE and self._may_nudge:
+            signal.signal(_NUDGE, self._earlier or signal.SIG_DFL)
+
+    def start(self) -> None:
+        """For code that is called on another thread, where `with` does not fit."""
+        self._watcher.start()
+
+    def close(self) -> None:
+        self.disarm()
+        self._closed.set()
+
+    def arm(self) -> None:
+        self._armed = (threading.get_ident(),)
+
+    def disarm(self) -> None:
+        self._armed = None
+        if self._bitten:
+            self._bitten = False
+            raise_in(threading.get_ident(), None)
+
+    def _watch(self) -> None:
+        seen, looks = None, 0
+        while not self._closed.wait(_LOOK):
+            armed = self._armed
+            looks = looks + 1 if armed and armed is seen and not _in_debugger(*armed) else 0
+            seen = armed
+            # It bites again at each look, since the code may swallow the first with `except:`.
+            if armed and looks * _LOOK >= self.seconds and self._armed is armed:
+                self._bitten = True
+                raise_in(*armed, Endless)
+                if _NUDGE and self._may_nudge and armed[0] == threading.main_thread().ident:
+                    signal.pthread_kill(*armed, _NUDGE)
+
+    def _nudged(self, *_: object) -> None:
+        if self._armed and self._bitten:
+            raise Endless
+
+
+def _in_debugger(thread: int) -> bool:
+    frame = sys._current_frames().get(thread)
+    stack = traceback.walk_stack(frame) if frame else ()
+    return any(str(f.f_globals.get("__name__")).startswith(_DEBUGGERS) for f, _ in stack)
