@@ -45,6 +45,7 @@ class PlayerStep(TypedDict):
     caption: str
     seconds: float
     chapter: NotRequired[str | None]
+    failed: NotRequired[bool]  # it is the moment that decides a failure
 
 
 class View(anywidget.AnyWidget):
@@ -101,6 +102,3 @@ class Playable(View):
             raise InputError(
                 f"The page cannot be saved as {path}: {error.strerror}. Choose another path."
             ) from None
-
-
-Replay = Playable

@@ -13,13 +13,15 @@ from dataclasses import dataclass, replace
 
 from mrlab.display import clip, plural
 from mrlab.trace import Attempt, Event, Trace
+from mrlab.widgets.attributes import LONGEST_VERDICT, is_own
 
 TOLD_IN_FULL = 40  # a job with no more tasks than this gets a step for every event
 _TICKS = 12  # in a bigger one, about this many steps are only time passing
 _EACH_KIND = 3  # and this many tell of each kind of event
+_MOST_OWN = 2_000  # a history of a student's code is told in full for its last so many events
 
 _CONSEQUENCES = {"worker_lost", "output_lost", "outrun"}  # told with the event that caused them
-_ROUTINE = {"launched", "committed", "restored", "paused"}
+_ROUTINE = {"launched", "committed", "restored", "paused", "step"}
 
 
 @dataclass
@@ -29,6 +31,10 @@ class StoryStep:
     start: float
     end: float
     complete: frozenset[int] = frozenset()  # the tasks that are complete when it ends
+
+    @property
+    def is_broken(self) -> bool:
+        return bool(self.events) and self.events[0].kind == "broken"
 
     @property
     def consequences(self) -> dict[str, list[Event]]:
@@ -86,7 +92,10 @@ class JobStory:
                 self._first_task[job["name"], kind] = number
                 number += job[f"{kind}s"]
         self.in_full = number <= TOLD_IN_FULL and len(self.events) <= 400 and not brief
+        self.by_student = any(map(is_own, self.events))
         self.steps = self._cut(marks)
+        # The step that decides a failure, if there is one.
+        self.broken = next((n for n, step in enumerate(self.steps) if step.is_broken), None)
         self._tally()
 
     def task(self, event: Event) -> int:
@@ -104,6 +113,8 @@ class JobStory:
 
     def _cut(self, marks: Iterable[float]) -> list[StoryStep]:
         kinds = {n: kind for n in range(len(self.events)) if (kind := self._kind(n))}
+        if self.by_student:
+            return self._cut_at_each(kinds)
         chosen = kinds if self.in_full else self._choose(kinds)
         openings = {(n, self.events[n].time): kind for n, kind in chosen.items()}
         if not self.in_full:
@@ -124,9 +135,20 @@ class JobStory:
             for (first, start), (last, end) in zip(places, ends, strict=True)
         ]
 
+    def _cut_at_each(self, kinds: dict[int, str]) -> list[StoryStep]:
+        """Each step ends with its event, so that the clock shows the `now` of a student's call."""
+        broken = [n for n, kind in kinds.items() if kind == "broken"]
+        firsts = sorted({0, *broken, *list(kinds)[-_MOST_OWN:]})
+        steps: list[StoryStep] = []
+        for first, last in zip(firsts, [*firsts[1:], len(self.events)], strict=True):
+            events, start = self.events[first:last], steps[-1].end if steps else 0.0
+            kind = kinds[first] if first else "start"
+            steps.append(StoryStep(kind, events, start, events[-1].time))
+        return steps
+
     def _kind(self, n: int) -> str | None:
         event, following = self.events[n], self.events[n + 1 : n + 2]
-        if event.kind in _CONSEQUENCES:
+        if event.kind in _CONSEQUENCES and not is_own(event):
             return None
         if event.kind == "launched" and self.attempt(event).backup:
             return "backup"
@@ -168,7 +190,9 @@ class JobStory:
             done = [f"{maps:,} of {plural(self.maps, 'map task')}"]
             done += [f"{reduces:,} of {plural(self.reduces, 'reduce task')}"] * bool(reduces)
             return f"Free workers take tasks from the queue. Complete: {' and '.join(done)}."
-        if step.kind == "done" and len(self.jobs) == 1:
+        if step.events and is_own(step.events[0]):
+            return clip(step.events[0].text, LONGEST_VERDICT)
+        if step.kind == "done" and len(self.jobs) == 1 and not self.by_student:
             attempts, tasks = len(self.attempts), self.maps + self.reduces
             return f"The job is complete: {plural(tasks, 'task')}, {plural(attempts, 'attempt')}."
         if not step.events:
@@ -198,6 +222,3 @@ class JobStory:
 
     def rounded(self, time: float) -> float:
         return round(time) if self.end > 1_000 else round(time, 1 if self.end > 100 else 3)
-
-
-Story = JobStory

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mrlab.trace import Attempt, Event
 from mrlab.widgets.control_room.story import JobStory
 
-_ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
+ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
 _CONDITIONS = {
     "worker_down": "dead",
     "worker_joined": "up",
@@ -59,10 +59,6 @@ class FloorScene:
         self.end = story.rounded(story.end)
 
 
-def tables(story: JobStory) -> dict[str, object]:
-    return vars(FloorScene(story))
-
-
 def _dated(story: JobStory) -> Iterator[tuple[Event, When]]:
     for n, step in enumerate(story.steps):
         for event in step.events:
@@ -82,13 +78,13 @@ def _attempts(story: JobStory, number: dict[str, int]) -> list[FloorAttempt]:
         elif event.kind == "restored":
             key = committed[story.task(event)] = id(event)
             rows[key] = FloorAttempt(story.task(event), None, False, [(0, 1)], when, when)
-        elif event.kind in _ENDINGS and "attempt" in event.details:
+        elif event.kind in ENDINGS and "attempt" in event.details:
             key = id(story.attempt(event))
             failure = "" if event.kind == "committed" else event.kind
             rows[key] = rows[key]._replace(ended=when, failure=failure)
             if not failure:
                 committed[story.task(event)] = key
-        elif event.kind == "output_lost":
+        elif event.kind == "output_lost" and story.task(event) in committed:
             key = committed[story.task(event)]
             rows[key] = rows[key]._replace(lost=when)
     return list(rows.values())
@@ -109,7 +105,7 @@ def _conditions(story: JobStory, number: dict[str, int]) -> Iterator[Condition]:
 
 def _pace(story: JobStory, attempt: Attempt, usual: dict[str, float] | None) -> Pace:
     steps = attempt.details.get("steps", [])
-    if usual is None:
+    if usual is None or "steps" not in attempt.details:
         stop = story.end if attempt.end is None else story.clock.read(attempt.end)
         reached = attempt.details.get("progress", 0)
     else:  # a simulation keeps no score, so judge by what such a task usually takes
@@ -132,7 +128,7 @@ def _usual_work(story: JobStory) -> dict[str, float] | None:
     for attempt in story.attempts.values():
         if attempt.outcome == "committed" and attempt.end is not None:
             seconds = attempt.end - attempt.start
-            work[_kind(attempt)].append(seconds * story.speeds[attempt.worker])
+            work[_kind(attempt)].append(seconds * story.speeds.get(attempt.worker, 1))
     return {kind: statistics.median(amounts) for kind, amounts in work.items()}
 
 

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 from mrlab.display import clip, plural, short
 from mrlab.errors import MrlabError
 from mrlab.trace import Trace
-from mrlab.widgets.base import Replay
+from mrlab.widgets import attributes
+from mrlab.widgets.base import Playable
 from mrlab.widgets.control_room import still
-from mrlab.widgets.control_room.story import Story
-from mrlab.widgets.control_room.tables import tables
+from mrlab.widgets.control_room.scene import RoomScene
+from mrlab.widgets.control_room.story import JobStory
 
 if TYPE_CHECKING:
     from mrlab.engine.runs import Run
@@ -19,16 +20,8 @@ if TYPE_CHECKING:
 MOST_ATTEMPTS = 50_000
 _BEAT = 0.2  # seconds between looks at a live job
 
-_CHAPTERS = {
-    "start": "Submitted",
-    "worker_down": "A worker is lost",
-    "backup": "A backup",
-    "barrier": "The barrier",
-    "done": "Done",
-}
 
-
-class ControlRoom(Replay):
+class ControlRoom(Playable):
     """A job's queue, workers, disks and progress: live while it runs, and as a replay afterwards.
 
     Given a run from `mrlab.start`, each worker has buttons that act on its real process:
@@ -47,6 +40,9 @@ class ControlRoom(Replay):
     tasks has a step for every event. A trace keeps only an attempt's last progress, so in a replay
     its bar moves evenly. The clock leaves out pauses. What the buttons did is in `run.trace`, and
     `save_html` writes the replay of all that has happened so far.
+
+    The history of a lab opens at the moment that decides its failure, with the student's own
+    attributes under the picture.
 
     >>> from mrlab.simulation import Workload, simulate
     >>> ControlRoom(simulate(Workload(maps=8, reduces=2), machines=3))
@@ -83,23 +79,15 @@ class ControlRoom(Replay):
             run = self._run
             status = run.status if run else "over"  # read first, so no last event can be missed
             live = status in ("running", "paused")
-            story = Story(self._trace, now=_by_hand().clock_of(run) if run and live else 0)
-            chapters = {} if live else story.chapters(_CHAPTERS)
-            self._scene = tables(story) | {
-                "title": f"Control room: {self._name}",
-                "steps": [
-                    {
-                        "caption": story.caption(step),
-                        "seconds": story.seconds(step),
-                        "span": story.span(step),
-                        "chapter": chapters.get(n),
-                    }
-                    for n, step in enumerate(story.steps)
-                ],
-                "live": live and status,
-                "buttons": bool(live and run and _by_hand().has_own_workers(run)),
-                "notice": self._notice if live else "",
-            }
+            story = JobStory(self._trace, now=_by_hand().clock_of(run) if run and live else 0)
+            scene = RoomScene(
+                story,
+                self._name,
+                live=status if live else "",
+                buttons=bool(live and run and _by_hand().has_own_workers(run)),
+                notice=self._notice if live else "",
+            )
+            self._scene = vars(scene)
             return live
 
     def _receive(self, message: dict[str, Any]) -> None:
@@ -129,7 +117,15 @@ class ControlRoom(Replay):
         return f"Control room for {self._name!r}: {maps}, {reduces}"
 
     def _still(self) -> str:
-        return still.draw(Story(self._trace), self._summary())
+        return still.draw(JobStory(self._trace), self._summary())
+
+    def _still_html(self) -> str:
+        story, picture = JobStory(self._trace), super()._still_html()
+        if story.broken is None:
+            return picture
+        steps = story.steps[: story.broken + 1]
+        shown = attributes.panels(step.events for step in steps)[-1]
+        return picture + attributes.still_html(story.caption(steps[-1]), shown)
 
 
 def _by_hand() -> ModuleType:

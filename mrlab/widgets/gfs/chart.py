@@ -1,5 +1,6 @@
 """The top of the GFS picture: the seven steps, the machines, and a row for each message."""
 
+import re
 from collections import Counter
 from functools import cache
 from typing import Any
@@ -9,13 +10,13 @@ from mrlab.drawing.svg import Svg, tag
 from mrlab.gfs.judging.frames import ChunkFrame
 from mrlab.gfs.settings import LEASE
 from mrlab.trace import Event, Trace
-from mrlab.widgets.gfs.moments import Moment
+from mrlab.widgets.gfs.moments import Moment, has_files, machines
 from mrlab.widgets.gfs.shapes import LETTER, WIDTH, box, first_to_fit, text
 
 ROW = 28
 HEADS_TOP, ROWS_TOP = 36, 94
 GUTTER = 66  # for the clock
-MOST_LANES = {"client": 3, "master": 1, "shadow": 1, "chunkserver": 6}
+MOST_LANES = {"client": 3, "master": 1, "shadow": 1, "chunkserver": 6, "machine": 8}
 STEPS = (
     "ask master",
     "get primary",
@@ -63,6 +64,9 @@ NOTES = {
     "pause": "time passes",
 }
 BAD_NEWS = ("crash", "isolate", "corrupt", "timeout", "declared_dead", "bad_checksum", "result")
+# What a message is taken to be, where its event does not say.
+PLAIN_MESSAGE: dict[str, Any] = {"label": "message", "reply": False, "dropped": False, "size": 0}
+PLAIN_MESSAGE |= {"error": None, "delayed": 0, "step": None}
 
 
 class Chart:
@@ -71,16 +75,19 @@ class Chart:
     def __init__(self, trace: Trace, moments: list[Moment]) -> None:
         ends = (m.cause.details.get(key) for m in moments for key in ("sender", "receiver", "node"))
         busy = Counter(ends)
+        self.files = has_files(trace)
+        kinds = {name: _kind_of(name) if self.files else "machine" for name in machines(trace)}
         self.lanes: list[str] = []
         self.lane_of: dict[str, str] = {}
         for kind, most in MOST_LANES.items():
-            names = [name for name in trace.about["nodes"] if name.startswith(kind)]
+            names = [name for name, its in kinds.items() if its == kind]
             own = names if len(names) <= most else sorted(names, key=lambda n: -busy[n])[: most - 1]
             rest = f"{len(names) - len(own)} more {kind.removeprefix('chunk')}s"
             self.lanes += [name for name in names if name in own] + [rest] * (own != names)
             self.lane_of |= {name: name if name in own else rest for name in names}
-        self.pitch = (WIDTH - GUTTER) / len(self.lanes)
-        self.orders = {e.details["push"]: e.details for e in trace.events if e.kind == "order"}
+        self.pitch = (WIDTH - GUTTER) / max(1, len(self.lanes))
+        orders = (event.details for event in trace.events if self.files and event.kind == "order")
+        self.orders = {order["push"]: order for order in orders}
 
     def x(self, name: str) -> float:
         return GUTTER + (self.lanes.index(self.lane_of.get(name, name)) + 0.5) * self.pitch
@@ -99,12 +106,19 @@ class Chart:
         x, width = self.x(name), min(self.pitch - 6, 150)
         lease = chunk["leases"].get(name) if chunk else None  # when it runs out
         role, wordings = _role(name, chunk)
+        if said := moment.roles.get(name):
+            role, wordings = "primary" if said == "primary" else "other", [said, clip(said, 12)]
         if name in moment.down:
             role, wordings = "down", ["✗ crashed"]
         elif name in moment.cut_off:
             fully = [f"{wordings[-1]}, cut off"] * bool(wordings[-1])
             role, wordings = f"{role} cut", [*fully, "cut off"]
-        names = name, name.replace("chunkserver", "server"), name.replace("more ", ""), name[-2:]
+        names: tuple[str, ...] = (
+            name,
+            name.replace("chunkserver", "server"),
+            name.replace("more ", ""),
+        )
+        names += (name[-2:] if self.files else clip(name, 8),)
         words = first_to_fit(width - 4, *wordings, letter=6.1)
         top = HEADS_TOP + (15 if lease else 21 if words else 30)
         parts = [
@@ -135,7 +149,7 @@ class Chart:
         )
 
     def _arrow(self, moment: Moment) -> Svg:
-        message = moment.cause.details
+        message = PLAIN_MESSAGE | moment.cause.details
         start, end = self.x(message["sender"]), self.x(message["receiver"])
         way = 1 if end >= start else -1
         tip = end - way * (14 if message["dropped"] else 2) if end != start else end + 30
@@ -144,7 +158,7 @@ class Chart:
         head = f"M{tip:.1f} 20l{-10 * way} -5.5v11z"
         if message["dropped"]:
             head = f"M{tip - 6:.1f} 14l12 12m0 -12l-12 12"
-        words = _arrow_words(moment, self.orders)
+        words = _arrow_words(moment, self.orders if self.files else None)
         reach = len(words) * 3.3
         # The words start clear of the step's number, even if they then overshoot a short arrow.
         middle = start + way * max(abs(end - start) / 2, reach + 13)
@@ -159,17 +173,34 @@ class Chart:
         return tag("g", " ".join(["arrow", *kinds]), *parts, **ends)
 
     def _note(self, event: Event) -> Svg:
-        words = NOTES.get(event.kind, event.kind.replace("_", " ")).format_map(event.details)
-        if event.kind == "call":
-            words = clip(event.text.partition("sets out to ")[2].removesuffix("."), 44)
-        elif event.kind == "pause" and not event.details["at"]:
-            words = "the cluster is up"
+        words = clip(self._note_words(event), 44)
         width = len(words) * LETTER + 14
         node = event.details.get("node")
         x = self.x(node) if node else (GUTTER + WIDTH) / 2
         x = max(GUTTER + width / 2, min(x, WIDTH - 1 - width / 2))
         parts = box("", x - width / 2, 5, width, 21, 10), text("mid", words, x, 20)
-        return tag("g", "note bad" if event.kind in BAD_NEWS else "note", *parts)
+        bad = event.kind in (*BAD_NEWS, "broken") and (self.files or event.kind != "result")
+        return tag("g", "note bad" if bad else "note", *parts)
+
+    def _note_words(self, event: Event) -> str:
+        if "words" in event.details:
+            return event.details["words"]
+        if event.kind == "broken":
+            return "✗ a promise is broken"
+        if event.kind == "step":
+            method = re.search(r"\w+(?=\()", event.text)
+            return f"{method[0]}()" if method else "your code runs"
+        if event.kind == "pause" and not event.details["at"]:
+            return "the cluster is up"
+        if not self.files and event.kind not in ("crash", "restart", "isolate", "heal", "timeout"):
+            return event.text.removeprefix(f"{event.details.get('node')} ").removesuffix(".")
+        if event.kind == "call":
+            return event.text.partition("sets out to ")[2].removesuffix(".")
+        return NOTES.get(event.kind, event.kind.replace("_", " ")).format_map(event.details)
+
+
+def _kind_of(name: str) -> str:
+    return next((kind for kind in MOST_LANES if name.startswith(kind)), "machine")
 
 
 @cache
@@ -218,11 +249,16 @@ def _timer(x: float, width: float, expires: float, now: float) -> Svg:
     )
 
 
-def _arrow_words(moment: Moment, orders: dict[str, dict[str, Any]]) -> str:
-    message = moment.cause.details
+def _arrow_words(moment: Moment, orders: dict[str, dict[str, Any]] | None) -> str:
+    """`orders` are the primaries', by push. A history with no files has none."""
+    message = PLAIN_MESSAGE | moment.cause.details
     label, results = message["label"], {event.kind: event.details for event in moment.events}
     words = ARROWS.get(label, (label.replace("_", " "), "done"))[message["reply"]]
-    if message["error"]:
+    if "words" in message:
+        words = clip(message["words"], 40)
+    elif orders is None and not message["error"]:
+        words = label + ": reply" * message["reply"]
+    elif message["error"] or orders is None:
         words = "wait" if message["error"] == "wait" else f"error: {message['error']}"
     elif message["size"]:
         words = plural(message["size"], "byte")
@@ -236,7 +272,8 @@ def _arrow_words(moment: Moment, orders: dict[str, dict[str, Any]]) -> str:
     elif "renewal" in results:
         words = "lease renewed"
     late = f", {message['delayed']:g} s late" if message["delayed"] else ""
-    return words.replace("_", " ") + (": lost" if message["dropped"] else late)
+    words = words if "words" in message else words.replace("_", " ")
+    return words + (": lost" if message["dropped"] else late)
 
 
 def _clock(seconds: float) -> str:

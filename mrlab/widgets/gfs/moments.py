@@ -1,16 +1,18 @@
 """A GFS trace cut into moments: one cause, such as a message or a crash, and what it led to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from mrlab.display import plural
+from mrlab.display import clip, plural
 from mrlab.gfs.judging import frames
 from mrlab.gfs.judging.overview import Overview
 from mrlab.gfs.judging.regions import Region, regions
 from mrlab.gfs.master.metadata import HIDDEN, Metadata
 from mrlab.trace import Event, Trace
+from mrlab.widgets.attributes import LONGEST_VERDICT, Panel, is_own, panels
 
 MOST_MOMENTS = 800
+MOST_AFTER_FAILURE = 40
 MOST_CHUNKS = 3
 LONGEST_CAPTION = 260
 DATA_CALLS = ("write", "append", "read")
@@ -26,11 +28,13 @@ class Moment:
     seen: int  # how many of the trace's events have happened
     down: set[str]
     cut_off: set[str]
-    path: str | None  # the file on show
-    chunks: dict[int, frames.ChunkFrame]  # those on show, by their place in the file
-    chunk_count: int
-    focus: int | None  # the place of the chunk that was last talked about
-    regions: list[Region]
+    path: str | None = None  # the file on show
+    chunks: dict[int, frames.ChunkFrame] = field(default_factory=dict)  # by place in the file
+    chunk_count: int = 0
+    focus: int | None = None  # the place of the chunk that was last talked about
+    regions: list[Region] = field(default_factory=list)
+    roles: dict[str, str] = field(default_factory=dict)  # in a history with no chunks
+    panels: list[Panel] = field(default_factory=list)  # a student's own attributes
 
     @property
     def cause(self) -> Event:
@@ -48,10 +52,12 @@ class Moment:
 
     @property
     def is_about_data(self) -> bool:
-        return self.cause.kind == "call" and self.cause.details["action"] in DATA_CALLS
+        return self.cause.kind == "call" and self.cause.details.get("action") in DATA_CALLS
 
     @property
     def caption(self) -> str:
+        if is_own(self.cause):
+            return clip(self.cause.text, LONGEST_VERDICT)
         text = _sentence(self.cause.text)
         for event in self.events[1:]:
             more = _sentence(event.text)
@@ -69,6 +75,41 @@ def _sentence(text: str) -> str:
 def moments(trace: Trace, path: str | None = None) -> list[Moment]:
     """The last `MOST_MOMENTS` of a history. Without `path`, they follow the file being used."""
     groups = list(_grouped(trace))
+    broken = [n for n, events in enumerate(groups) if events[0].kind == "broken"]
+    groups = groups[: broken[0] + MOST_AFTER_FAILURE] if broken else groups
+    found = _of_files(trace, groups, path) if has_files(trace) else _of_machines(groups)
+    for moment, shown in zip(reversed(found), reversed(panels(groups)), strict=False):
+        moment.panels = shown
+    return found
+
+
+def has_files(trace: Trace) -> bool:
+    """Whether it is a file system's history, and not just one of machines and their messages."""
+    return "chunk_size" in trace.about
+
+
+def machines(trace: Trace) -> list[str]:
+    ends = ("sender", "receiver", "node")
+    named = (event.details[end] for event in trace.events for end in ends if end in event.details)
+    return list(dict.fromkeys([*trace.about.get("nodes", []), *filter(None, named)]))
+
+
+def _of_machines(groups: list[list[Event]]) -> list[Moment]:
+    overview, found, seen = Overview(0), [], 0
+    roles: dict[str, str] = {}
+    for events in groups:
+        for event in events:
+            seen += event.kind != "pause"
+            if event.kind in ("crash", "restart", "isolate", "heal"):
+                overview.see(event)
+            if "role" in event.details:
+                roles = roles | {event.details["node"]: event.details["role"]}
+            roles = event.details.get("roles", roles)
+        found.append(Moment(events, seen, set(overview.down), set(overview.cut_off), roles=roles))
+    return found[-MOST_MOMENTS:]
+
+
+def _of_files(trace: Trace, groups: list[list[Event]], path: str | None) -> list[Moment]:
     overview = Overview(trace.about["chunk_size"])
     found: list[Moment] = []
     seen, shown, handle = 0, path, None
@@ -105,18 +146,26 @@ def paths_ever(trace: Trace) -> list[str]:
 
 
 def _grouped(trace: Trace) -> Iterator[list[Event]]:
-    servers = sum(name.startswith("chunkserver") for name in trace.about["nodes"])
-    ready = f"A master and {plural(servers, 'chunkserver')} are up, with no files yet."
+    names = machines(trace)
+    ready = f"These machines are up: {clip(', '.join(names), 200)}."
+    if has_files(trace):
+        servers = sum(name.startswith("chunkserver") for name in names)
+        ready = f"A master and {plural(servers, 'chunkserver')} are up, with no files yet."
     group = [Event(trace.events[0].time if trace.events else 0.0, "pause", ready, {"at": 0})]
+    messages = 0
     for event in trace.events:
+        messages += event.kind == "message"
+        if "at" not in event.details:
+            event = replace(event, details=event.details | {"at": messages})
         new_client = event.kind == "added" and event.details["node"].startswith("client")
-        if not new_client and (event.kind in CAUSES or event.time > group[0].time):
+        opens = event.kind in CAUSES or event.time > group[0].time or not has_files(trace)
+        if (opens and not new_client) or is_own(event) or is_own(group[0]):
             yield group
             group = [event]
         else:
             group.append(event)
     yield group
-    if (idle := trace.about["now"] - group[0].time) > 0.1:
+    if (idle := trace.about.get("now", 0) - group[0].time) > 0.1 and has_files(trace):
         text = f"{idle:,.1f} s pass, with only routine heartbeats."
         yield [Event(trace.about["now"], "pause", text, {"at": group[0].details["at"]})]
 

@@ -37,17 +37,19 @@ class Replicas:
     ) -> None:
         self.chunk_size, self.most_spans = chunk_size, most_spans
         self.rows = min(MOST_ROWS, max(3, *(len(_holders(moment)) for moment in moments)))
-        self.height = HEADING + self.rows * ROW + 48
+        self.height = HEADING + self.rows * ROW + 48 if chunk_size else 0
         columns = max(1, *(len(moment.chunks) for moment in moments))
         self.column = (WIDTH - LEFT - 1 - GAP * (columns - 1)) / columns
         copies = (c for m in moments for k in m.chunks.values() for c in k["replicas"].values())
         longest = max((copy["spans"][-1]["end"] for copy in copies if copy["spans"]), default=0)
         # A few bytes in a 64 MB chunk would be invisible, so only its start is drawn.
         self.bytes_shown = chunk_size if chunk_size <= 32 else min(chunk_size, max(32, longest))
-        self.scale = self.column / self.bytes_shown
+        self.scale = self.column / (self.bytes_shown or 1)
         self._drawn: dict[tuple[object, ...], Svg] = {}
 
     def parts(self, moment: Moment) -> list[Svg]:
+        if not self.chunk_size:  # a history with no files
+            return []
         name, hidden, _ = (moment.path or "No file").partition(HIDDEN)
         title = clip(name, 7) + " (deleted)" if hidden else clip(name, 14)
         parts = [tag("g", "", tag("title", "", name), text("bold", title, 2, 17))]

@@ -15,10 +15,11 @@ from mrlab.gfs.settings import LEASE
 from mrlab.gfs.system.checks import checked_path
 from mrlab.gfs.system.filesystem import fork_until
 from mrlab.trace import Event, Trace
+from mrlab.widgets import attributes
 from mrlab.widgets.base import LARGEST_STILL, Playable, PlayerStep
 from mrlab.widgets.gfs import actions
 from mrlab.widgets.gfs.chart import ROW, ROWS_TOP, Chart, steps
-from mrlab.widgets.gfs.moments import Moment, moments, paths_ever
+from mrlab.widgets.gfs.moments import Moment, has_files, moments, paths_ever
 from mrlab.widgets.gfs.replicas import MOST_SPANS, Replicas
 from mrlab.widgets.gfs.shapes import WIDTH, document, lowered
 
@@ -44,6 +45,8 @@ class GfsScene(TypedDict):
     lifelines: Svg
     pieces: list[str]
     steps: list[GfsStep]
+    attributes: attributes.AttributeScene | None
+    title: str
     position: int
     controls: dict[str, object] | None
     notice: str
@@ -73,6 +76,9 @@ class Gfs(Playable):
     `path` keeps one file on show; otherwise the picture follows the file that is being used.
     `at` is the number of the message to open at, as in `fs.fork(at=)`; otherwise it opens at the
     first read, write or append. Of a very long history only the end is shown.
+
+    The history of a lab opens at the moment that decides its failure, with the student's own
+    attributes under the picture.
 
     >>> from mrlab import gfs
     >>> Gfs(gfs.scenario("duplicate"))
@@ -104,7 +110,7 @@ class Gfs(Playable):
     def _look_at(self, trace: Trace) -> None:
         self._trace, self._moments = trace, moments(trace, self._path)
         self._chart = Chart(trace, self._moments)
-        self._replicas = Replicas(trace.about["chunk_size"], self._moments)
+        self._replicas = Replicas(trace.about.get("chunk_size", 0), self._moments)
 
     def _receive(self, message: Any) -> None:
         press: actions.ButtonPress = message
@@ -147,10 +153,11 @@ class Gfs(Playable):
             step: GfsStep = {
                 "caption": moment.caption,
                 "seconds": 1.1 + len(moment.caption) / 130,
+                "failed": moment.cause.kind == "broken",
                 "time": moment.cause.time,
                 "down": sorted(moment.down),
                 "row": numbers([self._row(place)])[0],
-                "top": numbers([steps(moment.step), *self._chart.heads(moment)]),
+                "top": numbers([self._strip(moment), *self._chart.heads(moment)]),
                 "bottom": numbers(self._replicas.parts(moment)),
             }
             story.append(step)
@@ -169,6 +176,8 @@ class Gfs(Playable):
             lifelines=self._chart.lifelines(ROWS),
             pieces=list(pieces),
             steps=story,
+            attributes=attributes.scene([moment.panels for moment in self._moments]),
+            title=self._title,
             position=max(0, position - left_out),
             controls=actions.choices(self._fs) | {"undo": bool(self._undone)} if self._fs else None,
             notice=notice,
@@ -179,10 +188,19 @@ class Gfs(Playable):
 
     def _introduction(self) -> str:
         about, first = self._trace.about, self._moments[0].cause.details["at"]
+        without = about.get("without", [])
         sentences = ["You have changed this history." if self._undone else about.get("story", "")]
-        sentences += [f"Switched off: {', '.join(about['without'])}."] * bool(about["without"])
+        sentences += [f"Switched off: {', '.join(without)}."] * bool(without)
         sentences += [f"This history is long, so it is shown from message {first:,}."] * (first > 0)
         return " ".join(sentences).strip()
+
+    @property
+    def _title(self) -> str:
+        usual = "The Google File System" if has_files(self._trace) else "Machines and messages"
+        return self._trace.about.get("title", usual)
+
+    def _strip(self, moment: Moment) -> Svg:
+        return steps(moment.step) if has_files(self._trace) else Svg()
 
     def _row(self, place: int) -> Svg:
         return self._chart.row(self._moments[place], self._moments[max(place - 1, 0)].cause.time)
@@ -190,23 +208,32 @@ class Gfs(Playable):
     def _summary(self) -> str:
         name = self._trace.about.get("scenario")
         messages = plural(self._moments[-1].cause.details["at"], "message")
+        if not has_files(self._trace):
+            return f"{self._title}: {messages}"
         return f"GFS, the {name!r} scenario: {messages}" if name else f"GFS: {messages}"
+
+    def _still_html(self) -> str:
+        last, picture = self._moments[_ending(self._moments)], super()._still_html()
+        if last.cause.kind != "broken":
+            return picture
+        return picture + attributes.still_html(last.caption, last.panels)
 
     def _still(self) -> str:
         """How the history ends, under as many of its last messages as there is room for."""
-        last = self._moments[-1]
+        count = _ending(self._moments) + 1
+        last = self._moments[count - 1]
         for most_spans in (MOST_SPANS, 16, 6, 2):
-            replicas = Replicas(self._trace.about["chunk_size"], [last], most_spans)
+            replicas = Replicas(self._trace.about.get("chunk_size", 0), [last], most_spans)
             held = replicas.parts(last)
             if sum(map(len, held)) <= LARGEST_STILL / 2:
                 break
-        for rows in range(min(ROWS_IN_STILL, len(self._moments)), 0, -1):
-            places = range(len(self._moments) - rows, len(self._moments))
+        for rows in range(min(ROWS_IN_STILL, count), 0, -1):
+            places = range(count - rows, count)
             bottom = ROWS_TOP + rows * ROW + 8
             still = document(
                 bottom + replicas.height,
                 self._chart.lifelines(rows),
-                steps(last.step),
+                self._strip(last),
                 *self._chart.heads(last),
                 *(lowered(ROWS_TOP + n * ROW, self._row(place)) for n, place in enumerate(places)),
                 lowered(bottom, *held),
@@ -223,8 +250,6 @@ def _trace_of(source: object) -> Trace:
             f"Gfs shows a gfs.FileSystem or its trace, but got {short(source)}. "
             "Try Gfs(gfs.scenario('write')); for a job, use Shuffle(run)."
         )
-    if "chunk_size" not in trace.about:
-        raise MrlabError("This trace is not a file system's. Show it as it is, for a table.")
     return trace
 
 
@@ -239,8 +264,18 @@ def _checked_file(path: str, trace: Trace) -> str:
     return path
 
 
+def _ending(history: list[Moment]) -> int:
+    """The moment that decides a failure, or else the last."""
+    broken = (n for n, moment in enumerate(history) if moment.cause.kind == "broken")
+    return next(broken, len(history) - 1)
+
+
 def _opening(history: list[Moment], at: int | None) -> int:
-    """Step `at`; or else the first read, write or append, since what leads to it is dull."""
+    """Step `at`, or a failure; or else the first read, write or append: what is before is dull."""
+    if at is None and history[_ending(history)].cause.kind == "broken":
+        return _ending(history)
+    if at is None and not any(moment.path for moment in history):
+        return 0 if any(m.cause.kind == "message" for m in history) else len(history) - 1
     if at is not None:
         later = (n for n, moment in enumerate(history) if moment.cause.details["at"] >= at)
     else:
@@ -251,6 +286,7 @@ def _opening(history: list[Moment], at: int | None) -> int:
 def _chapters(history: list[Moment]) -> dict[int, str]:
     names = {"crash": "crash", "restart": "restart", "isolate": "cut off", "corrupt": "rot"}
     names |= {"timeout": "time-out", "lease_end": "lease ends", "declared_dead": "declared dead"}
+    names |= {"broken": "what went wrong"}
     found: dict[int, str] = {}
     for place, moment in enumerate(history):
         cause = moment.cause
@@ -264,4 +300,4 @@ def _chapters(history: list[Moment]) -> dict[int, str]:
 def _brief(call: Event) -> str:
     """Its action, and its bytes if they are few: "append AAAA" tells one append from the next."""
     data = re.search(r" b'(\w{1,8})' ", call.text)
-    return call.details["action"] + (f" {data[1]}" if data else "")
+    return call.details.get("action", "call") + (f" {data[1]}" if data else "")

@@ -91,9 +91,7 @@ def _finished_trace(source: Any) -> Trace:
         raise MrlabError(f"This is the trace of a {trace.kind} run, not of a job. Try Gfs(trace).")
     status = trace.about.get("status")
     if status == "paused":
-        raise MrlabError(
-            "The job is paused, so its story has no end. GroupRows run.resume() first."
-        )
+        raise MrlabError("The job is paused, so its story has no end. Call run.resume() first.")
     if status != "done":
         raise MrlabError(
             f"Shuffle needs a job that ran to its end, but this one's status is {status!r}. "

@@ -1,5 +1,6 @@
 // The control room: the floor of a job, a timeline of its attempts, and buttons while it is live.
 
+import { Attributes } from "./attributes.js";
 import { button, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
 import { Floor, MAPREDUCE, ROW, WIDTH, room } from "./floor.js";
 import { rect, refill, write } from "./floor_parts.js";
@@ -127,12 +128,14 @@ export function render({ model, root }) {
   const send = (request) => model.send(request);
   const badge = html("span", { class: "room-badge" });
   const notice = html("div", { class: "mr-bad", "aria-live": "polite" });
+  const own = new Attributes();
   const catchUp = button("Back to live", () => player.seek(player.end));
   const resume = button("Resume job", () => send({ action: "resume" }), { class: "mr-button mr-primary" });
   const cancel = button("Cancel job", () => send({ action: "cancel" }));
   const draw = (frame) => {
     const present = isLive() && player.position === player.end;
     view.draw(job, frame, present);
+    own.draw(frame.index);
     write(badge, present ? (scene.live === "paused" ? "‖ Paused" : "● Live") : "Replay");
     root.dataset.live = present;
     catchUp.hidden = !isLive() || present;
@@ -141,6 +144,7 @@ export function render({ model, root }) {
   };
   const player = new Player(root, { title: model.get("_scene").title, draw });
   player.tools.append(badge, catchUp, resume, cancel);
+  player.stage.after(own.element);
   player.element.append(notice);
 
   function load() {
@@ -156,7 +160,9 @@ export function render({ model, root }) {
     }
     view.floor.update(job);
     write(notice, scene.notice);
-    player.load(scene.steps, (following ?? isLive()) ? scene.steps.length - 1 : player.position);
+    own.load(scene.attributes);
+    const position = following === null ? scene.position : player.position;
+    player.load(scene.steps, (following ?? isLive()) ? scene.steps.length - 1 : position);
   }
 
   load();

@@ -1,5 +1,6 @@
 // Stacks and moves the pieces of SVG that gfs/widget.py draws, and sends it the student's actions.
 
+import { Attributes } from "./attributes.js";
 import { button, clamp, ease, field, html, lerp, select, set, svg } from "./draw.js";
 import { Player } from "./player.js";
 
@@ -141,20 +142,24 @@ export function render({ model, root }) {
     model.send({ ...request, moment });
   };
   const controls = scene.controls && !model.offline && new Controls(scene.controls.record, send);
+  const own = new Attributes();
   const draw = (frame) => {
     moment = frame.progress < ARRIVAL ? frame.index - 1 : frame.index;
     picture.draw(frame);
+    own.draw(frame.index);
     if (controls) controls.showState(scene.steps[moment].down);
   };
-  const player = new Player(root, { title: "The Google File System", draw });
+  const player = new Player(root, { title: scene.title, draw });
   const story = html("div", { class: "gfs-story mr-muted" });
   player.tools.replaceWith(story);
+  player.stage.after(own.element);
   if (controls) player.element.append(controls.element);
 
   function load() {
     scene = model.get("_scene");
     picture = new Picture(scene);
     story.textContent = scene.story;
+    own.load(scene.attributes);
     player.stop();
     player.stage.replaceChildren(picture.element);
     if (controls) controls.update(scene);

@@ -154,7 +154,8 @@ export class Player {
     // With reduced motion nothing travels: each step is shown as it ends.
     const shown = reducedMotion() ? index : this.position;
     const { scrubber, counter, chapters } = this.#controls;
-    const { caption } = this.steps[index];
+    const { caption, failed } = this.steps[index];
+    set(this.caption, { "data-failed": Boolean(failed) });
     if (this.caption.textContent !== caption) this.caption.textContent = caption;
     const count = `${index} / ${this.end}`;
     if (counter.textContent !== count) counter.textContent = count;
