@@ -40,7 +40,7 @@ def _view_of(trace: Trace, labels: str | None, control_room: bool) -> Playable:
         return widgets.Shuffle(trace, labels=labels or "mapreduce")
     if labels:
         raise InputError(f"--labels is for a job, and this is a {trace.kind} trace. Leave it out.")
-    if trace.kind != "gfs":
+    if trace.kind not in ("gfs", "register"):
         return widgets.ControlRoom(trace)
     if control_room:
         raise InputError("--control-room is for a job, and this is a gfs trace. Leave it out.")

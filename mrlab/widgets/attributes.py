@@ -38,6 +38,7 @@ class AttributeScene(TypedDict):
 
     panels: list[Panel]
     steps: list[list[int]]  # places in `panels`: one for each node, and the last to act comes first
+    together: bool  # whether all the nodes are shown side by side, or one at a time
 
 
 def is_own(event: Event) -> bool:
@@ -53,10 +54,9 @@ def panels(steps: Iterable[Sequence[Event]]) -> list[list[Panel]]:
     for events in steps:
         before: dict[str, dict[str, str]] = {}
         for event in filter(is_own, events):
-            node = event.details.get("node")
+            node = _owner(event)
             if "attributes" not in event.details and node not in held:
                 continue
-            node = str(node)
             earlier = held.pop(node, {})  # and it is put back last, as the latest to act
             earlier = {} if event.details.get("fresh") else earlier
             before.setdefault(node, earlier)
@@ -68,10 +68,16 @@ def panels(steps: Iterable[Sequence[Event]]) -> list[list[Panel]]:
     return found
 
 
-def scene(found: list[list[Panel]]) -> AttributeScene | None:
+def _owner(event: Event) -> str:
+    """A machine may have one of the student's objects for each chunk."""
+    node, handle = event.details.get("node"), event.details.get("handle")
+    return str(node) if handle is None else f"{node}, chunk {handle}"
+
+
+def scene(found: list[list[Panel]], *, together: bool = False) -> AttributeScene | None:
     places: dict[Panel, int] = {}
     steps = [[places.setdefault(panel, len(places)) for panel in step] for step in found]
-    return AttributeScene(panels=list(places), steps=steps) if places else None
+    return AttributeScene(panels=list(places), steps=steps, together=together) if places else None
 
 
 def _panel(node: str, before: dict[str, str], after: dict[str, str]) -> Panel:

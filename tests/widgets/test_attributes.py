@@ -6,6 +6,7 @@ from html import escape
 import pytest
 from playwright.sync_api import expect
 
+from mrlab import gfs
 from mrlab.trace import Event
 from mrlab.widgets import ControlRoom, Gfs, attributes
 from tests.widgets import lab_traces
@@ -75,11 +76,25 @@ def test_a_change_shows_its_old_and_new_text(saved):
     assert widget.locator(".attributes ins").all_inner_texts() == ["'done'"]
 
 
-def test_each_node_can_be_looked_at_and_a_restart_forgets(saved):
+def test_machines_stand_side_by_side_and_a_restart_forgets(saved):
     widget = saved(Gfs(lab_traces.primary_and_backups()))
-    assert widget.locator(".attributes td").all_inner_texts() == ["{}"]
-    widget.get_by_role("button", name="a", exact=True).click()
-    assert widget.locator(".attributes td").all_inner_texts() == ["{'x': 1}"]
+    assert widget.locator(".attributes td").all_inner_texts() == ["{'x': 1}", "{}"]
+    assert widget.locator(".head.primary, .head.down").get_attribute("data-node") == "a"
     seek(widget, "end")
-    expect(widget.locator(".attributes")).to_have_attribute("data-node", "a")
-    assert widget.locator(".attributes td").count() == 0
+    assert widget.locator(".attributes [data-node=a] td").count() == 0
+
+
+def test_each_chunks_object_can_be_looked_at(saved):
+    widget = saved(Gfs(lab_traces.broken_file_system()))
+    assert widget.locator(".attributes td").all_inner_texts() == ["[2]"]
+    widget.get_by_role("button", name="chunkserver-0, chunk 1").click()
+    assert widget.locator(".attributes td").all_inner_texts() == ["2"]
+
+
+def test_a_register_plays_too():
+    register = gfs.Register(backups=2, wait_for=1)
+    register.write(100)
+    register.crash(register.primary)
+    register.failover()
+    captions = [step["caption"] for step in Gfs(register.trace)._scene["steps"]]
+    assert captions[1:] == [event.text for event in register.trace.events]

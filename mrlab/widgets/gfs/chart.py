@@ -16,7 +16,7 @@ from mrlab.widgets.gfs.shapes import LETTER, WIDTH, box, first_to_fit, text
 ROW = 28
 HEADS_TOP, ROWS_TOP = 36, 94
 GUTTER = 66  # for the clock
-MOST_LANES = {"client": 3, "master": 1, "shadow": 1, "chunkserver": 6, "machine": 8}
+MOST_LANES = {"client": 3, "master": 1, "shadow": 1, "chunkserver": 6, "machine": 10}
 STEPS = (
     "ask master",
     "get primary",
@@ -107,7 +107,7 @@ class Chart:
         lease = chunk["leases"].get(name) if chunk else None  # when it runs out
         role, wordings = _role(name, chunk)
         if said := moment.roles.get(name):
-            role, wordings = "primary" if said == "primary" else "other", [said, clip(said, 12)]
+            role, wordings = "primary" if said == "primary" else "other", [said]
         if name in moment.down:
             role, wordings = "down", ["✗ crashed"]
         elif name in moment.cut_off:
@@ -118,7 +118,7 @@ class Chart:
             name.replace("chunkserver", "server"),
             name.replace("more ", ""),
         )
-        names += (name[-2:] if self.files else clip(name, 8),)
+        names += (re.sub(r"(?<=\w)\w*-", "-", name), name[:4])
         words = first_to_fit(width - 4, *wordings, letter=6.1)
         top = HEADS_TOP + (15 if lease else 21 if words else 30)
         parts = [
@@ -183,8 +183,8 @@ class Chart:
         return tag("g", "note bad" if bad else "note", *parts)
 
     def _note_words(self, event: Event) -> str:
-        if "words" in event.details:
-            return event.details["words"]
+        if "shown" in event.details:
+            return event.details["shown"]
         if event.kind == "broken":
             return "✗ a promise is broken"
         if event.kind == "step":
@@ -254,8 +254,8 @@ def _arrow_words(moment: Moment, orders: dict[str, dict[str, Any]] | None) -> st
     message = PLAIN_MESSAGE | moment.cause.details
     label, results = message["label"], {event.kind: event.details for event in moment.events}
     words = ARROWS.get(label, (label.replace("_", " "), "done"))[message["reply"]]
-    if "words" in message:
-        words = clip(message["words"], 40)
+    if message.get("shown"):
+        words = clip(message["shown"], 40)
     elif orders is None and not message["error"]:
         words = label + ": reply" * message["reply"]
     elif message["error"] or orders is None:
@@ -272,7 +272,7 @@ def _arrow_words(moment: Moment, orders: dict[str, dict[str, Any]] | None) -> st
     elif "renewal" in results:
         words = "lease renewed"
     late = f", {message['delayed']:g} s late" if message["delayed"] else ""
-    words = words if "words" in message else words.replace("_", " ")
+    words = words if message.get("shown") else words.replace("_", " ")
     return words + (": lost" if message["dropped"] else late)
 
 

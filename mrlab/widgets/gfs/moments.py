@@ -102,9 +102,11 @@ def _of_machines(groups: list[list[Event]]) -> list[Moment]:
             seen += event.kind != "pause"
             if event.kind in ("crash", "restart", "isolate", "heal"):
                 overview.see(event)
-            if "role" in event.details:
-                roles = roles | {event.details["node"]: event.details["role"]}
-            roles = event.details.get("roles", roles)
+            elif event.kind == "view":
+                backups = dict.fromkeys(event.details["backups"], "backup")
+                roles = backups | {event.details["primary"]: "primary"}
+            elif event.kind == "primary":
+                roles = {event.details["node"]: "primary"}
         found.append(Moment(events, seen, set(overview.down), set(overview.cut_off), roles=roles))
     return found[-MOST_MOMENTS:]
 
@@ -146,7 +148,8 @@ def paths_ever(trace: Trace) -> list[str]:
 
 
 def _grouped(trace: Trace) -> Iterator[list[Event]]:
-    names = machines(trace)
+    added = {event.details["node"] for event in trace.events if event.kind == "added"}
+    names = [name for name in machines(trace) if name not in added]
     ready = f"These machines are up: {clip(', '.join(names), 200)}."
     if has_files(trace):
         servers = sum(name.startswith("chunkserver") for name in names)
@@ -158,8 +161,10 @@ def _grouped(trace: Trace) -> Iterator[list[Event]]:
         if "at" not in event.details:
             event = replace(event, details=event.details | {"at": messages})
         new_client = event.kind == "added" and event.details["node"].startswith("client")
-        opens = event.kind in CAUSES or event.time > group[0].time or not has_files(trace)
-        if (opens and not new_client) or is_own(event) or is_own(group[0]):
+        opens = (
+            event.kind in (*CAUSES, "timer") or event.time > group[0].time or not has_files(trace)
+        )
+        if (opens and not (new_client and has_files(trace))) or is_own(event) or is_own(group[0]):
             yield group
             group = [event]
         else:

@@ -176,7 +176,9 @@ class Gfs(Playable):
             lifelines=self._chart.lifelines(ROWS),
             pieces=list(pieces),
             steps=story,
-            attributes=attributes.scene([moment.panels for moment in self._moments]),
+            attributes=attributes.scene(
+                [m.panels for m in self._moments], together=not has_files(self._trace)
+            ),
             title=self._title,
             position=max(0, position - left_out),
             controls=actions.choices(self._fs) | {"undo": bool(self._undone)} if self._fs else None,
@@ -245,7 +247,7 @@ class Gfs(Playable):
 
 def _trace_of(source: object) -> Trace:
     trace = source.trace if isinstance(source, FileSystem) else source
-    if not isinstance(trace, Trace) or trace.kind != "gfs":
+    if not isinstance(trace, Trace) or trace.kind not in ("gfs", "register"):
         raise MrlabError(
             f"Gfs shows a gfs.FileSystem or its trace, but got {short(source)}. "
             "Try Gfs(gfs.scenario('write')); for a job, use Shuffle(run)."

@@ -15,41 +15,54 @@ function attributeRow([name, change, start, old, now, end]) {
   return html("tr", { "data-change": change || null }, cells);
 }
 
+const table = (rows) => html("table", {}, html("tbody", {}, rows.map(attributeRow)));
+
 export class Attributes {
   #names = html("div", { class: "attributes-nodes" });
-  #rows = html("tbody");
   #list = html("div", { class: "attributes-list", tabindex: 0, role: "group", "aria-label": "Attributes" });
   #shown = "";
   element = html("div", { class: "attributes", hidden: true }, this.#names, this.#list);
 
-  constructor() {
-    this.#list.append(html("table", {}, this.#rows));
-  }
-
   load(scene) {
     this.scene = scene;
     this.element.hidden = !scene;
+    this.element.classList.toggle("together", Boolean(scene?.together));
   }
 
-  /** It shows the node that acted last, until another is chosen. */
   draw(index) {
-    const places = this.scene?.steps[index] ?? [];
-    const panels = places.map((place) => this.scene.panels[place]);
+    const panels = (this.scene?.steps[index] ?? []).map((place) => this.scene.panels[place]);
     const key = JSON.stringify(panels);
     if (key === this.#shown) return;
     this.#shown = key;
-    const nodes = panels.map(([node]) => node).sort();
-    const choose = (chosen) => {
-      const rows = panels.find(([node]) => node === chosen)?.[1] ?? [];
-      this.#rows.replaceChildren(...rows.map(attributeRow));
-      this.element.dataset.node = chosen ?? "";
+    const sorted = panels.toSorted(([a], [b]) => a.localeCompare(b));
+    if (!panels.length) {
+      this.#names.replaceChildren("No attributes yet");
+      this.#show([]);
+    } else if (this.scene.together) {
+      this.#names.replaceChildren("Attributes of each machine");
+      this.#show(sorted.map(([node, rows]) => html("div", { "data-node": node }, html("b", {}, node), table(rows))));
+    } else this.#oneAtATime(sorted, panels[0]);
+  }
+
+  /** It shows the node that acted last, until another is chosen. */
+  #oneAtATime(panels, latest) {
+    const choose = ([node, rows]) => {
       for (const name of this.#names.querySelectorAll("button")) {
-        name.setAttribute("aria-pressed", name.textContent === chosen);
+        name.setAttribute("aria-pressed", name.textContent === node);
       }
-      this.#list.scrollTop = this.#rows.querySelector("[data-change]")?.offsetTop ?? this.#list.scrollTop;
+      this.#show([html("div", { "data-node": node }, table(rows))]);
     };
-    const names = nodes.map((node) => (nodes.length > 1 ? button(node, () => choose(node)) : html("b", {}, node)));
-    this.#names.replaceChildren(nodes.length ? "Attributes of" : "No attributes yet", ...names);
-    choose(panels[0]?.[0]);
+    const name = (panel) => (panels.length > 1 ? button(panel[0], () => choose(panel)) : html("b", {}, panel[0]));
+    this.#names.replaceChildren("Attributes of", ...panels.map(name));
+    choose(latest);
+  }
+
+  #show(tables) {
+    this.#list.replaceChildren(...tables);
+    const changed = this.#list.querySelector("[data-change]")?.getBoundingClientRect();
+    const { top, bottom } = this.#list.getBoundingClientRect();
+    if (changed && (changed.top < top || changed.bottom > bottom)) {
+      this.#list.scrollTop += Math.min(changed.top - top, changed.bottom - bottom);
+    }
   }
 }
