@@ -30,6 +30,8 @@ from mrlab.tasks.parts import Part
 KEEP_BYTES = 64 * 1024  # a run with no more input than this keeps its records
 SAMPLED_TASKS = 12  # the map tasks whose samples are followed to the end
 
+MapOutput = tuple[str, MapReport]  # and the address of the worker that holds it
+
 
 class Execution:
     scheduled: ScheduledJob  # set once its options have been checked against its tasks
@@ -85,7 +87,8 @@ class Execution:
     def envelope(self, order: Order, *, is_local: bool) -> Envelope:
         return Envelope(self.shipment, dumps(order, {}), self._surroundings if is_local else None)
 
-    def plain_order(self, name: str) -> Any:
+    def plain_order(self, name: str, sources: list[MapOutput] | None = None) -> Any:
+        """A reduce reads `sources`, or else the output that counts for each map."""
         task = self.scheduled.tables.tasks[name]
         index = task.index
         common: dict[str, Any] = {
@@ -99,14 +102,13 @@ class Execution:
         }
         if task.kind == MAP:
             return MapOrder(split=self.splits[index], **common)
-        regions = [
-            MapRegion(self.holders[m], report.file, report.segments[index])
-            for m, report in sorted(self.maps.items())
-        ]
+        if sources is None:
+            sources = [(self.holders[m], report) for m, report in sorted(self.maps.items())]
+        regions = [MapRegion(at, report.file, report.segments[index]) for at, report in sources]
         return ReduceOrder(regions=regions, watch=self._sampled_keys(index), **common)
 
     def _sampled_keys(self, partition: int) -> list[Any]:
-        reports = (self.maps[m] for m in range(min(SAMPLED_TASKS, len(self.splits))))
+        reports = (self.maps[m] for m in range(SAMPLED_TASKS) if m in self.maps)
         notes = (note for report in reports for note in report.sent.items())
         return list({key: None for key, sent in notes if sent.partition == partition})
 

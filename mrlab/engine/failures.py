@@ -25,6 +25,7 @@ _CURES = {
         "`with mrlab.Cluster(memory='8GB'):`."
     ),
     "shuffle": "Workers copy from one another directly: check that no firewall lies between them.",
+    "student": "\n\nTry mrlab.labs.check on your class. It finds a short story that shows a bug.",
     "policy": "A policy is given a Phase, and returns the items of phase.running to back up.",
 }
 _SKIP_CRASH = "Or pass skip_bad_records=10, to skip a record that has crashed twice."

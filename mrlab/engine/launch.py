@@ -15,12 +15,13 @@ from mrlab.engine.interrupts import briefly_interrupted
 from mrlab.engine.runs import Run, checked_pause
 from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import InputError, JobError, whole_number
-from mrlab.faults import Fault, Freeze, Kill
+from mrlab.faults import Fault, Freeze, Kill, KillCoordinator
 from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 from mrlab.mapreduce.messages import JobSpec
 from mrlab.policies import as_policy
 from mrlab.scheduling.scheduler import ScheduledJob
+from mrlab.student import checked_class
 from mrlab.trace import Trace
 
 MOST_COPIES = 5_000_000  # map tasks times partitions; the coordinator has an entry for each
@@ -39,6 +40,7 @@ def run(
     checkpoint: str | os.PathLike[str] | None = None,
     spill_limit: int | str = "128MB",
     record_limit: int | str = "1GB",
+    coordinator: type | None = None,
 ) -> Run:
     """Run `job` over `data` on worker processes, and return the finished `Run`.
 
@@ -53,6 +55,7 @@ def run(
     - `checkpoint`: a folder in which to note finished tasks, so that the job can be resumed.
     - `spill_limit`: about how much memory a task may fill with pairs before it uses the disk.
     - `record_limit`: how much disk one record's pairs may fill. It stops a mapper that never ends.
+    - `coordinator`: your own class from the coordinator lab, in the place of the built-in one.
 
     >>> import mrlab
     >>> def mapper(key, line):
@@ -81,6 +84,7 @@ def start(
     checkpoint: str | os.PathLike[str] | None = None,
     spill_limit: int | str = "128MB",
     record_limit: int | str = "1GB",
+    coordinator: type | None = None,
 ) -> Run:
     """Like `run`, but return at once, while the job goes on in the background.
 
@@ -106,8 +110,13 @@ def start(
         racks=[split.racks for split in execution.splits],
         may_skip=whole_number("skip_bad_records", skip_bad_records, least=0, error=JobError),
     )
+    if coordinator is not None:
+        checked_class(coordinator, "coordinator=MyCoordinator")
+        options = {"backups": backups, "checkpoint": checkpoint, "pause_after": pause_after}
+        _check_needs_no_built_in(spec, fitted, options)
     scheduled = execution.scheduled = ScheduledJob(
-        spec, job.name, Trace("job"), as_policy(backups), faults=fitted, repeatable=bool(fitted)
+        spec, job.name, Trace("job"), as_policy(backups), faults=fitted, students=coordinator,
+        repeatable=bool(fitted) and not coordinator,  # a student's coordinator picks its own order
     )
     scheduled.script.pause_at(checked_pause(pause_after, scheduled.tables))
     saved = Checkpoint(checkpoint) if checkpoint else None
@@ -152,6 +161,18 @@ def _check_types(job: Any, cluster: Any) -> None:
         raise JobError(
             f"cluster= takes an mrlab Cluster, but it is {short(cluster)}. For a Dask client or "
             "address, pass cluster=mrlab.Cluster.connect(client_or_address)."
+        )
+
+
+def _check_needs_no_built_in(spec: JobSpec, faults: list[Fault], given: dict[str, object]) -> None:
+    needs = [f"{name}=" for name, value in given.items() if value is not None]
+    needs += ["skip_bad_records="] * bool(spec.may_skip)
+    needs += ["KillCoordinator"] * any(isinstance(fault, KillCoordinator) for fault in faults)
+    needs += ["a job with no reducer"] * (not spec.reduces)
+    if needs:
+        raise JobError(
+            f"Only the built-in coordinator can work with {' and '.join(needs)}. "
+            "Leave that out, or leave out coordinator=."
         )
 
 

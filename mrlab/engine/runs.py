@@ -22,6 +22,7 @@ from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import JobError, MrlabError, did_you_mean
 from mrlab.inputs import Source
 from mrlab.job import Job
+from mrlab.mapreduce.stand_in import StandIn
 from mrlab.mapreduce.tables import Tables
 from mrlab.tasks.orders import Skipped
 from mrlab.tasks.printing import Printed
@@ -80,6 +81,8 @@ class Run:
         """Carry on in the background, to the end or to another pause. Follow it with `wait()`."""
         supervisor, job = self._supervisor, self._scheduled
         pause_after = checked_pause(pause_after, job.tables)
+        if pause_after and isinstance(job.coordinator, StandIn):
+            raise JobError("Only the built-in coordinator can pause. Leave out pause_after=.")
 
         def resume() -> None:
             if not job.over:

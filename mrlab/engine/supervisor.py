@@ -11,7 +11,7 @@ from mrlab.cluster.attempts import Chunkservers
 from mrlab.cluster.control import Control
 from mrlab.engine.checkpoint import Checkpoint
 from mrlab.engine.destinations import Destination, InFolder, InScratch
-from mrlab.engine.execution import Execution
+from mrlab.engine.execution import Execution, MapOutput
 from mrlab.engine.inspection import summary
 from mrlab.inputs.convert import is_gfs_file
 from mrlab.inputs.joining import unwrapped
@@ -19,7 +19,7 @@ from mrlab.mapreduce.messages import AttemptId, Restored
 from mrlab.scheduling.protocol import Start
 from mrlab.tasks.attempt import AttemptOutcome
 from mrlab.tasks.context import CLOSING, NO_RECORD
-from mrlab.tasks.orders import Envelope, MapOrder, Order, ReduceOrder, TaskReport
+from mrlab.tasks.orders import Envelope, MapOrder, MapReport, Order, ReduceOrder, TaskReport
 from mrlab.tasks.problems import Problem
 
 
@@ -38,6 +38,7 @@ class Supervisor:
         self.positions: dict[AttemptId, Position] = {}  # the record that each was last seen on
         self.still = threading.Event()  # set while the job is paused, and once it is over
         self._is_local = control.workers.is_local
+        self._map_outputs: dict[AttemptId, MapOutput] = {}
 
     def prepare(self, output: Any, checkpoint: Checkpoint | None) -> None:
         execution, destination = self.execution, self._destination_for(output)
@@ -64,7 +65,7 @@ class Supervisor:
 
     def order(self, start: Start) -> Order:
         execution = self.execution
-        order = execution.plain_order(start.attempt.task)
+        order = execution.plain_order(start.attempt.task, self._chosen(start.sources))
         order.number, order.faults, order.keep = start.attempt.number, start.faults, execution.keep
         if isinstance(order, ReduceOrder):
             order.copy_only = start.copy_only
@@ -73,6 +74,13 @@ class Supervisor:
         if isinstance(order, ReduceOrder) or not execution.reduces:
             order.sink = execution.destination.sink
         return order
+
+    def _chosen(self, sources: tuple[AttemptId, ...] | None) -> list[MapOutput] | None:
+        """In the order of the maps, so that the answer does not depend on who coordinates."""
+        if sources is None:
+            return None
+        in_order = sorted(sources, key=lambda id: self.scheduled.tables.tasks[id.task].index)
+        return [self._map_outputs[attempt] for attempt in in_order]
 
     def envelope(self, order: Order) -> Envelope:
         return self.execution.envelope(order, is_local=self._is_local)
@@ -97,6 +105,8 @@ class Supervisor:
             execution.destination.commit(order.name, task.index, report.output_file)
             report.output_file = None
         execution.accept(task.index, report, holder)
+        if isinstance(report, MapReport):
+            self._map_outputs[attempt] = holder, report
         row = self.scheduled.chronicle.rows[attempt]
         row.details |= {"progress": 1.0, "counters": dict(report.counts)}
         if self.checkpoint:

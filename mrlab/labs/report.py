@@ -20,6 +20,7 @@ class LabReport:
 
     - `ok`: whether every stage passed. The report itself is true or false in the same way.
     - `stages`: each stage's name, with "passed", "failed" or "not tried".
+    - `promise`: the promise that was broken, or None.
     - `faults`: the fewest faults that were found to make the class fail.
     - `trace`: that history, or None. Its "step" events hold your object's attributes.
     - `schedule`: what `replay` needs to play that history again.
@@ -40,6 +41,10 @@ class LabReport:
 
     def __bool__(self) -> bool:
         return self.ok
+
+    @property
+    def promise(self) -> str | None:
+        return self._broken.promise if self._broken else None
 
     @property
     def faults(self) -> list[AimedFault]:

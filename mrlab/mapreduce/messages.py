@@ -92,6 +92,13 @@ class WorkerLost:
 
 
 @dataclass(frozen=True)
+class Heartbeats:
+    """Every live worker answers its pings, except these. Only a student's coordinator asks."""
+
+    silent: frozenset[str]
+
+
+@dataclass(frozen=True)
 class SlotsFree:
     kind: str
     slots: Mapping[str, int]  # by worker
@@ -167,7 +174,8 @@ class LastGasp:
 
 AttemptEvent = Copied | Suspended | Finished | Committed | Failed | FetchFailed | LastGasp
 JobEvent = Restored | Submitted | Tick | Published | Abort | Progressed
-CoordinatorEvent = JobEvent | WorkerJoined | WorkerLost | SlotsFree | SlotsSpare | AttemptEvent
+ClusterEvent = WorkerJoined | WorkerLost | Heartbeats | SlotsFree | SlotsSpare
+CoordinatorEvent = JobEvent | ClusterEvent | AttemptEvent
 
 
 # Commands: what to do
@@ -178,6 +186,7 @@ class Launch:
     attempt: AttemptId
     locality: str | None  # "node", "rack" or "remote", if its split's replicas are known
     backup: bool
+    sources: tuple[AttemptId, ...] | None = None  # what a reduce reads. None: every map's output
 
 
 @dataclass(frozen=True)
@@ -218,6 +227,23 @@ class OutputLost:
 
 
 @dataclass(frozen=True)
+class CopyLost:
+    """Under a student's coordinator, several disks can have one map's output. This one is gone."""
+
+    attempt: AttemptId
+
+
+@dataclass(frozen=True)
+class NothingToFetch:
+    """A student's coordinator sent a reduce to a `source` that never had the output of `map`."""
+
+    task: str
+    worker: str
+    map: str
+    source: str
+
+
+@dataclass(frozen=True)
 class GaspHeard:
     attempt: AttemptId
     record: int
@@ -235,5 +261,6 @@ class JobEnded:
     failure: JobFailure | None
 
 
-Decision = AttemptEnded | OutputLost | GaspHeard | BarrierReached | JobEnded
+Loss = OutputLost | CopyLost | NothingToFetch
+Decision = AttemptEnded | Loss | GaspHeard | BarrierReached | JobEnded
 CoordinatorCommand = Launch | Stop | Commit | Publish | Decision

@@ -117,7 +117,8 @@ class Tables:
 
     def begin(self, task: Task, worker: str, now: float) -> AttemptRow:
         attempt = AttemptRow(AttemptId(self.job.id, task.name, len(task.attempts) + 1, worker), now)
-        task.state = IN_PROGRESS
+        if task.state != COMPLETED:  # a student's coordinator may run a completed task again
+            task.state = IN_PROGRESS
         task.attempts.append(attempt)
         self.idle[task.kind].remove(task.index)
         self.running[attempt.id] = attempt

@@ -70,6 +70,14 @@ class Chronicle:
                 fate = "so it must run again" if needed else "but no reducer is waiting for it"
                 text = f"The output of {task} was on {worker}'s disk, {fate}."
                 self.log(now, "output_lost", text, task=task, worker=worker)
+            case m.CopyLost(attempt):
+                row = self.rows[attempt]
+                row.outcome, row.details["lost_at"] = "output_lost", now - self.origin
+                text = f"The output of {attempt.task} on {attempt.worker}'s disk is lost."
+                self._log_attempt(now, attempt, "output_lost", text)
+            case m.NothingToFetch(task, worker, wanted, source):
+                text = f"{task} cannot start on {worker}: {source} has no output of {wanted}."
+                self.log(now, "nothing_to_fetch", text, worker=worker)
             case m.GaspHeard(attempt, record, skipped):
                 text = f"Last gasp: {attempt.task} was on its record {record + 1:,}."
                 self._log_attempt(now, attempt, "last_gasp", text)

@@ -17,6 +17,7 @@ class Start:
     locality: str | None
     faults: tuple[Fault, ...]
     copy_only: bool  # a reduce that stops after the shuffle, for a pause
+    sources: tuple[AttemptId, ...] | None
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from mrlab.faults import Fault, Kill
 from mrlab.mapreduce import messages as m
 from mrlab.mapreduce.coordinator import Coordinator
 from mrlab.mapreduce.messages import MAP, REDUCE, JobFailure, JobSpec
+from mrlab.mapreduce.stand_in import StandIn
 from mrlab.policies import Policy
 from mrlab.scheduling import protocol as p
 from mrlab.scheduling.chronicle import Chronicle
@@ -25,7 +26,8 @@ Commands = Iterator[p.Command]
 class ScheduledJob:
     """A job's coordinator, its script and its chronicle. Outside this package it is only read.
 
-    A `repeatable` job trades some speed for the same story on every run.
+    A `repeatable` job trades some speed for the same story on every run. `students` is a class
+    that takes the built-in coordinator's place.
     """
 
     def __init__(
@@ -38,9 +40,10 @@ class ScheduledJob:
         faults: Iterable[Fault] = (),
         repeatable: bool = False,
         user: str = "",
+        students: type | None = None,
     ) -> None:
         self.id, self.name, self.user, self.trace = spec.id, name, user, trace
-        self.coordinator = Coordinator(spec, policy)
+        self.coordinator = StandIn(spec, students) if students else Coordinator(spec, policy)
         self.tables = self.coordinator.tables
         self.script = Script(self.coordinator, faults, repeatable)
         self.chronicle = Chronicle(name, trace, self.tables)
@@ -255,6 +258,9 @@ class Scheduler:
         yield from self._fill_slots()  # first attempts come before backups
         slots = self._slots
         for job in self._running():
+            if isinstance(job.coordinator, StandIn):
+                yield from self._step(job, m.Heartbeats(slots.stalled()))
+                continue
             kind = job.coordinator.phase
             if slots.free[kind] and job.script.allows_backups and not job.coordinator.failure:
                 roster = job.script.roster(slots) if job.script.repeatable else ()

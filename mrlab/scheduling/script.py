@@ -42,7 +42,7 @@ class Script:
         attempt = launch.attempt
         copy_only = self.pause_after in AFTER_COPY and attempt.task.startswith(REDUCE)
         faults = () if copy_only else self._faults_during(attempt)
-        start = Start(attempt, launch.locality, faults, copy_only)
+        start = Start(attempt, launch.locality, faults, copy_only, launch.sources)
         if faults or copy_only:
             self._special[attempt] = start
         return start

@@ -7,10 +7,18 @@
 The solution is the last class in its file.
 """
 
+import contextlib
 import inspect
 import linecache
+import math
 import tomllib
+from dataclasses import replace
 from pathlib import Path
+
+from mrlab.labs.checking import lab_of
+from mrlab.labs.search import Trials
+from mrlab.machine.watchdog import Watchdog
+from mrlab.student import PATIENCE
 
 FOLDER = Path(__file__).parent / "solutions"
 LABS = sorted(folder.name for folder in FOLDER.iterdir() if folder.is_dir())
@@ -54,3 +62,16 @@ def wrong(lab):
         for name, bug in bugs(lab).items()
     }
     return made | _sources(lab, "wrong_*.py")
+
+
+def first_alarm(cls, *, schedules, seed=1):
+    """What goes wrong first in this many schedules, shared among the stages as `check` does."""
+    lab = lab_of(cls)
+    total = sum(stage.schedules for stage in lab.stages)
+    with Watchdog(PATIENCE) as watchdog, contextlib.redirect_stdout(None):
+        trials = Trials(lab, cls, watchdog)
+        for stage in lab.stages:
+            share = replace(stage, schedules=math.ceil(schedules * stage.schedules / total))
+            if failure := trials.search(share, seed):
+                return f"{failure.schedule}: {failure.broken}"
+    return None

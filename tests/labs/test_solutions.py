@@ -1,0 +1,62 @@
+"""Every lab passes each of its right solutions, and tells the truth about each wrong one."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import mrlab
+from mrlab import labs
+from tests.labs import classes
+
+
+def each(kind):
+    return [(lab, name) for lab in classes.LABS for name in kind(lab)]
+
+
+@pytest.mark.parametrize("lab", classes.LABS)
+def test_the_model_solution_passes(lab):
+    report = labs.check(classes.define(classes.source_of(lab, "right_model")))
+    assert report.ok, report
+    assert (report.faults, report.trace, set(report.stages.values())) == ([], None, {"passed"})
+
+
+@pytest.mark.parametrize(("lab", "name"), each(classes.right))
+def test_a_right_solution_raises_no_alarm(lab, name):
+    """A sample. benchmarks/labs.py plays 10,000 schedules."""
+    assert classes.first_alarm(classes.define(classes.right(lab)[name]), schedules=200) is None
+
+
+@pytest.mark.parametrize(("lab", "name"), each(classes.bugs))
+def test_a_bug_is_caught_and_its_story_plays_again(lab, name, tmp_path):
+    cls, bug = classes.define(classes.wrong(lab)[name]), classes.bugs(lab)[name]
+    report = labs.check(cls, stages=bug.get("stage"))
+    assert not report.ok and len(report.faults) <= 3
+    deciding = report.trace.events[-1]
+    assert deciding.kind == "broken" and deciding.details["promise"] == bug.get(
+        "promise", deciding.details["promise"]
+    )
+    times = [event.time for event in report.trace.events]
+    assert times == sorted(times)
+    assert labs.replay(cls, report.schedule).trace == report.trace
+    right = classes.define(classes.source_of(lab, bug.get("of", "right_model")))
+    assert labs.replay(right, report.schedule).ok, "the shrunk schedule is unfair"
+    report.trace.save(tmp_path / "trace.json")
+    assert mrlab.Trace.load(tmp_path / "trace.json").events == report.trace.events
+
+
+def test_a_verdict_does_not_depend_on_the_hash_seed():
+    script = (
+        "import json, mrlab; from tests.labs import classes as c\n"
+        "bugs = [source for lab in c.LABS for source in list(c.wrong(lab).values())[:12:4]]\n"
+        "print(json.dumps([repr(mrlab.labs.check(c.define(source))) for source in bugs]))"
+    )
+    one, other = (
+        subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    )
+    assert json.loads(one) == json.loads(other)
