@@ -77,9 +77,14 @@ def survives(cls, stage, faults):
         see = f'\nTo watch it: `labs.replay({cls.__name__}, "{schedule}")`'
         require(report.ok, f"{report.trace.events[-1].text}{see}")
         attempts = report.trace.attempts
-        lost = sum(a.outcome in ("failed", "worker_lost", "output_lost", "fetch_failed") for a in attempts)
+        lost = sum(
+            a.outcome in ("failed", "worker_lost", "output_lost", "fetch_failed") for a in attempts
+        )
         needed = maps + reduces + lost
-        require(len(attempts) <= needed, f"It used {len(attempts)} attempts, and {needed} are enough.{see}")
+        require(
+            len(attempts) <= needed,
+            f"It used {len(attempts)} attempts, and {needed} are enough.{see}",
+        )
 
 
 @exercise(

@@ -115,7 +115,12 @@ def start(
         options = {"backups": backups, "checkpoint": checkpoint, "pause_after": pause_after}
         _check_needs_no_built_in(spec, fitted, options)
     scheduled = execution.scheduled = ScheduledJob(
-        spec, job.name, Trace("job"), as_policy(backups), faults=fitted, students=coordinator,
+        spec,
+        job.name,
+        Trace("job"),
+        as_policy(backups),
+        faults=fitted,
+        students=coordinator,
         repeatable=bool(fitted) and not coordinator,  # a student's coordinator picks its own order
     )
     scheduled.script.pause_at(checked_pause(pause_after, scheduled.tables))

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import ClassVar
 
 from mrlab.labs.schedule import Schedule
 from mrlab.student import Methods, Student
@@ -22,8 +23,8 @@ class Lab(ABC):
     trace_kind: str
     methods: Methods
     stages: Sequence[LabStage]  # from calm to harsh
-    sizes: Mapping[str, range]  # what a schedule may hold. Shrinking lowers them in this order
-    faults: Mapping[str, Sequence[str]]  # each kind of fault, and the moments that it can aim at
+    sizes: ClassVar[Mapping[str, range]]  # what a schedule may hold. They shrink in this order
+    faults: ClassVar[Mapping[str, Sequence[str]]]  # each kind, and the moments that it can aim at
 
     @abstractmethod
     def draw(self, stage: str, random: Random) -> Schedule:

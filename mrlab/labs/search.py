@@ -7,7 +7,7 @@ from itertools import combinations
 
 from mrlab.labs.lab import Lab, LabStage
 from mrlab.labs.outside import SharedState
-from mrlab.labs.schedule import Schedule
+from mrlab.labs.schedule import AimedFault, Schedule
 from mrlab.machine.watchdog import Watchdog
 from mrlab.student import ENDLESS, Broken, MethodCall, Student
 from mrlab.trace import Trace
@@ -15,8 +15,8 @@ from mrlab.trace import Trace
 SHARED = "Each object keeps its state to itself."
 _TRIED_APART = 25  # schedules of each stage, if the class changes shared state
 _MOST_CALLS = 400_000  # of the student's methods while shrinking: a count, so no machine differs
-_MOST_TRIES = 1_500
-_REDRAWS = 12
+_MOST_TRIES = 2_000
+_REDRAWS = 30
 
 
 @dataclass(frozen=True)
@@ -114,14 +114,17 @@ class Trials:
         yield from (*fewer, *lower)
         # In a smaller history the moments have other numbers, so aim the faults again.
         for _ in range(_REDRAWS):
-            yield from (_aimed_again(smaller, draws) for smaller in (*fewer, *lower))
+            yield from (self._aimed_again(smaller, draws) for smaller in (*fewer, *lower))
         for n, fault in enumerate(faults):
             simpler = [replace(fault, nth=1)] * (fault.nth > 1)
             simpler += [replace(fault, seconds=fault.seconds // 2)] * (fault.seconds > 1)
             for other in simpler:
                 yield replace(schedule, faults=(*faults[:n], other, *faults[n + 1 :]))
 
+    def _aimed_again(self, schedule: Schedule, draws: random.Random) -> Schedule:
+        def again(fault: AimedFault) -> AimedFault:
+            at = draws.choice([fault.at, draws.choice(self.lab.faults[fault.kind])])
+            return replace(fault, at=at, nth=draws.randint(1, max(2, fault.nth)))
 
-def _aimed_again(schedule: Schedule, draws: random.Random) -> Schedule:
-    faults = tuple(replace(f, nth=draws.randint(1, max(2, f.nth))) for f in schedule.faults)
-    return replace(schedule, seed=draws.randrange(100), faults=faults)
+        faults = tuple(map(again, schedule.faults))
+        return replace(schedule, seed=draws.randrange(100), faults=faults)

@@ -207,7 +207,7 @@ class JobHistory:
         return [fault.kind for fault in faults]
 
     def _crash(self, worker: LabWorker) -> None:
-        self._story.crashed(worker.name, worker.attempt and worker.attempt.row)
+        self._story.crashed(worker.name, worker.attempt.row if worker.attempt else None)
         worker.alive, worker.attempt, worker.disk = False, None, {}
         self._faults_last_until(self._now)
         self._after(self._random.randint(1 * SECOND, 3 * SECOND), self._join, self._new_worker())

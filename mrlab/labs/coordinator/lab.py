@@ -40,7 +40,7 @@ class CoordinatorLab(Lab):
         LabStage("silence", "workers are cut off, and report late", 1_400),
         LabStage("stragglers", "attempts are very slow", 150),
     )
-    sizes: ClassVar = {"maps": range(1, 41), "reduces": range(1, 5), "workers": range(1, 11)}
+    sizes: ClassVar = {"maps": range(1, 41), "reduces": range(1, 9), "workers": range(1, 11)}
     faults: ClassVar = {
         "error": ("map-end", "reduce-end"),
         "crash": _MOMENTS,
@@ -56,15 +56,19 @@ class CoordinatorLab(Lab):
             # Most bugs show in a small job. More than ten maps show those that sort names as text.
             maps = random.choice([1, 2, 2, 3, 3, 4, 5] * 3 + [12])
             workers, kinds = random.choice([1, 2, 2, 3, 3, 3, 4]), _kinds(stage, random)
-        sizes = {"maps": maps, "reduces": random.choice([1, 2, 2, 3, 4]), "workers": workers}
+        # With many reduces the job is still running when a late report comes.
+        reduces = random.choice([1, 2, 2, 3, 4] + [6, 8] * (stage == "silence"))
+        sizes = {"maps": maps, "reduces": reduces, "workers": workers}
         faults = [self._aim(kind, sizes, random) for kind in kinds]
+        if stage == "silence" and faults[0].at.endswith("-end") and random.random() < 0.3:
+            faults[1:2] = [AimedFault("error", faults[0].at, faults[0].nth)]  # a late error
         return Schedule(stage, random.randrange(1_000), sizes, tuple(faults))
 
     def _aim(self, kind: str, sizes: dict[str, int], random: Random) -> AimedFault:
         moment = random.choice(self.faults[kind])
         if kind == "cut" and random.random() < 0.3:
             moment = "reduce-end"  # the only way to see two attempts at one reduce both report
-        first_round = sizes["maps" if moment.startswith("map") else "reduces"]
+        first_round = sizes["maps"] if moment.startswith("map") else min(3, sizes["reduces"])
         again = random.choice([0, 0, 1, 2])  # to hit the attempts that recover from another fault
         nth = 1 if moment == "return" else random.randint(1, first_round + again)
         longest = history.LONGEST_CUT

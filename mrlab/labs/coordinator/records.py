@@ -7,7 +7,7 @@ from mrlab import reference
 from mrlab.contract import Pair
 from mrlab.job import Job
 
-# Every line has a word for every reducer, so a reducer that misses any map gives a wrong count.
+# Every split has a word for every reducer, so a reducer that misses any map gives a wrong count.
 _LINES = [
     "the map runs on a worker and the output stays there",
     "a worker can die and the output dies with it",
@@ -30,7 +30,7 @@ def _job(reduces: int) -> Job:
 
 
 def _split(index: int) -> list[Pair]:
-    return [(index + 1, _LINES[index % len(_LINES)])]
+    return list(enumerate([*_LINES, _LINES[index % len(_LINES)]], start=1))
 
 
 Region = tuple[Pair, ...]
