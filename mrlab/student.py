@@ -155,6 +155,8 @@ def _accepts(function: Callable[..., Any], arguments: tuple[Any, ...]) -> bool:
 
 def _own_frames(error: BaseException) -> list[str]:
     """The last few lines of the student's own code that led to the error."""
+    while isinstance(error, Endless) and isinstance(error.__context__, Endless):
+        error = error.__context__  # the first one was raised in the student's code
     library = os.path.dirname(os.__file__)
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if not is_mrlabs(f.filename) and not f.filename.startswith(library)]

@@ -25,7 +25,7 @@ from distributed import get_worker
 from mrlab import __version__
 from mrlab.machine.folders import remove
 from mrlab.machine.memories import trim_memory
-from mrlab.machine.threads import raise_in
+from mrlab.machine.threads import raise_in, take_back
 from mrlab.mapreduce.shuffle import Piece
 from mrlab.tasks.attempt import AttemptOutcome, perform
 from mrlab.tasks.context import NO_RECORD, AttemptContext, Stopped, read_pieces
@@ -122,7 +122,7 @@ class Agent:
         finally:
             with self.lock:
                 self.running.pop(name, None)
-                raise_in(threading.get_ident(), None)  # a stop that came too late
+                take_back()  # a stop that came too late
 
     def _give_memory_back(self) -> None:
         """A job's functions and their variables refer to each other, and an idle Python lets be."""

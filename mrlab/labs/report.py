@@ -102,7 +102,9 @@ class LabReport:
     def _story(self, trace: Trace) -> str:
         told = [event for event in trace.events if self._lab.tells(event)]
         lines = [f"{event.time:5.1f} s  {event.text}" for event in told]
-        if len(lines) > _MOST_LINES:
-            kept = _MOST_LINES // 2
-            lines[kept:-kept] = [f"         ... {len(lines) - 2 * kept} more, in the trace ..."]
+        if len(lines) > _MOST_LINES:  # keep the end, and any fault before it
+            early, late = lines[:-_MOST_LINES], lines[-_MOST_LINES:]
+            faults = [line for line in early if "Fault:" in line]
+            left_out = f"         ({len(early) - len(faults)} earlier events are only in the trace)"
+            lines = [left_out, *faults, *late]
         return "\n".join(lines)

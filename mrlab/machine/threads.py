@@ -11,10 +11,27 @@ from mrlab.machine import memories
 from mrlab.machine.processes import family_of, memory_of
 
 
-def raise_in(thread: int, error: type[BaseException] | None) -> None:
-    """This ends any Python loop, but no C call. None takes back an error that has yet to land."""
-    raised = ctypes.py_object(error) if error else None
-    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), raised)
+def raise_in(thread: int, error: type[BaseException]) -> None:
+    """This ends any Python loop, but no C call."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
+
+
+class _Harmless(BaseException):
+    pass
+
+
+def take_back() -> None:
+    """Cancel an error that is on its way to this thread, by letting another land in its place.
+
+    Python has a call for this. But after it, 3.11 looks for the error at every step for ever, which
+    slows all code and hangs a debugger.
+    """
+    try:
+        raise_in(threading.get_ident(), _Harmless)
+        while True:
+            pass
+    except _Harmless:
+        pass
 
 
 class _OutOfMemory(BaseException):

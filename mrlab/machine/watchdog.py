@@ -6,7 +6,7 @@ import threading
 import traceback
 from typing import Self
 
-from mrlab.machine.threads import raise_in
+from mrlab.machine.threads import raise_in, take_back
 
 _LOOK = 0.02  # seconds between looks. They are counted, so a laptop that sleeps raises no alarm
 _DEBUGGERS = ("bdb", "pdb", "_pydevd_bundle")
@@ -58,7 +58,7 @@ class Watchdog:
         self._armed = None
         if self._bitten:
             self._bitten = False
-            raise_in(threading.get_ident(), None)
+            take_back()
 
     def _watch(self) -> None:
         seen, looks = None, 0

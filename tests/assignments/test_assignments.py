@@ -44,8 +44,8 @@ def passed(result):
     return {test for test, mark in result.marks.items() if mark.points}
 
 
-def test_there_are_five():
-    assert len(NAMES) == 5
+def test_each_has_a_students_copy():
+    assert len(NAMES) >= 6
     assert sorted(path.stem for path in RELEASED.glob("*.ipynb")) == NAMES
 
 

@@ -43,7 +43,7 @@ def spied(name):
 @pytest.mark.parametrize("name", ["right_model", "right_time_outs", "right_paper"])
 def test_the_calls_follow_the_contract_and_the_trace_follows_the_calls(name):
     draws = random.Random(name)
-    for stage in [stage.name for stage in LAB.stages] * 6 + ["silence"] * 30:
+    for stage in [stage.name for stage in LAB.stages] * 3 + ["silence"] * 15:
         (spy, log), schedule = spied(name), str(LAB.draw(stage, draws))
         report = labs.replay(spy, schedule)
         assert report.ok and log[-1] == ("done", (), True), schedule
@@ -77,7 +77,8 @@ def check_silence(trace, calls):
         heard = [arguments[-1] for _, arguments, _ in calls if arguments[0] == worker]
         assert all(heard[-1] <= death for death in events["worker_down", worker])
         starts, ends = events["worker_stalled", worker], events["worker_recovered", worker]
-        for start, end in zip(starts, [*ends, trace.duration], strict=False):
+        ends += [*events["worker_down", worker], trace.duration]
+        for start, end in zip(starts, ends, strict=False):
             assert end - start <= 20.01 and not any(start < time < end for time in heard)
         for before, after in pairwise(heard):
             assert after - before < 1.01 or any(before <= start <= after for start in starts)

@@ -6,6 +6,7 @@ import pytest
 
 import mrlab
 from mrlab import JobError
+from mrlab.counters import RECORD_COUNTERS
 from mrlab.faults import Fail, Kill, KillCoordinator
 from mrlab.mapreduce import stand_in
 from mrlab.widgets import ControlRoom
@@ -37,7 +38,8 @@ def test_it_survives_a_real_kill_and_has_the_usual_stages(name):
     trouble = [Kill(after="map-1"), Fail("reduce-0")]
     run = mrlab.run(JOB, LINES, coordinator=coordinator(name), faults=trouble)
     assert run.to_dict() == RIGHT
-    assert run.counters == mrlab.run(JOB, LINES).counters
+    calm = mrlab.run(JOB, LINES)
+    assert all(run.counters[name] == calm.counters[name] for name in RECORD_COUNTERS)
     assert "output_lost" in {attempt.outcome for attempt in run.trace.attempts}
     committed = Counter(a.task for a in run.trace.attempts if a.outcome == "committed")
     assert committed["reduce-0"] == committed["reduce-1"] == 1

@@ -27,7 +27,7 @@ AMPLE = 600  # seconds that the job has after the last fault
 class LabWorker:
     name: str
     alive: bool = True
-    back_at: int = 0  # it is cut off until then
+    back_at: int = -1  # it is cut off until then
     attempt: "LabAttempt | None" = None
     disk: dict[str, list[records.Region]] = field(default_factory=dict)  # each map's output
 
@@ -202,7 +202,7 @@ class JobHistory:
         for fault in faults:
             if fault.kind == "crash" and worker.alive:
                 self._crash(worker)
-            elif fault.kind == "cut" and worker.alive and worker.back_at <= self._now:
+            elif fault.kind == "cut" and worker.alive and worker.back_at < self._now:
                 self._cut(worker, fault.seconds)
         return [fault.kind for fault in faults]
 

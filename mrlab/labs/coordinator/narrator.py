@@ -4,9 +4,10 @@ It tells what really happened on the workers. What the coordinator believes is i
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from mrlab.display import plural
 from mrlab.labs.schedule import Schedule
 from mrlab.mapreduce.work import Work
 from mrlab.trace import Attempt, Event, Trace
@@ -45,8 +46,7 @@ class Narrator:
         self.attempts.append(row)
         text = f"{worker} is given {work.task}" + f" (attempt {row.number})" * (row.number > 1)
         if work.task.startswith("reduce"):
-            sources = [f"{task} from {source}" for task, source in sorted(work.sources.items())]
-            text += f", to read {', '.join(sources[:3]) or 'nothing'}{', ...' * bool(sources[3:])}"
+            text += f", to read {_where(work.sources)}"
         self._about(row, "launched", f"{text}.")
         return row
 
@@ -112,3 +112,9 @@ class Narrator:
     def last_fault(self) -> float:
         kinds = ("submitted", "failed", "fault", "worker_joined", "worker_recovered")
         return max(event.time for event in self._trace.events if event.kind in kinds)
+
+
+def _where(sources: Mapping[str, str]) -> str:
+    if len(sources) > 2:
+        return f"{plural(len(sources), 'map')} from {' and '.join(sorted({*sources.values()}))}"
+    return " and ".join(f"{task} from {at}" for task, at in sorted(sources.items())) or "nothing"
