@@ -10,7 +10,7 @@ from .checker import Mistake, exercise, require
 WHY = {
     "barrier": "A reduce reads just the sources that it is given. It adds up what it has read, and "
     "reports success. Nothing crashes, and the counts are too low.",
-    "death": "A dead worker says nothing. No method is called, so the task stays given out for ever.",
+    "death": "A dead worker says nothing. No method is called, so the task stays given out.",
     "twice": "The first worker was alive all along. Both attempts finish, and both report. For a "
     "map that does no harm, since both disks hold the same output.",
 }
@@ -60,7 +60,7 @@ class Version3(Version2):
 
 class Version4(Version3):
     def on_fetch_failed(self, worker, task, source, now):
-        self.todo.insert(0, task)
+        self.todo.append(task)
         for lost in self.maps:
             if self.finished.get(lost) == source:
                 del self.finished[lost]
@@ -155,12 +155,12 @@ def time_outs(Watchful):
 @exercise(
     hints=[
         "Two kinds of work are lost: the reduce attempt, and every map that `source` had finished.",
-        "A lost map must leave `self.finished` and `self.given`, and go to the front of `self.todo`.",
+        "A lost map leaves `self.finished` and `self.given`, and goes to the front of `self.todo`.",
     ],
     solution="""
         class Recovering(Version3):
             def on_fetch_failed(self, worker, task, source, now):
-                self.todo.insert(0, task)
+                self.todo.append(task)
                 for lost in self.maps:
                     if self.finished.get(lost) == source:
                         del self.finished[lost]
@@ -170,7 +170,11 @@ def time_outs(Watchful):
     mistakes=[
         Mistake(
             "The reduce attempt has ended too, so it needs another.",
-            swap=("self.todo.insert(0, task)", "pass"),
+            swap=("self.todo.append(task)", "pass"),
+        ),
+        Mistake(
+            "When a second reduce fails too, it gets in front of the lost maps, and waits for them.",
+            swap=("self.todo.append(task)", "self.todo.insert(0, task)"),
         ),
         Mistake(
             "`worker` ran the reduce, and it is fine. The disk that is gone is `source`'s.",

@@ -10,6 +10,7 @@ from mrlab import labs
 from mrlab.labs.coordinator import records
 from mrlab.labs.coordinator.lab import CoordinatorLab
 from tests.labs import classes
+from tests.lessons.course import NOTEBOOKS, exercises_of
 
 LAB = CoordinatorLab()
 
@@ -69,7 +70,7 @@ def test_the_calls_follow_the_contract_and_the_trace_follows_the_calls(name):
 
 
 def check_silence(trace, calls):
-    """A worker is unheard for over a second only while the story says that it is cut off or dead."""
+    """A worker is unheard for over a second only while the story has it cut off or dead."""
     events = defaultdict(list)
     for event in trace.events:
         events[event.kind, event.details.get("worker")].append(event.time)
@@ -106,3 +107,10 @@ def test_the_steps_add_up_to_the_objects_attributes():
     holders = {a.task: a.worker for a in trace.attempts if a.outcome == "committed"}
     assert eval(known["published"]) == {"reduce-0"}
     assert eval(known["location"]) == {task: holders[task] for task in ("map-0", "map-1")}
+
+
+def test_the_lesson_does_not_give_the_homework_away():
+    last = exercises_of(next(path for path in NOTEBOOKS if path.name[:2] == "13"))["attack"]
+    version = last.judge.__globals__["Version4"]
+    passed = [stage.name for stage in LAB.stages if labs.check(version, stages=[stage.name])]
+    assert passed == ["calm", "errors"]  # which are worth 10 points of 100
