@@ -1,7 +1,6 @@
 """What the driver needs of a job, and what it keeps for each running attempt."""
 
 import asyncio
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,11 +24,9 @@ class JobOnCluster(Protocol):
     """The engine's side of one job. It answers the driver, and never calls it."""
 
     scheduled: ScheduledJob
+    chunkservers: Chunkservers | None
+    restored: list[Restored]
 
-    @property
-    def chunkservers(self) -> Chunkservers | None: ...
-    @property
-    def restored(self) -> Iterable[Restored]: ...
     def order(self, start: Start) -> Order: ...
     def envelope(self, order: Order) -> Envelope: ...
     def seen(self, attempt: AttemptId, record: int, progress: float | None = None) -> None: ...

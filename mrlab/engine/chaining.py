@@ -8,6 +8,7 @@ from mrlab.display import plural
 from mrlab.engine.execution import Execution
 from mrlab.inputs.memory import MemorySource, canonical
 from mrlab.inputs.source import Source, Split, span, split_count
+from mrlab.outputs.folder import PartFolder
 from mrlab.tasks.parts import PartsSplit
 
 
@@ -17,7 +18,7 @@ def part_starts(execution: Execution) -> list[int]:
 
 
 def output_bytes(execution: Execution) -> int:
-    paths = map(execution.destination.path, range(execution.parts))
+    paths = map(execution.destination.part, range(execution.parts))
     return sum(path.stat().st_size for path in paths if path.exists())
 
 
@@ -39,8 +40,8 @@ class RunSplit(PartsSplit):
         return PartsSplit, (self.label, self.records, self.size, self.pieces, self.uses)
 
     def paths(self) -> list[str]:
-        destination = self.earlier.destination
-        return destination.shared_paths() and [destination.folder.path]
+        folder = self.earlier.destination
+        return [folder.path] if isinstance(folder, PartFolder) else []
 
     def portable(self) -> Split:
         return self if self.paths() else MemorySource(list(self.read())).split(1)[0]

@@ -15,15 +15,15 @@ from mrlab import encoding
 from mrlab.cluster import on_worker
 from mrlab.cluster.control import Control
 from mrlab.display import short
-from mrlab.engine.destinations import Destination, InScratch
 from mrlab.engine.execution import Execution
 from mrlab.errors import InputError, JobError
 from mrlab.mapreduce.messages import MAP, Restored
 from mrlab.mapreduce.tables import Task
+from mrlab.outputs.folder import OutputFolder
 from mrlab.shipping import dumps, loads, names, pack
 from mrlab.shipping.fingerprint import fingerprint
 from mrlab.tasks.orders import MapReport, TaskReport
-from mrlab.tasks.parts import Part
+from mrlab.tasks.scratch import ScratchFolder
 
 FORMAT = "mrlab-checkpoint"
 VERSION = 2
@@ -49,7 +49,7 @@ class Checkpoint:
         self._manifest = self.folder / "checkpoint.json"
         self._job: dict[str, Any] = {}
 
-    def matches(self, execution: Execution, destination: Destination) -> bool:
+    def matches(self, execution: Execution, destination: OutputFolder) -> bool:
         """Whether there is a checkpoint here already. One for another job is refused."""
         job = execution.job
         self._job = {
@@ -89,8 +89,8 @@ class Checkpoint:
 
     def note(self, execution: Execution, task: Task, report: TaskReport, holder: str) -> None:
         destination = execution.destination
-        if isinstance(destination, InScratch) and (task.kind != MAP or not execution.reduces):
-            part = destination.path(task.index)
+        if isinstance(destination, ScratchFolder) and (task.kind != MAP or not execution.reduces):
+            part = destination.part(task.index)
             shutil.copyfile(part, self.folder / part.name)
         self._write(self.folder / f"{task.name}.report", dumps((report, holder, task.skip), {}))
 
@@ -117,12 +117,12 @@ class Checkpoint:
                     execution.accept(task.index, report, holder)
                 yield Restored(task.name, frozenset(skip), survived)
 
-    def _bring_back(self, destination: Destination, index: int, report: TaskReport) -> bool:
-        part = destination.path(index)
-        if isinstance(destination, InScratch) and (self.folder / part.name).exists():
+    def _bring_back(self, destination: OutputFolder, index: int, report: TaskReport) -> bool:
+        part = destination.part(index)
+        if isinstance(destination, ScratchFolder) and (self.folder / part.name).exists():
             shutil.copyfile(self.folder / part.name, part)
         try:
-            next(Part(destination.folder, index, report.checksum).read(), None)
+            next(destination.read(index, report.checksum), None)
         except (InputError, OSError):  # it is gone, or another job has written over it
             return False
         return True

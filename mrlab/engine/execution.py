@@ -1,18 +1,18 @@
 """All that is known of one run: its job and splits, and the reports of the tasks that counted."""
 
+import os
 import uuid
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
 
 from mrlab.contract import Pair
-from mrlab.engine.destinations import Destination, InScratch
 from mrlab.inputs import Source
 from mrlab.job import Job
 from mrlab.machine.folders import new_folder, remove
-from mrlab.mapreduce.messages import MAP
 from mrlab.mapreduce.shuffle import MapRegion
+from mrlab.outputs.folder import TEMPORARY, OutputFolder, PartFolder
 from mrlab.scheduling.scheduler import ScheduledJob
 from mrlab.shipping import Surroundings, dumps, pack
 from mrlab.tasks.orders import (
@@ -26,6 +26,7 @@ from mrlab.tasks.orders import (
     TaskReport,
 )
 from mrlab.tasks.parts import Part
+from mrlab.tasks.scratch import ScratchFolder
 
 KEEP_BYTES = 64 * 1024  # a run with no more input than this keeps its records
 SAMPLED_TASKS = 12  # the map tasks whose samples are followed to the end
@@ -50,10 +51,10 @@ class Execution:
         self.maps: dict[int, MapReport] = {}
         self.reducers: dict[int, ReduceReport] = {}
         self.holders: dict[int, str] = {}  # where each map's output is
-        self.destination: Destination = InScratch(self.folder, is_local=True)
+        self.destination: OutputFolder = ScratchFolder(self.folder)
 
     @property
-    def writers(self) -> dict[int, Any]:
+    def writers(self) -> Mapping[int, TaskReport]:
         """The reports of the tasks that write the job's output."""
         return self.reducers if self.reduces else self.maps
 
@@ -72,7 +73,7 @@ class Execution:
         return [bad for report in self.reports.values() for bad in report.skipped]
 
     def part(self, index: int) -> Part:
-        return Part(self.destination.folder, index, self.writers[index].checksum)
+        return Part(self.destination, index, self.writers[index].checksum)
 
     def read(self, index: int) -> Iterator[Pair]:
         return self.part(index).read()
@@ -82,30 +83,34 @@ class Execution:
 
     def shared_paths(self) -> list[str]:
         paths = [path for split in self.splits for path in split.portable().paths()]
-        return list(dict.fromkeys([*paths, *self.destination.shared_paths()]))
+        if isinstance(self.destination, PartFolder):
+            paths.append(os.path.join(self.destination.path, TEMPORARY))
+        return list(dict.fromkeys(paths))
 
     def envelope(self, order: Order, *, is_local: bool) -> Envelope:
         return Envelope(self.shipment, dumps(order, {}), self._surroundings if is_local else None)
 
-    def plain_order(self, name: str, sources: list[MapOutput] | None = None) -> Any:
-        """A reduce reads `sources`, or else the output that counts for each map."""
-        task = self.scheduled.tables.tasks[name]
-        index = task.index
-        common: dict[str, Any] = {
-            "run": self.id,
-            "task": task.name,
-            "number": 0,
-            "spill_bytes": self.spill_bytes,
-            "record_bytes": self._record_bytes,
-            "may_skip": self.scheduled.tables.job.may_skip,
-            "skip": frozenset(task.skip),
-        }
-        if task.kind == MAP:
-            return MapOrder(split=self.splits[index], **common)
+    def map_order(self, m: int) -> MapOrder:
+        return MapOrder(split=self.splits[m], **vars(self._order(f"map-{m}")))
+
+    def reduce_order(self, r: int, sources: list[MapOutput] | None = None) -> ReduceOrder:
+        """It reads `sources`, or else the output that counts for each map."""
         if sources is None:
             sources = [(self.holders[m], report) for m, report in sorted(self.maps.items())]
-        regions = [MapRegion(at, report.file, report.segments[index]) for at, report in sources]
-        return ReduceOrder(regions=regions, watch=self._sampled_keys(index), **common)
+        regions = [MapRegion(at, report.file, report.segments[r]) for at, report in sources]
+        common = vars(self._order(f"reduce-{r}"))
+        return ReduceOrder(regions=regions, watch=self._sampled_keys(r), **common)
+
+    def _order(self, task: str) -> Order:
+        tables = self.scheduled.tables
+        return Order(
+            run=self.id,
+            task=task,
+            spill_bytes=self.spill_bytes,
+            record_bytes=self._record_bytes,
+            may_skip=tables.job.may_skip,
+            skip=frozenset(tables.tasks[task].skip),
+        )
 
     def _sampled_keys(self, partition: int) -> list[Any]:
         reports = (self.maps[m] for m in range(SAMPLED_TASKS) if m in self.maps)

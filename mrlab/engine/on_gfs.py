@@ -4,23 +4,26 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from mrlab.engine.destinations import InScratch
 from mrlab.errors import InputError, MrlabError
 from mrlab.gfs import File, FileSystem
 from mrlab.gfs.system.filesystem import is_up
 from mrlab.inputs.gfs_files import host_of
 from mrlab.outputs.folder import SUCCESS, TEMPORARY, part_name, success_marker
 from mrlab.outputs.lines import encode_pair
+from mrlab.tasks.scratch import ScratchFolder
 
 
-class InGfs(InScratch):
+class InGfs(ScratchFolder):
     """The file system is simulated in this process, so the driver writes for the reducers."""
 
-    def __init__(self, file: File, scratch: Path, *, is_local: bool) -> None:
-        super().__init__(scratch, is_local=is_local)
+    def __init__(self, file: File, scratch: Path) -> None:
+        super().__init__(scratch)
         self.name, self.fs = f"{file.path} in GFS", file.fs
         self._root, self._client = file.path.rstrip("/"), file.fs.client()
         self._parts: set[int] = set()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ScratchFolder, (self.path,)  # which is all that a worker needs of it
 
     def open(self, *, reopen: bool) -> None:
         if not reopen and self._client.list(self._root or "/"):
@@ -29,12 +32,12 @@ class InGfs(InScratch):
                 "earlier results. Give output= a new name, or delete it with a GFS client."
             )
 
-    def commit(self, attempt_name: str, index: int, output_file: bytes | None) -> None:
-        super().commit(attempt_name, index, output_file)
+    def commit(self, attempt_name: str, index: int) -> None:
+        super().commit(attempt_name, index)
         self._publish_part(index)
 
     def finish(self) -> None:
-        parts = len(list(Path(self.folder.path).glob("part-*")))
+        parts = len(list(Path(self.path).glob("part-*")))
         for index in set(range(parts)) - self._parts:  # restored from a checkpoint
             self._publish_part(index)
         self._publish(SUCCESS, success_marker(parts))
@@ -44,7 +47,7 @@ class InGfs(InScratch):
             self._client.delete(self._root)
 
     def _publish_part(self, index: int) -> None:
-        lines = (encode_pair(*pair) for pair in self.folder.read(index))
+        lines = (encode_pair(*pair) for pair in self.read(index))
         self._publish(part_name(index), "".join(lines).encode())
         self._parts.add(index)
 

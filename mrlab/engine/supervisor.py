@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 from mrlab.cluster.attempts import Chunkservers
 from mrlab.cluster.control import Control
 from mrlab.engine.checkpoint import Checkpoint
-from mrlab.engine.destinations import Destination, InFolder, InScratch
 from mrlab.engine.execution import Execution, MapOutput
 from mrlab.engine.inspection import summary
 from mrlab.inputs.convert import is_gfs_file
 from mrlab.inputs.joining import unwrapped
-from mrlab.mapreduce.messages import AttemptId, Restored
+from mrlab.mapreduce.messages import MAP, AttemptId, Restored
+from mrlab.outputs.folder import OutputFolder, PartFolder
 from mrlab.scheduling.protocol import Start
 from mrlab.tasks.attempt import AttemptOutcome
 from mrlab.tasks.context import CLOSING, NO_RECORD
-from mrlab.tasks.orders import Envelope, MapOrder, MapReport, Order, ReduceOrder, TaskReport
+from mrlab.tasks.orders import Envelope, MapReport, Order, ReduceOrder, TaskReport
 from mrlab.tasks.problems import Problem
 
 
@@ -54,25 +54,29 @@ class Supervisor:
 
             self.chunkservers = SharedMachines(systems)
 
-    def _destination_for(self, output: Any) -> Destination:
+    def _destination_for(self, output: Any) -> OutputFolder:
         if output is None:
-            return InScratch(self.execution.folder, is_local=self._is_local)
-        if not is_gfs_file(output):
-            return InFolder(output)
-        from mrlab.engine.on_gfs import InGfs
+            return self.execution.destination
+        if is_gfs_file(output):
+            from mrlab.engine.on_gfs import InGfs
 
-        return InGfs(output, self.execution.folder, is_local=self._is_local)
+            return InGfs(output, self.execution.folder)
+        return output if isinstance(output, PartFolder) else PartFolder(output)
 
     def order(self, start: Start) -> Order:
-        execution = self.execution
-        order = execution.plain_order(start.attempt.task, self._chosen(start.sources))
-        order.number, order.faults, order.keep = start.attempt.number, start.faults, execution.keep
-        if isinstance(order, ReduceOrder):
+        execution, task = self.execution, self.scheduled.tables.tasks[start.attempt.task]
+        order: Order
+        if task.kind == MAP:
+            order = execution.map_order(task.index)
+            order.split = order.split if self._is_local else order.split.portable()
+        else:
+            order = execution.reduce_order(task.index, self._chosen(start.sources))
             order.copy_only = start.copy_only
-        elif isinstance(order, MapOrder) and not self._is_local:
-            order.split = order.split.portable()
-        if isinstance(order, ReduceOrder) or not execution.reduces:
-            order.sink = execution.destination.sink
+        order.number, order.faults, order.keep = start.attempt.number, start.faults, execution.keep
+        # Only local workers can write in the client's scratch folder.
+        can_write = self._is_local or isinstance(execution.destination, PartFolder)
+        if can_write and (task.kind != MAP or not execution.reduces):
+            order.sink = execution.destination
         return order
 
     def _chosen(self, sources: tuple[AttemptId, ...] | None) -> list[MapOutput] | None:
@@ -102,8 +106,10 @@ class Supervisor:
     def commit(self, attempt: AttemptId, order: Order, report: TaskReport, holder: str) -> None:
         execution, task = self.execution, self.scheduled.tables.tasks[attempt.task]
         if isinstance(order, ReduceOrder) or not execution.reduces:
-            execution.destination.commit(order.name, task.index, report.output_file)
-            report.output_file = None
+            if report.output_file is not None:
+                execution.destination.draft(order.name).write_bytes(report.output_file)
+                report.output_file = None
+            execution.destination.commit(order.name, task.index)
         execution.accept(task.index, report, holder)
         if isinstance(report, MapReport):
             self._map_outputs[attempt] = holder, report

@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -25,6 +26,12 @@ FORMAT = "mrlab-parts"
 VERSION = 1
 SUCCESS = "_SUCCESS"
 TEMPORARY = "_temporary"
+
+Meter = Callable[[int], None]  # is told the size of each write
+
+
+def unmetered(size: int) -> None:
+    pass
 
 
 def part_name(index: int) -> str:
@@ -48,19 +55,64 @@ def part_names(marker: bytes, folder: str) -> list[str]:
     return [part_name(index) for index in range(header["parts"])]
 
 
-class PartFolder:
-    """A job's output folder. Workers `write`; only the coordinator does the rest."""
+class OutputFolder(ABC):
+    """Where a job's output ends up. Workers `write`; only the coordinator does the rest."""
+
+    path: str
+    name: str | None = None  # what the user gave as `output=`
+
+    @abstractmethod
+    def draft(self, attempt_name: str) -> Path: ...
+
+    @abstractmethod
+    def part(self, index: int) -> Path: ...
+
+    @abstractmethod
+    def write(self, attempt_name: str, pairs: Iterable[Pair], meter: Meter) -> int | None:
+        """Write an attempt's draft. Return a checksum, if users can touch the file."""
+
+    @abstractmethod
+    def read(self, index: int, checksum: int | None = None) -> Iterator[Pair]:
+        """Stream the pairs that task `index` committed."""
+
+    def commit(self, attempt_name: str, index: int) -> None:
+        """Make an attempt's draft the output of task `index`."""
+        os.replace(self.draft(attempt_name), self.part(index))
+
+    def discard(self, attempt_name: str) -> None:
+        """Drop the draft of an attempt that failed, or lost to another."""
+        with suppress(OSError):  # it may have none; and Windows keeps a file that is still open
+            self.draft(attempt_name).unlink()
+
+    def open(self, *, reopen: bool) -> None:
+        return
+
+    def finish(self) -> None:
+        return
+
+    def abandon(self) -> None:
+        return
+
+
+class PartFolder(OutputFolder):
+    """The folder that `output=` names."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if not isinstance(path, str | os.PathLike) or not os.fspath(path):
             raise InputError(f"output= takes the path of a new folder, but it is {short(path)}.")
         if "://" in os.fspath(path):
             raise InputError(f"output= takes a folder on a disk, but {path} is a URL.")
-        self.path = os.path.abspath(os.path.expanduser(path))
+        self.path = self.name = os.path.abspath(os.path.expanduser(path))
         self._temporary = Path(self.path, TEMPORARY)
         self._made_folders: list[Path] = []  # innermost first
         self._made_parts: list[Path] = []
         self._is_open = False
+
+    def draft(self, attempt_name: str) -> Path:
+        return self._temporary / attempt_name
+
+    def part(self, index: int) -> Path:
+        return Path(self.path, part_name(index))
 
     def open(self, *, reopen: bool = False) -> None:
         """Make the folder. One that exists is refused, unless a job is being resumed in it."""
@@ -79,16 +131,10 @@ class PartFolder:
             self._temporary.mkdir(exist_ok=True)
             (folder / SUCCESS).unlink(missing_ok=True)
 
-    def write(
-        self,
-        attempt_name: str,
-        pairs: Iterable[Pair],
-        meter: Callable[[int], None] = lambda size: None,
-    ) -> int:
-        """Stream an attempt's pairs into its own temporary file, and return its checksum."""
+    def write(self, attempt_name: str, pairs: Iterable[Pair], meter: Meter = unmetered) -> int:
         checksum = 0
         with self._writing():
-            file = (self._temporary / attempt_name).open("wb", 2**18)
+            file = self.draft(attempt_name).open("wb", 2**18)
         try:
             # The loop runs the user's reducer, whose own OSErrors are not the disk's fault.
             for data in self._encoded(pairs):
@@ -110,42 +156,24 @@ class PartFolder:
         return (encode_pair(key, value).encode() for key, value in pairs)
 
     def commit(self, attempt_name: str, index: int) -> None:
-        """Make an attempt's file the output of task `index`."""
         with self._writing():
-            os.replace(self._temporary / attempt_name, self._part(index))
-        self._made_parts.append(self._part(index))
+            super().commit(attempt_name, index)
+        self._made_parts.append(self.part(index))
 
-    def discard(self, attempt_name: str) -> None:
-        """Drop the file of an attempt that failed, or lost to another."""
-        with suppress(OSError):  # it may have none; and Windows keeps a file that is still open
-            (self._temporary / attempt_name).unlink()
-
-    def has(self, index: int) -> bool:
-        return self._part(index).is_file()
-
-    def verify(self, index: int, checksum: int | None) -> None:
-        """Refuse a part that is not the one its task wrote. A later job may have this folder."""
-        found = 0
-        with suppress(OSError), self._part(index).open("rb") as file:
-            while data := file.read(2**20):
-                found = zlib.crc32(data, found)
-        if found != checksum:
-            raise InputError(
-                f"The output file {self._part(index)} was moved or changed after the job wrote "
-                "it. Run the job again."
-            )
-
-    def read(self, index: int) -> Iterator[Pair]:
-        """Stream the pairs that task `index` committed."""
-        path = self._part(index)
+    def read(self, index: int, checksum: int | None = None) -> Iterator[Pair]:
+        path = self.part(index)
+        changed = f"The output file {path} was moved or changed after the job wrote it"
+        # A later job may have been given this folder.
+        if checksum is not None and checksum != _checksum_of(path):
+            raise InputError(f"{changed}. Run the job again.")
         try:
-            with path.open(encoding="utf-8") as lines:
-                yield from map(decode_pair, lines)
+            yield from self._decoded(path)
         except (OSError, UnicodeError, InputError) as error:
-            raise InputError(
-                f"The output file {path} was moved or changed after the job wrote it: "
-                f"{str(error).rstrip('.')}. Run the job again."
-            ) from None
+            raise InputError(f"{changed}: {str(error).rstrip('.')}. Run the job again.") from None
+
+    def _decoded(self, path: Path) -> Iterator[Pair]:
+        with path.open(encoding="utf-8") as lines:
+            yield from map(decode_pair, lines)
 
     def finish(self) -> None:
         """Clear away the attempts' files, and mark the folder complete."""
@@ -173,9 +201,6 @@ class PartFolder:
             with suppress(OSError):  # it stays if anyone else has put something in it
                 folder.rmdir()
 
-    def _part(self, index: int) -> Path:
-        return Path(self.path, part_name(index))
-
     @contextmanager
     def _writing(self) -> Iterator[None]:
         try:
@@ -193,3 +218,11 @@ class PartFolder:
             f"The output folder {self.path} cannot be written: {error.strerror or error}. Give "
             "output= a folder that you, and every worker, can write to."
         )
+
+
+def _checksum_of(path: Path) -> int:
+    checksum = 0
+    with suppress(OSError), path.open("rb") as file:
+        while data := file.read(2**20):
+            checksum = zlib.crc32(data, checksum)
+    return checksum

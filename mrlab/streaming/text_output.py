@@ -17,7 +17,7 @@ class TextOutput(PartFolder):
     def __init__(self, path: Any, fields: Fields, *, lazy: bool) -> None:
         super().__init__(path)
         self._fields, self._lazy = fields, lazy
-        self._left_out: set[int] = set()
+        self._left_out: set[Path] = set()
 
     def refuse_existing(self) -> None:
         if os.path.lexists(self.path):
@@ -31,18 +31,11 @@ class TextOutput(PartFolder):
         while batch := "".join(islice(lines, 1024)):
             yield to_bytes(batch)
 
-    def read(self, index: int) -> Iterator[Pair]:
-        if index in self._left_out:
-            return
-        path = self._part(index)
-        try:
+    def _decoded(self, path: Path) -> Iterator[Pair]:
+        if path not in self._left_out:
             with path.open("rb") as file:
                 for block in whole_lines(chunks_of(file), path.name):
                     yield from self._pairs(block)
-        except OSError:
-            raise InputError(
-                f"The output file {path} was moved after the job wrote it. Run the job again."
-            ) from None
 
     def _pairs(self, block: bytes) -> Iterable[Pair]:
         separator, in_key = self._fields
@@ -57,7 +50,7 @@ class TextOutput(PartFolder):
         with self._writing():
             for part in Path(self.path).glob("part-*") if self._lazy else []:
                 if not part.stat().st_size:
-                    self._left_out.add(int(part.name.removeprefix("part-")))
+                    self._left_out.add(part)
                     part.unlink()
             Path(self.path, SUCCESS).touch()
         self._is_open = False

@@ -9,10 +9,11 @@ from mrlab import keys
 from mrlab.contract import Function, Pair, as_pair, emitted_pair, items_from, set_up
 from mrlab.job import Job
 from mrlab.mapreduce.map_task import map_records, spill
+from mrlab.outputs.folder import OutputFolder
 from mrlab.tasks.context import CLOSING, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter
 from mrlab.tasks.notes import KEPT_PER_TASK, SAMPLED_PER_TASK, snapshot
-from mrlab.tasks.orders import MapCall, MapOrder, MapReport, Sink
+from mrlab.tasks.orders import MapCall, MapOrder, MapReport
 from mrlab.tasks.scratch import BlockWriter
 from mrlab.tasks.skipping import Skipper
 from mrlab.tasks.spill_notes import SpillNotes
@@ -34,7 +35,7 @@ class MapAttempt:
         self._at = 0  # records read, kept up to date only when the gasp is not
         self._told: BlockWriter | None = None
 
-    def run(self, sink: Sink) -> MapReport:
+    def run(self, sink: OutputFolder) -> MapReport:
         order, context, report = self._order, self._context, self._report
         context.role, context.progress = "mapper", self._progress
         if order.retold:

@@ -1,9 +1,8 @@
 """What is sent to a worker to start an attempt, and what comes back. All of it is plain data."""
 
 import os
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from mrlab.contract import Pair
 from mrlab.display import short
@@ -11,6 +10,7 @@ from mrlab.faults import Fault
 from mrlab.inputs.source import Split
 from mrlab.mapreduce.shuffle import MapRegion
 from mrlab.mapreduce.spills import Segment
+from mrlab.outputs.folder import OutputFolder
 from mrlab.shipping import Shipment, Surroundings
 
 SPILL_BYTES = 128 * 2**20
@@ -18,23 +18,12 @@ RECORD_BYTES = 10**9  # the most that one record's pairs may take on disk
 _HASH_SEED = os.environ.get("PYTHONHASHSEED", "random")
 
 
-class Sink(Protocol):
-    """Where an attempt writes the job's output, privately until it is committed."""
-
-    path: str
-
-    def write(
-        self, attempt_name: str, pairs: Iterable[Pair], meter: Callable[[int], None]
-    ) -> int | None:
-        """Tell `meter` the size of each write. Return a checksum, if users can touch the file."""
-
-
 @dataclass(kw_only=True)
 class Order:
     run: str  # unique to this run, and the name of its folder on each worker
     task: str
-    number: int
-    sink: Sink | None = None  # None: the output travels back inside the report
+    number: int = 0
+    sink: OutputFolder | None = None  # None: the output travels back inside the report
     spill_bytes: int = SPILL_BYTES
     record_bytes: int = RECORD_BYTES
     keep: bool = False  # the run is small, so keep its records and not just a sample

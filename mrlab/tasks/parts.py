@@ -7,19 +7,16 @@ from typing import Any, NamedTuple
 
 from mrlab.contract import Pair
 from mrlab.inputs.source import OnUnreadable, Split, refuse
-from mrlab.outputs.folder import PartFolder
-from mrlab.tasks.scratch import ScratchFolder
+from mrlab.outputs.folder import OutputFolder
 
 
 class Part(NamedTuple):
-    folder: PartFolder | ScratchFolder
+    folder: OutputFolder
     number: int
     checksum: int | None  # of a file that the user could have replaced
 
     def read(self) -> Iterator[Pair]:
-        if isinstance(self.folder, PartFolder):
-            self.folder.verify(self.number, self.checksum)
-        return self.folder.read(self.number)
+        return self.folder.read(self.number, self.checksum)
 
 
 @dataclass(eq=False)

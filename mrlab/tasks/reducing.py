@@ -12,10 +12,11 @@ from mrlab.job import Job, group_of
 from mrlab.mapreduce import shuffle
 from mrlab.mapreduce.reduce_task import reduce_groups
 from mrlab.mapreduce.spills import Entry, Segment
+from mrlab.outputs.folder import OutputFolder
 from mrlab.tasks.context import CLOSING, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter
 from mrlab.tasks.notes import KEPT_PER_TASK, VALUES_SHOWN, snapshot
-from mrlab.tasks.orders import ReduceCall, ReduceOrder, ReduceReport, Sink
+from mrlab.tasks.orders import ReduceCall, ReduceOrder, ReduceReport
 from mrlab.tasks.skipping import Skipper
 
 
@@ -28,7 +29,7 @@ class ReduceAttempt:
         self._report = ReduceReport(skipped=self._skipper.skipped)
         self._call: ReduceCall | None = None  # the reducer's call in hand, if it is being noted
 
-    def run(self, sink: Sink) -> ReduceReport:
+    def run(self, sink: OutputFolder) -> ReduceReport:
         assert self._job.reducer
         order, context, report = self._order, self._context, self._report
         path, runs = self._copy()

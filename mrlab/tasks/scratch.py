@@ -1,38 +1,30 @@
 """Where a job's output goes when it has no `output=`: a private folder that lives with the run.
 
-It commits as a `PartFolder` does, by rename. Nobody exchanges these files, so they are pickles,
-and can hold any value.
+Nobody exchanges these files, so they are pickles, and can hold any value.
 """
 
 import os
 import pickle
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any, Self
 
 from mrlab.contract import Pair
 from mrlab.mapreduce.spills import BLOCK_BYTES, weight
+from mrlab.outputs.folder import Meter, OutputFolder, unmetered
 from mrlab.shipping import dumps
 
 
-class ScratchFolder:
+class ScratchFolder(OutputFolder):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = os.fspath(path)
 
-    def write(self, attempt_name: str, pairs: Iterable[Pair], meter: Callable[[int], None]) -> None:
+    def write(self, attempt_name: str, pairs: Iterable[Pair], meter: Meter) -> None:
         with BlockWriter(self.draft(attempt_name).open("wb"), meter) as writer:
             for key, value in pairs:
                 writer.add(key, value)
 
-    def commit(self, attempt_name: str, index: int) -> None:
-        os.replace(self.draft(attempt_name), self.part(index))
-
-    def discard(self, attempt_name: str) -> None:
-        with suppress(OSError):
-            self.draft(attempt_name).unlink()
-
-    def read(self, index: int) -> Iterator[Pair]:
+    def read(self, index: int, checksum: int | None = None) -> Iterator[Pair]:
         return read_blocks(self.part(index))
 
     def draft(self, attempt_name: str) -> Path:
@@ -45,7 +37,7 @@ class ScratchFolder:
 class BlockWriter:
     """Pickles pairs a block at a time, as two flat lists: a tuple for each is slower."""
 
-    def __init__(self, file: IO[bytes], meter: Callable[[int], None] = lambda size: None) -> None:
+    def __init__(self, file: IO[bytes], meter: Meter = unmetered) -> None:
         self._file, self._meter = file, meter
         self._keys: list[Any] = []
         self._values: list[Any] = []

@@ -115,11 +115,11 @@ def test_a_finished_folder_reads_back(tmp_path):
 def test_nothing_shows_until_it_is_committed(folder):
     folder.write("winner", [("a", 1)])
     folder.write("loser", [("a", 2)])
-    assert os.listdir(folder.path) == ["_temporary"] and not folder.has(0)
+    assert os.listdir(folder.path) == ["_temporary"] and not folder.part(0).is_file()
     folder.commit("winner", 0)
     folder.discard("loser")
     folder.discard("never started")
-    assert folder.has(0) and list(folder.read(0)) == [("a", 1)]
+    assert folder.part(0).is_file() and list(folder.read(0)) == [("a", 1)]
     with pytest.raises(InputError, match="did not finish"):
         as_source(folder.path)
 

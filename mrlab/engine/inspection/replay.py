@@ -118,7 +118,7 @@ class Replay:
     def _map_again(self, m: int) -> MapReport:
         report, self._ran_again = self.execution.maps[m], True
         if m not in self._again or self._again[m][0] is not report:
-            order = replace(self.execution.plain_order(f"map-{m}"), retold=True)
+            order = replace(self.execution.map_order(m), retold=True)
             self._again[m] = report, self._perform(order, report, m)
         return self._again[m][1]
 
@@ -135,7 +135,7 @@ class Replay:
 
     def _reduce_order(self, r: int) -> ReduceOrder:
         regions = [self._region(m, r) for m in range(len(self.execution.splits))]
-        return replace(self.execution.plain_order(f"reduce-{r}"), regions=regions)
+        return replace(self.execution.reduce_order(r), regions=regions)
 
     def _groups_aside(self, order: ReduceOrder) -> Iterator[Group]:
         path = self._folder / f"{order.task}.groups"
