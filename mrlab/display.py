@@ -71,6 +71,19 @@ class Table:
         ]
 
 
+class Tabular:
+    """Shows itself as its `_table()`, in a terminal and in a notebook."""
+
+    def _table(self) -> Table:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return self._table().text()
+
+    def _repr_html_(self) -> str:
+        return self._table().html()
+
+
 def _text(cell: object) -> str:
     if isinstance(cell, bool):
         return "yes" if cell else ""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from mrlab.counters import BUILT_IN
-from mrlab.display import Table, plural
+from mrlab.display import Table, Tabular, plural
 from mrlab.errors import InputError, MrlabError
 from mrlab.inputs import Source
-from mrlab.inputs.convert import as_source
 from mrlab.job import Job
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 _MOST_ROWS = 14
 
 
-class Chain:
+@dataclass(repr=False, eq=False)
+class Chain(Tabular):
     """The runs that a driver made. The last one's output is the answer, and can be a job's data.
 
     - `runs` lists every `Run`, in order.
@@ -33,9 +34,6 @@ class Chain:
     runs: list[Run]
     rounds: list[Run]
     converged: bool
-
-    def __init__(self, runs: list[Run], rounds: list[Run], converged: bool) -> None:
-        self.runs, self.rounds, self.converged = runs, rounds, converged
 
     @property
     def output(self) -> Records:
@@ -53,8 +51,8 @@ class Chain:
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         return iter(self.runs[-1])
 
-    def _as_source(self) -> Source:
-        return as_source(self.runs[-1])
+    def as_source(self) -> Source:
+        return self.runs[-1].as_source()
 
     def _table(self) -> Table:
         rows: list[list[object]] = []
@@ -71,12 +69,6 @@ class Chain:
         note = "" if self.converged else "Stopped by max_rounds before it had settled. "
         headers = ["run", "job", "read", "shuffled", "counters"]
         return Table(title, headers, rows, f"{note}The answer is in .output and .to_dict().")
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 class ChainDriver:

@@ -167,7 +167,7 @@ class Run:
         note += " run.output is the result." if self.status == "done" else ""
         return self.stages._table(repr(self)[1:-1], note).html()
 
-    def _as_source(self) -> Source:
+    def as_source(self) -> Source:
         self._finish()
         return RunSource(self._execution)
 

@@ -46,8 +46,8 @@ def as_source(data: Any) -> Source:
     """The Source for any kind of `data` that a job takes."""
     if isinstance(data, Source):
         return data
-    if hasattr(type(data), "_as_source"):
-        return data._as_source()
+    if hasattr(type(data), "as_source"):  # an earlier run, or a chain of them
+        return data.as_source()
     if isinstance(data, str | os.PathLike):
         return _from_path(data)
     if is_gfs_file(data):
@@ -173,7 +173,7 @@ def _listed(items: Iterable[Any]) -> list[Any]:
 
 def _from_items(items: list[Any]) -> Source:
     kinds = set(map(type, items))
-    if any(issubclass(kind, Source) or hasattr(kind, "_as_source") for kind in kinds):
+    if any(issubclass(kind, Source) or hasattr(kind, "as_source") for kind in kinds):
         raise InputError("To give a job several inputs, name them: named(left=..., right=...).")
     if any(issubclass(kind, os.PathLike) for kind in kinds):
         return by_extension(items)

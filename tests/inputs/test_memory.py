@@ -18,7 +18,7 @@ NUMBERED = [(1, "a"), (2, "b")]
 
 
 class EarlierRun:
-    def _as_source(self):
+    def as_source(self):
         return as_source(NUMBERED)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from mrlab import partitioners
 from mrlab.contract import Pair
-from mrlab.display import Table, plural, short
+from mrlab.display import Table, Tabular, plural, short
 from mrlab.engine.chaining import RunSplit, part_starts
 from mrlab.engine.execution import Execution
 from mrlab.engine.inspection.records import Records
@@ -28,7 +28,7 @@ _FROM_CLOSE = (
 
 
 @dataclass(frozen=True, repr=False)
-class Lineage:
+class Lineage(Tabular):
     """The story of one key.
 
     - `inputs`: the input pairs behind it. After a chain of jobs, those of the first job.
@@ -59,12 +59,6 @@ class Lineage:
             )
         rows.append(("gave", short(self.outputs, 100) if self.outputs else "no output"))
         return Table(f"Why {short(self.key)}", ["the key", ""], rows, self.inputs.note)
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 def why(replay: Replay, key: Any) -> Lineage:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from mrlab import partitioners
-from mrlab.display import Table, plural
+from mrlab.display import Table, Tabular, plural
 from mrlab.engine.inspection import summary
 from mrlab.engine.inspection.matrix import COLUMNS_SHOWN, Matrix
 from mrlab.engine.inspection.records import ROWS_SHOWN, Records
@@ -320,13 +320,7 @@ def _received(stage: Stage, r: int) -> int:
 STAGES = (InputStage, MapStage, PartitionStage, CombineStage, ShuffleStage, SortStage, ReduceStage)
 
 
-class Stages(tuple[Stage, ...]):
+class Stages(Tabular, tuple[Stage, ...]):
     def _table(self, title: str = "Stages", note: str = "") -> Table:
         rows = [(s.name, len(s.tasks), s.records_in, s.records_out) for s in self if s._finished()]
         return Table(title, ["stage", "tasks", "records in", "records out"], rows, note)
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
