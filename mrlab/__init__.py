@@ -4,8 +4,7 @@ This module only re-exports. Each name loads on first use, so that `import mrlab
 and a worker process loads no more than its tasks need.
 """
 
-from importlib import import_module
-from typing import Any
+from mrlab.lazy import loader
 
 __version__ = "0.2.0"
 
@@ -46,16 +45,5 @@ _MODULES = [
 ]
 
 __all__ = [*_HOMES, *_MODULES]
-
-
-def __getattr__(name: str) -> Any:
-    if name in _MODULES:
-        return import_module(f"mrlab.{name}")
-    if name in _HOMES:
-        globals()[name] = getattr(import_module(f"mrlab.{_HOMES[name]}"), name)
-        return globals()[name]
-    raise AttributeError(f"module 'mrlab' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted(__all__)
+__getattr__ = loader(__name__, _HOMES | {name: name for name in _MODULES})
+__dir__ = __all__.copy

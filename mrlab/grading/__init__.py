@@ -13,43 +13,16 @@ Students' kernels import this package, so it loads nothing heavy. Each part uses
     gradescope/     the same grading, as Gradescope runs it
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-from mrlab.grading.validation import validate
-
-if TYPE_CHECKING:
-    from mrlab.grading.assertions.backups import expect_backups
-    from mrlab.grading.assertions.jobs import expect
-    from mrlab.grading.assertions.storage import (
-        expect_anomaly,
-        expect_exactly_once,
-        expect_violation,
-    )
-
-__all__ = [
-    "expect",
-    "expect_anomaly",
-    "expect_backups",
-    "expect_exactly_once",
-    "expect_violation",
-    "validate",
-]
+from mrlab.lazy import loader
 
 _HOMES = {
-    "expect": "jobs",
-    "expect_anomaly": "storage",
-    "expect_backups": "backups",
-    "expect_exactly_once": "storage",
-    "expect_violation": "storage",
+    "expect": "assertions.jobs",
+    "expect_anomaly": "assertions.storage",
+    "expect_backups": "assertions.backups",
+    "expect_exactly_once": "assertions.storage",
+    "expect_violation": "assertions.storage",
+    "validate": "validation",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(f"mrlab.grading.assertions.{_HOMES[name]}"), name)
-    raise AttributeError(f"module 'mrlab.grading' has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return list(__all__)
+__all__ = [*_HOMES]
+__getattr__, __dir__ = loader(__name__, _HOMES), __all__.copy
