@@ -15,6 +15,7 @@ from mrlab import keys, reference
 from mrlab.display import short
 from mrlab.errors import JobError, whole_number
 from mrlab.inputs.convert import as_source
+from mrlab.inputs.source import ignore
 from mrlab.job import Job
 from mrlab.keys import hash_partition
 from mrlab.shipping import pack
@@ -73,7 +74,7 @@ def _sample(data: Any, size: int, seed: int) -> list[tuple[Any, Any]]:
     rng, records = random.Random(seed), []
     for split in splits:
         # Random strides: a fixed one could fall in step with a pattern in the data.
-        stream = split.read(lambda key, text, error: None)
+        stream = split.read(ignore)
         while record := next(islice(stream, rng.randrange(2 * step - 1), None), None):
             records.append(record)
     return records

@@ -1,13 +1,12 @@
 """One run's output as the next one's input."""
 
-import hashlib
 from itertools import accumulate, pairwise
 from typing import Any
 
 from mrlab.display import plural
 from mrlab.engine.execution import Execution
-from mrlab.inputs.memory import MemorySource, canonical
-from mrlab.inputs.source import Source, Split, span, split_count
+from mrlab.inputs.memory import MemorySource, fingerprint_of
+from mrlab.inputs.source import Source, Split, even_shares, span, split_count
 from mrlab.outputs.folder import PartFolder
 from mrlab.tasks.parts import PartsSplit
 
@@ -53,13 +52,9 @@ class RunSource(Source):
         self.name = f"{plural(self._total, 'pair')} from {earlier.job.name!r}"
 
     def split(self, count: int | None = None) -> list[Split]:
-        size, total = output_bytes(self._earlier), self._total
-        count = max(1, min(split_count(count, size), total))
-        edges = [i * total // count for i in range(count + 1)]
-        return [RunSplit(self._earlier, *edge, size // count) for edge in pairwise(edges)]
+        size = output_bytes(self._earlier)
+        shares = even_shares(self._total, split_count(count, size))
+        return [RunSplit(self._earlier, *share, size // len(shares)) for share in shares]
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for pair in self:
-            digest.update(canonical(pair).encode())
-        return digest.hexdigest()
+        return fingerprint_of(self)

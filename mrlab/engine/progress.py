@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import MrlabError
+from mrlab.inputs.source import ignore
 from mrlab.mapreduce.messages import MAP, REDUCE
 from mrlab.mapreduce.tables import Task
 
@@ -82,7 +83,7 @@ class Progress:
         if (wanted := (task.index, number)) not in self._places:
             split, self._places[wanted] = self._splits[task.index], "one record"
             with suppress(MrlabError, StopIteration):
-                key, _ = next(islice(split.read(lambda key, text, error: None), number, None))
+                key, _ = next(islice(split.read(ignore), number, None))
                 self._places[wanted] = split.where(key)
         return self._places[wanted]
 

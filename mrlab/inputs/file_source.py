@@ -1,6 +1,6 @@
 """Files as a job's input. The client scans them; each worker then reads only its own blocks."""
 
-import hashlib
+import copy
 from collections.abc import Iterator
 from itertools import chain, groupby
 from typing import Any
@@ -10,15 +10,20 @@ from mrlab.display import plural
 from mrlab.inputs.cutting import cut
 from mrlab.inputs.files import InputFile, is_url, skip
 from mrlab.inputs.formats import Text
-from mrlab.inputs.memory import canonical
+from mrlab.inputs.memory import fingerprint_of
 from mrlab.inputs.scan import Block, changed, scan
 from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, span, split_count
 
 
 class FileSplit(Split):
-    """Some consecutive blocks, of one file or of several."""
+    """Some consecutive blocks, of one file or of several.
 
-    def __init__(self, blocks: list[Block]) -> None:
+    mrlab's own data is `carried` to another machine, which would have it at another path.
+    """
+
+    def __init__(self, blocks: list[Block], carried: bool) -> None:
+        self._carried = carried
+        self._contents: list[tuple[Block, bytes]] = []  # once it has been made portable
         self.label = _label(blocks)
         self.records = sum(block.records for block in blocks)
         self.size = sum(block.size for block in blocks)
@@ -27,7 +32,7 @@ class FileSplit(Split):
     def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
         return chain.from_iterable(
             block.origin.format.pairs(block.origin.file.name, block.line, data, on_unreadable)
-            for block, data in self._open()
+            for block, data in self._contents or self._open()
         )
 
     def where(self, key: Any) -> str:
@@ -39,7 +44,12 @@ class FileSplit(Split):
 
     def paths(self) -> list[str]:
         paths = (blocks[0].origin.file.path for blocks in self._by_file)
-        return [path for path in paths if not is_url(path)]
+        return [path for path in paths if not is_url(path) and not self._contents]
+
+    def portable(self) -> Split:
+        sent = copy.copy(self)
+        sent._contents = list(self._open()) if self._carried else []
+        return sent
 
     def _open(self) -> Iterator[tuple[Block, bytes]]:
         # A checksum cannot show that lines were added after the last block, but the size can.
@@ -47,25 +57,6 @@ class FileSplit(Split):
             if origin.file.size() != origin.size:
                 raise changed(origin.file)
         return chain.from_iterable(map(_load, self._by_file))
-
-
-class CarriedSplit(FileSplit):
-    """A split of mrlab's own data. Another machine has that at another path, so it is sent."""
-
-    def portable(self) -> Split:
-        return _SentSplit([block for blocks in self._by_file for block in blocks])
-
-
-class _SentSplit(FileSplit):
-    def __init__(self, blocks: list[Block]) -> None:
-        super().__init__(blocks)
-        self._contents = list(super()._open())
-
-    def paths(self) -> list[str]:
-        return []
-
-    def _open(self) -> Iterator[tuple[Block, bytes]]:
-        return iter(self._contents)
 
 
 class FileSource(Source):
@@ -77,21 +68,20 @@ class FileSource(Source):
         self.name = name or (files[0].name if len(files) == 1 else plural(len(files), format.noun))
         self._files = files
         self._format = format
-        self._new_split = CarriedSplit if carried else FileSplit
+        self._carried = carried
         self._scans: dict[InputFile, tuple[object, list[Block]]] = {}
 
     def split(self, count: int | None = None) -> list[Split]:
         split_count(count, size=0)  # refuse a bad count before a long scan
         blocks = self._blocks()
         count = split_count(count, size=sum(block.size for block in blocks))
-        return [self._new_split(run) for run in cut(blocks, count)]
+        return [FileSplit(run, self._carried) for run in cut(blocks, count)]
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for origin, blocks in groupby(self._blocks(), lambda block: block.origin):
-            contents = [(block.line, block.size, block.checksum) for block in blocks]
-            digest.update(canonical([origin.file.name, origin.format, contents]).encode())
-        return digest.hexdigest()
+        return fingerprint_of(
+            (b.origin.file.name, b.origin.format, b.line, b.size, b.checksum)
+            for b in self._blocks()
+        )
 
     def __iter__(self) -> Iterator[Pair]:
         # No pre-scan: a look at the first records of a huge file should be instant.

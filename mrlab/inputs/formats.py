@@ -85,13 +85,14 @@ class Text:
         try:
             lines = split_lines(data.decode(self.codec))
         except UnicodeError:
-            return self._decode_one_by_one(name, line, data, bad)
+            return self._decoded(name, line, data.splitlines(), bad)
         return zip(zip(repeat(name), count(line)), lines, strict=False)
 
-    def _decode_one_by_one(
-        self, name: str, first: int, data: bytes, bad: OnUnreadable
+    def _decoded(
+        self, name: str, first: int, raws: list[bytes], bad: OnUnreadable
     ) -> Iterator[Pair]:
-        for line, raw in enumerate(data.splitlines(), first):
+        """One record at a time, to find those that are in another encoding."""
+        for line, raw in enumerate(raws, first):
             try:
                 text = raw.decode(self.codec)
             except UnicodeError:

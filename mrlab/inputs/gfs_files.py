@@ -5,7 +5,7 @@ The file system is simulated in this process, so the bytes are read here and tra
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import NamedTuple
 
 from mrlab.contract import Pair
@@ -13,8 +13,8 @@ from mrlab.display import plural
 from mrlab.errors import InputError, MrlabError
 from mrlab.gfs import Chunk, Client, File, framing
 from mrlab.inputs.gfs_split import GfsSplit
-from mrlab.inputs.memory import MemorySource, MemorySplit
-from mrlab.inputs.source import Source, Split, split_count
+from mrlab.inputs.memory import MemorySource, fingerprint_of
+from mrlab.inputs.source import Source, Split, even_shares, split_count
 from mrlab.outputs.folder import SUCCESS, part_names
 from mrlab.outputs.lines import decode_pair
 
@@ -47,19 +47,16 @@ class GfsSource(Source):
         if count is None:
             shares = [list(share) for _, share in groupby(records, lambda record: record.chunk)]
         else:
-            count = min(split_count(count, 0), len(records)) or 1
-            edges = [i * len(records) // count for i in range(count + 1)]
-            shares = [records[start:stop] for start, stop in pairwise(edges)]
+            shares = [records[a:b] for a, b in even_shares(len(records), split_count(count, 0))]
         paths = {record.chunk[0] for record in records}
         chunks = {path: self._fs.chunks(path) for path in paths}
         return [self._split(share, chunks) for share in shares or [[]]]
 
     def fingerprint(self) -> str:
-        return MemorySource(list(self)).fingerprint()
+        return fingerprint_of(record.pair for record in self._records)
 
     def _split(self, share: list[_Record], chunks: Mapping[str, list[Chunk]]) -> Split:
-        [whole] = MemorySource([record.pair for record in share]).split(1)
-        assert isinstance(whole, MemorySplit)
+        whole = MemorySource([record.pair for record in share]).snapshot(0, len(share))
         if not share:
             return whole
         (path, index), noun = share[0].chunk, share[0].noun

@@ -17,7 +17,7 @@ class GfsSplit(MemorySplit):
     racks: tuple[str, ...] = ()
     fs: FileSystem | None = None
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> object:
         return vars(self) | {"fs": None}
 
     def where(self, key: Any) -> str:

@@ -1,10 +1,10 @@
 """Several inputs for one job, with each key saying which input it came from."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import Any
 
 from mrlab.contract import Pair
+from mrlab.inputs.memory import fingerprint_of
 from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, split_count
 
 
@@ -61,8 +61,7 @@ class NamedSource(Source):
             most |= fewer
 
     def fingerprint(self) -> str:
-        prints = [(name, source.fingerprint()) for name, source in self._sources.items()]
-        return hashlib.sha256(ascii(prints).encode()).hexdigest()
+        return fingerprint_of((name, each.fingerprint()) for name, each in self._sources.items())
 
     def __iter__(self) -> Iterator[Pair]:
         for name, source in self._sources.items():

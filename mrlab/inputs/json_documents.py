@@ -95,19 +95,9 @@ class JsonDocument(Text):
                 pass  # the slow way finds out which item it is
             else:
                 return zip(zip(repeat(name), count(line)), items, strict=False)
-        return self._decode_one_by_one(name, line, data, bad)
-
-    def _decode_one_by_one(
-        self, name: str, first: int, data: bytes, bad: OnUnreadable
-    ) -> Iterator[Pair]:
-        for number, (start, end) in enumerate(pairwise([*self.starts(data), len(data)]), first):
-            raw = data[start:end]
-            try:
-                text = raw.decode(self.codec)
-            except UnicodeError:
-                bad((name, number), raw, self.undecodable(name, number, raw))
-            else:
-                yield (name, number), _DECODER.raw_decode(text)[0]
+        raws = [data[start:end] for start, end in pairwise([*self.starts(data), len(data)])]
+        texts = self._decoded(name, line, raws, bad)
+        return ((key, _DECODER.raw_decode(text)[0]) for key, text in texts)
 
     def too_long(self, name: str, line: int) -> InputError:
         return InputError(

@@ -1,16 +1,15 @@
 """Records that are already in the client's memory. They travel to the workers in their splits."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.encoding import to_json
 from mrlab.errors import InputError
-from mrlab.inputs.source import OnUnreadable, Source, Split, refuse, span, split_count
+from mrlab.inputs.source import OnUnreadable, Source, Split, even_shares, refuse, span, split_count
 from mrlab.shipping import dumps, loads
 from mrlab.shipping.data import Digest
 
@@ -48,26 +47,27 @@ class MemorySource(Source):
         return self._cut(wanted) if min(wanted, len(self._pairs)) > len(splits) else splits
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for pair in self._pairs:
-            digest.update(canonical(pair).encode())
-        return digest.hexdigest()
+        return fingerprint_of(self._pairs)
 
     def head(self, n: int = 5) -> list[Pair]:
-        return list(self._snapshot(0, n).read())
+        return list(self.snapshot(0, n).read())
 
     def _cut(self, count: int) -> list[Split]:
-        total = len(self._pairs)
-        count = max(1, min(count, total))
-        edges = [i * total // count for i in range(count + 1)]
-        return [self._snapshot(start, stop) for start, stop in pairwise(edges)]
+        return [self.snapshot(*share) for share in even_shares(len(self._pairs), count)]
 
-    def _snapshot(self, start: int, stop: int) -> MemorySplit:
+    def snapshot(self, start: int, stop: int) -> MemorySplit:
         pairs = self._pairs[start:stop]
         uses: dict[Any, None] = {}
         snapshot = _pickled(pairs, uses)
         label = span(self._noun, start + 1, stop) if pairs else "no records"
         return MemorySplit(label, len(pairs), len(snapshot), self._noun, snapshot, uses=list(uses))
+
+
+def fingerprint_of(values: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(canonical(value).encode())
+    return digest.hexdigest()
 
 
 def canonical(value: Any) -> str:

@@ -26,6 +26,10 @@ def refuse(key: Any, text: Any, error: InputError) -> None:
     raise error
 
 
+def ignore(key: Any, text: Any, error: InputError) -> None:
+    """For a second look at records, when the job itself handles the bad ones."""
+
+
 class Split(ABC):
     """The share of the input that one map task reads. It is pickled and sent to a worker."""
 
@@ -119,6 +123,12 @@ def split_count(count: int | None, size: int) -> int:
     if count is None:
         return max(FEWEST_SPLITS, math.ceil(size / SPLIT_BYTES))
     return whole_number("splits", count, least=1, error=InputError)
+
+
+def even_shares(total: int, count: int) -> list[tuple[int, int]]:
+    """Where each of `count` splits starts and stops. With too few records, there are fewer."""
+    count = max(1, min(count, total))
+    return [(i * total // count, (i + 1) * total // count) for i in range(count)]
 
 
 def span(noun: str, first: int, last: int) -> str:

@@ -16,7 +16,7 @@ from mrlab.inputs.files import InputFile
 from mrlab.inputs.formats import MAX_RECORD_BYTES, Text, count_lines, may_have_blank_line
 from mrlab.inputs.header import DELIMITERS, Top
 from mrlab.inputs.rows import Converter, Row, convert, no_such_column
-from mrlab.inputs.source import OnUnreadable
+from mrlab.inputs.source import OnUnreadable, refuse
 
 _UNFINISHED = "unexpected end of data"  # the csv module's words for a quote that is still open
 _EXCEL_HINT = re.compile(rb'"?sep=([,;\t|])"?(?:\r\n|\r|\n)', re.IGNORECASE)
@@ -53,8 +53,7 @@ class Csv(Text):
         if self.header or not columns:
             header = top.header(dialect, certain=self.header)
             columns, lines = columns or top.columns(header), header.end
-        if error := self._first_undecodable(file.name, line, raw_lines[:lines]):
-            raise error
+        list(self._decoded(file.name, line, raw_lines[:lines], refuse))
         for column, _ in self.types:
             if column not in columns:
                 raise InputError(
@@ -136,36 +135,34 @@ class Csv(Text):
         suspect = "\N{REPLACEMENT CHARACTER}" in text
         for record in self.dialect.records(text):
             key, raw = (name, line + record.first), raw_lines[record.first : record.end]
+            where = f"{name}, line {key[1]}"
             if len(raw) > 1:
-                where = f"{name}, line {key[1]}"
                 refuse_joined_rows(where, record, self.dialect, len(self.columns))
-            error = self._first_undecodable(*key, raw) if suspect else None
-            if not error:
-                try:
-                    row = self._row(record)
-                except InputError as cause:
-                    error = InputError(f"{name}, line {key[1]} {cause}")
-            if not error:
-                yield key, row
-            elif record.error and len(raw) > 1:
-                raise error  # an open quote has swallowed other rows: skipping would lose them too
-            else:
+            try:
+                if suspect:
+                    list(self._decoded(*key, raw, refuse))
+                row = self._row(where, record)
+            except InputError as error:
+                if record.error and len(raw) > 1:
+                    raise  # an open quote has swallowed other rows: skipping would lose them too
                 bad(key, b"\n".join(raw).decode(self.codec, "replace"), error)
+            else:
+                yield key, row
 
-    def _row(self, record: CsvRecord) -> Row:
+    def _row(self, where: str, record: CsvRecord) -> Row:
         if record.error:
             raise InputError(
-                'has a quote (") that is not closed at the end of its cell. Close it, and write '
-                f'any quote inside a quoted cell twice (""). {QUOTES_OFF}'
+                f'{where} has a quote (") that is not closed at the end of its cell. Close it, and '
+                f'write any quote inside a quoted cell twice (""). {QUOTES_OFF}'
             )
         width = len(self.columns)
         if len(record.cells) != width and not record.width <= width < len(record.cells):
             delimiter = self.dialect.delimiter
             joined = len(record.cells) < width and any(delimiter in cell for cell in record.cells)
             raise InputError(
-                f"has {plural(len(record.cells), 'cell')}, {short(record.cells)}, but the columns "
-                f"are these {width}: {short(list(self.columns))}. Fix the row (a cell that holds "
-                f"{delimiter!r} needs quotes), or run with skip_bad_records=. If the columns "
+                f"{where} has {plural(len(record.cells), 'cell')}, {short(record.cells)}, but the "
+                f"columns are these {width}: {short(list(self.columns))}. Fix the row (a cell that "
+                f"holds {delimiter!r} needs quotes), or run with skip_bad_records=. If the columns "
                 "are wrong, pass skip_lines= or delimiter= to read_csv."
                 + (f" {QUOTES_OFF}" if joined else "")
             )
@@ -175,17 +172,9 @@ class Csv(Text):
                 [row[column]] = convert([row[column]], kind)
             except Exception as error:
                 raise InputError(
-                    f"has {short(row[column])} in column {column!r}, which "
+                    f"{where} has {short(row[column])} in column {column!r}, which "
                     f"{getattr(kind, '__name__', 'its type')} cannot read ({error}). Fix the "
                     "cell, give types= a function of your own for that column, or run with "
                     "skip_bad_records=."
                 ) from None
         return row
-
-    def _first_undecodable(self, name: str, first: int, lines: list[bytes]) -> InputError | None:
-        for line, raw in enumerate(lines, first):
-            try:
-                raw.decode(self.codec)
-            except UnicodeError:
-                return self.undecodable(name, line, raw)
-        return None

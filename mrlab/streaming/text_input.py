@@ -6,7 +6,6 @@ and the rule is that split [start, end) owns the lines that begin at p with star
 
 import bz2
 import gzip
-import hashlib
 import os
 import re
 import zlib
@@ -21,6 +20,7 @@ from mrlab.contract import Pair
 from mrlab.display import plural
 from mrlab.errors import InputError
 from mrlab.inputs.finding import files_in, matching, names_of
+from mrlab.inputs.memory import fingerprint_of
 from mrlab.inputs.source import OnUnreadable, Source, Split, refuse
 from mrlab.streaming import properties as names
 from mrlab.streaming.lines import chunks_of, to_text, whole_lines
@@ -124,7 +124,7 @@ class TextInput(Source):
         return list(self.ranges)  # the job's properties have settled the count
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(repr(self._files).encode()).hexdigest()
+        return fingerprint_of(map(repr, self._files))
 
     def owner(self, key: tuple[str, int] | None) -> int:
         """The number of the split that has this record; for None, of one that has no records."""

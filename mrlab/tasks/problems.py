@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from mrlab.contract import Pair, pairs_from, set_up
 from mrlab.display import clip, short
 from mrlab.errors import InputError, JobError, MrlabError, is_mrlabs
+from mrlab.inputs.source import ignore
 from mrlab.job import Job, partition_of
 from mrlab.shipping.modules import is_installed
 from mrlab.tasks.context import AttemptContext
@@ -80,7 +81,7 @@ def _trace_back(problem: Problem, error: BaseException, job: Job, order: MapOrde
 def _first_without_a_partition(job: Job, order: MapOrder) -> tuple[Pair, Pair] | None:
     with suppress(Exception):
         mapper = set_up(job.mapper)
-        for record in order.split.read(lambda key, text, error: None):
+        for record in order.split.read(ignore):
             for pair in pairs_from(mapper(*record), "mapper"):
                 try:
                     partition_of(job, pair[0])

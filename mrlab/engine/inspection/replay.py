@@ -20,6 +20,7 @@ from mrlab.contract import Pair
 from mrlab.engine.execution import Execution
 from mrlab.errors import InputError, MrlabError
 from mrlab.inputs.memory import canonical
+from mrlab.inputs.source import ignore
 from mrlab.machine.aside import Aside, Lost
 from mrlab.machine.folders import new_folder, remove
 from mrlab.mapreduce.shuffle import MapRegion
@@ -68,7 +69,7 @@ class Replay:
         report = self.execution.maps.get(m)
         if report and self._is_kept(report):
             return (as_emitted(call.record) for call in report.calls if call.record)
-        return self.execution.splits[m].read(lambda key, text, error: None)
+        return self.execution.splits[m].read(ignore)
 
     def emitted(self, m: int) -> Iterator[tuple[int | None, Pair]]:
         """Each pair from map task m, with the number of its record, or None if from `close()`."""
