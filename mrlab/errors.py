@@ -3,7 +3,9 @@
 import difflib
 import numbers
 import os
+import traceback
 from collections.abc import Iterable
+from typing import NamedTuple
 
 
 class MrlabError(Exception):
@@ -25,6 +27,19 @@ class InputError(MrlabError):
 def is_mrlabs(path: str) -> bool:
     """Whether a source file is mrlab's own, and so of no help in a message about a user's code."""
     return path.startswith(os.path.dirname(__file__) + os.sep)
+
+
+class SourceLine(NamedTuple):
+    file: str
+    number: int
+    function: str
+
+
+def lines_outside_mrlab(error: BaseException) -> list[SourceLine]:
+    """The lines that an error passed through, outermost first."""
+    walk = traceback.walk_tb(error.__traceback__)
+    lines = (SourceLine(frame.f_code.co_filename, n, frame.f_code.co_name) for frame, n in walk)
+    return [line for line in lines if not is_mrlabs(line.file)]
 
 
 def did_you_mean(word: object, choices: Iterable[str]) -> str:

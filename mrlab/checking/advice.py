@@ -117,7 +117,7 @@ _MOST_LINES = 4
 
 
 def unsendable(error: Exception) -> Finding:
-    return Finding("error", str(error), [], _title=KINDS["error"][0], _happened=str(error))
+    return Finding("error", str(error), [], KINDS["error"][0], str(error))
 
 
 def describe(job: Job, case: Case) -> Finding:
@@ -135,16 +135,8 @@ def describe(job: Job, case: Case) -> Finding:
         sides = _sides(job, case)
         happened = _contrast(case, sides)
         message = f"{title} On {on} {happened[0].lower()}{happened[1:]} {cure}"
-    return Finding(
-        kind,
-        message,
-        example,
-        _title=title,
-        _happened=happened,
-        _cure=cure,
-        _sides=sides,
-        _trimmed=case.trimmed,
-    )
+    heading = "Smallest input" + " (long lines cut down)" * case.trimmed
+    return Finding(kind, message, example, title, happened, cure, sides, heading)
 
 
 def _kind(job: Job, case: Case) -> str:

@@ -97,10 +97,10 @@ def compare(
         return Verdict.SAME
     if exactly or len(left) != len(right):
         return Verdict.DIFFERENT
-    if _close(tuple(_lined_up(left)), tuple(_lined_up(right)), slack):
+    if _close(_lined_up(left), _lined_up(right), slack):
         return Verdict.SAME
     left, right = ([(key, _unordered(value)) for key, value in side] for side in (left, right))
-    if _close(tuple(_lined_up(left)), tuple(_lined_up(right)), slack):
+    if _close(_lined_up(left), _lined_up(right), slack):
         return Verdict.REORDERED
     return Verdict.DIFFERENT
 
@@ -118,14 +118,14 @@ def _left_over(first: list[Any], second: list[Any]) -> tuple[list[Any], list[Any
     return list((left - right).elements()), list((right - left).elements())
 
 
-def _lined_up(items: Any) -> list[Any]:
+def _lined_up(items: Any) -> tuple[Any, ...]:
     """Sorted so that an item and its near twin get the same place in their two lists."""
 
     def rank(item: Any) -> tuple[str, list[float]]:
         numbers: list[float] = []
         return repr(_skeleton(item, numbers)), numbers
 
-    return sorted(items, key=rank)
+    return tuple(sorted(items, key=rank))
 
 
 def _skeleton(frozen: Any, numbers: list[float]) -> Any:
@@ -163,7 +163,7 @@ def a_rounding_apart(first: list[Any], second: list[Any]) -> bool:
         return _close(a, b)
 
     left, right = _left_over(first, second)
-    return near(tuple(_lined_up(left)), tuple(_lined_up(right)))
+    return near(_lined_up(left), _lined_up(right))
 
 
 def _unordered(frozen: Any) -> Any:

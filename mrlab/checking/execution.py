@@ -4,7 +4,6 @@ import pickle
 import random
 import sys
 import time
-import traceback
 from contextlib import ExitStack, nullcontext
 from itertools import groupby, pairwise
 from typing import Any
@@ -25,7 +24,7 @@ from mrlab.contract import (
     set_up,
 )
 from mrlab.display import clip
-from mrlab.errors import JobError, MrlabError
+from mrlab.errors import JobError, MrlabError, lines_outside_mrlab
 from mrlab.job import Job, group_of, sort_order
 from mrlab.shipping import Shipment, Surroundings, dumps
 from mrlab.shipping.copying import as_emitted
@@ -38,18 +37,18 @@ MOST_PAIRS = 2_000_000
 
 def execute(job: Shipment, place: Surroundings, records: list[Record], plan: Plan) -> Observation:
     """What the job gives for these records. Whatever it raises comes back as data."""
-    runner, start = _Runner(job, plan), time.perf_counter()
-    with place.entered(), runner.job_is_open:
+    follower, start = _PlanFollower(job, plan), time.perf_counter()
+    with place.entered(), follower.job_is_open:
         try:
             with later_clock(plan.attempt) if plan.attempt else nullcontext():
-                runner.run(records)
+                follower.run(records)
         except BaseException as error:  # sys.exit() in a mapper, too
-            runner.result.failure = runner.failure(error)
-    runner.result.seconds = time.perf_counter() - start
-    return runner.result
+            follower.result.failure = follower.failure(error)
+    follower.result.seconds = time.perf_counter() - start
+    return follower.result
 
 
-class _Runner:
+class _PlanFollower:
     def __init__(self, shipment: Shipment, plan: Plan) -> None:
         self.shipment, self.plan, self.result = shipment, plan, Observation(plan)
         self.job_is_open = ExitStack()
@@ -257,7 +256,8 @@ class _Runner:
             given = ""
         ours = isinstance(error, MrlabError)
         text = str(error) if ours else clip(str(error), 200)
-        return Failure(role, type(error).__name__, text, given, _place(error), ours)
+        own = [line for line in lines_outside_mrlab(error) if is_users_file(line.file)]
+        return Failure(role, type(error).__name__, text, given, own[-1] if own else None, ours)
 
 
 def _shown(value: Any) -> str:
@@ -265,13 +265,3 @@ def _shown(value: Any) -> str:
         return show(freeze(value))
     except (TypeError, JobError):  # it cannot be pickled, as the shuffle is about to say
         return f"<{type(value).__name__}>"
-
-
-def _place(error: BaseException) -> tuple[str, int, str] | None:
-    """The last line of the user's own code that the error passed through."""
-    places = [
-        (frame.f_code.co_filename, line, frame.f_code.co_name)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
-    own = [p for p in places if is_users_file(p[0])]
-    return own[-1] if own else None

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from mrlab.errors import SourceLine
+
 # A record travels as its own pickle, so every task reads a fresh copy that it may do as it likes
 # with, and the user's data is never touched.
 Record = bytes
@@ -51,7 +53,7 @@ class Failure:
     error: str  # the exception's class; or "exit", "hang" or "memory" if the process was lost
     text: str
     given: str = ""  # what the function was working on
-    place: tuple[str, int, str] | None = None  # file, line and function in the user's code
+    place: SourceLine | None = None  # the last line of the user's own code that it passed through
     ours: bool = False  # a rule of mrlab's was broken, so the text already has the cure
 
     @property

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 from mrlab.checking.plans import Combining, Order, Plan
@@ -60,10 +61,8 @@ def _sharing(job: Job, plain: Plan, n: int) -> Comparisons:
 def _partitioning_elsewhere(job: Job, plain: Plan, n: int) -> Comparisons:
     # Two hashes agree modulo 4 one time in four. Modulo a large number they seldom do.
     for partitions in (None, job.partitions + 1, 101) if n <= 24 else (None,):
-        yield (
-            replace(plain, partitions=partitions),
-            replace(plain, partitions=partitions, process=1),
-        )
+        here = replace(plain, partitions=partitions)
+        yield here, replace(here, process=1)
 
 
 def _elsewhere(job: Job, plain: Plan, n: int) -> Comparisons:
@@ -89,10 +88,8 @@ def _orders(job: Job, plain: Plan, n: int) -> Comparisons:
     for seed in range(1, 4 if n <= 200 else 1):
         yield plain, replace(plain, order="shuffled", seed=plain.seed + seed)
     if class_of(job.mapper):  # if it combines as it goes, only splits give a key several values
-        yield (
-            replace(plain, cuts=finest_cut(n)),
-            replace(plain, cuts=finest_cut(n), order="reversed"),
-        )
+        finest = replace(plain, cuts=finest_cut(n))
+        yield finest, replace(finest, order="reversed")
 
 
 def _splits(job: Job, plain: Plan, n: int) -> Comparisons:
@@ -125,14 +122,7 @@ def _combining_in_any_order(job: Job, plain: Plan, n: int) -> Comparisons:
     yield once, replace(once, order="reversed")
 
 
-def _has_combiner(job: Job) -> Any:
-    return job.combiner
-
-
-def _has_reducer(job: Job) -> Any:
-    return job.reducer
-
-
+_has_combiner, _has_reducer = attrgetter("combiner"), attrgetter("reducer")
 _COMBINER = ("combiner-changes-answer", "combiner-not-associative", "combiner-not-repeatable")
 _SCHEDULE = ("split-dependent", "partition-dependent", "value-order", *_COMBINER)
 

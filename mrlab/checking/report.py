@@ -26,6 +26,7 @@ class Side:
     story: dict[str, list[str]]
 
 
+@dataclass(repr=False, eq=False)
 class Finding:
     """One fault that `check` found. Printing it shows the two executions side by side.
 
@@ -37,22 +38,11 @@ class Finding:
     kind: str
     message: str
     example: list[tuple[Any, Any]]
-
-    def __init__(
-        self,
-        kind: str,
-        message: str,
-        example: list[tuple[Any, Any]],
-        *,
-        _title: str,
-        _happened: str,
-        _cure: str = "",
-        _sides: Sequence[Side] = (),
-        _trimmed: bool = False,
-    ) -> None:
-        self.kind, self.message, self.example = kind, message, example
-        self._title, self._happened, self._cure, self._sides = _title, _happened, _cure, _sides
-        self._input = "Smallest input" + " (long lines cut down)" * _trimmed
+    _title: str
+    _happened: str
+    _cure: str = ""
+    _sides: Sequence[Side] = ()
+    _input: str = "Smallest input"
 
     def __repr__(self) -> str:
         blocks = [_wrap(f"[{self.kind}] {self._title}")]
@@ -114,6 +104,7 @@ class Finding:
         return self._html(_AMBER)
 
 
+@dataclass(repr=False, eq=False)
 class Report:
     """What `check` found. It is true if `ok`, so `assert check(job, data)` works.
 
@@ -124,10 +115,8 @@ class Report:
 
     findings: list[Finding]
     notes: list[Finding]
-
-    def __init__(self, name: str, findings: list[Finding], notes: list[Finding], scope: str):
-        self.findings, self.notes = findings, notes
-        self._name, self._scope = name, scope
+    _name: str
+    _scope: str
 
     @property
     def ok(self) -> bool:

@@ -58,11 +58,11 @@ def check(job: Job, data: Any, *, seed: int = 0) -> Report:
             pool = read_pool(source)
             processes.send(job, pool.uses)
         except JobError as error:
-            return Report(job.name, [unsendable(error)], [], "The job could not be run.")
-        return _Search(Trials(job, processes), pool, plain).report()
+            return Report([unsendable(error)], [], job.name, "The job could not be run.")
+        return _Checker(Trials(job, processes), pool, plain).report()
 
 
-class _Search:
+class _Checker:
     def __init__(self, trials: Trials, pool: Pool, plain: Plan) -> None:
         self.trials, self.pool, self.plain = trials, pool, plain
         self.job = trials.job
@@ -85,7 +85,7 @@ class _Search:
         scope = f"Checked on the whole input: {plural(len(records), 'record')}."
         if len(records) < self.pool.total:
             scope = f"Checked on a sample: {len(records):,} of {self.pool.total:,} records."
-        return Report(self.job.name, self.findings, self.notes, " ".join([scope, *self.caveats]))
+        return Report(self.findings, self.notes, self.job.name, " ".join([scope, *self.caveats]))
 
     def sample(self, size: int, work: int, seconds: float) -> tuple[list[Record], Observation]:
         """As many records as fit the budget, found by trying more and more; and their plain run."""
@@ -135,7 +135,7 @@ class _Search:
         return False
 
     def blame_the_sample(self, run: Observation, forgiven: Observation, sound: bool) -> bool:
-        """Leave out the keys whose reducer may fail only for want of records not in the sample."""
+        """Leave out the keys whose reducer may fail only because the sample lacks their records."""
         if run.failure is None or run.failure.ours or forgiven.failure:
             return False
         if not sound and len(forgiven.failed_groups) == forgiven.groups:

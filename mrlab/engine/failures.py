@@ -9,7 +9,7 @@ from itertools import islice
 from mrlab.display import plural, short
 from mrlab.engine.inspection.replay import Replay
 from mrlab.engine.supervisor import Supervisor
-from mrlab.errors import InputError, JobError, MrlabError
+from mrlab.errors import InputError, JobError, MrlabError, SourceLine
 from mrlab.mapreduce.messages import MAP, JobFailure
 from mrlab.mapreduce.tables import Task
 from mrlab.tasks.problems import Problem
@@ -118,7 +118,7 @@ def _too_many_bad(replay: Replay, failure: JobFailure) -> str:
     return _paragraphs(headline, examples, "Raise that number, or fix the code or the data.")
 
 
-def _frame(frame: tuple[str, int, str]) -> str:
+def _frame(frame: SourceLine) -> str:
     file, line, function = frame
     in_cell = "ipykernel_" in file or file.startswith("<ipython")
     source = linecache.getline(file, line).strip()

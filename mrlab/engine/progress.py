@@ -20,11 +20,11 @@ QUIET_SECONDS = 1.5
 STUCK_SECONDS = 10  # on one record
 
 
-class _Bar(tqdm):
+class _ProgressBar(tqdm):
     monitor_interval, _lock = 0, threading.RLock()  # or tqdm starts a thread, and perhaps a process
 
 
-class _BarInCell(_Bar):
+class _BarInCell(_ProgressBar):
     """It starts empty and ends empty, so a saved notebook is the same on a slow machine."""
 
     _handle: Any = None
@@ -42,7 +42,7 @@ class Progress:
         self._splits, self._positions = supervisor.execution.splits, supervisor.positions
         self._began = time.monotonic()
         self._places: dict[tuple[int, int], str] = {}
-        self._bar: _Bar | None = None
+        self._bar: _ProgressBar | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +61,7 @@ class Progress:
             text = "waiting for a worker; an earlier run has them until it ends, or you cancel() it"
         if self._bar is None:
             kind, hidden = (
-                (_BarInCell, False) if _in_notebook() else (_Bar, None)
+                (_BarInCell, False) if _in_notebook() else (_ProgressBar, None)
             )  # unless a terminal
             columns, rows = (300, 20) if hidden is False else shutil.get_terminal_size()
             options = {"ncols": columns - 1, "nrows": rows, "bar_format": "|{bar:10}| {desc}"}

@@ -53,7 +53,7 @@ class Csv(Text):
         if self.header or not columns:
             header = top.header(dialect, certain=self.header)
             columns, lines = columns or top.columns(header), header.end
-        list(self._decoded(file.name, line, raw_lines[:lines], refuse))
+        list(self._decoded(file.name, line, raw_lines[:lines], refuse))  # to check them
         for column, _ in self.types:
             if column not in columns:
                 raise InputError(
@@ -139,7 +139,7 @@ class Csv(Text):
             if len(raw) > 1:
                 refuse_joined_rows(where, record, self.dialect, len(self.columns))
             try:
-                if suspect:
+                if suspect:  # raises at the line that cannot be decoded, if there is one
                     list(self._decoded(*key, raw, refuse))
                 row = self._row(where, record)
             except InputError as error:

@@ -15,12 +15,12 @@ ALWAYS_ALLOWED = 300 * 10**6  # enough for a worker with a full buffer of pairs
 _LEAST_RESERVE = 200 * 10**6  # what a process can take between two looks at it
 
 
-class _Group(NamedTuple):
+class _ControlGroup(NamedTuple):
     """One of Linux's control groups, by which a container limits its processes' memory."""
 
     limit: int
     usage: Path
-    file_caches: tuple[str, ...]  # the lines of memory.stat that can be freed at need
+    file_caches: tuple[str, ...]  # the lines of memory.stat that can be freed when needed
 
     def left(self) -> int:
         lines = (self.usage.parent / "memory.stat").read_text().splitlines()
@@ -71,7 +71,7 @@ def size_text(size: float) -> str:
 
 
 @cache
-def _groups() -> list[_Group]:
+def _groups() -> list[_ControlGroup]:
     try:
         lines = _OWN_GROUPS.read_text().splitlines()
     except OSError:  # not Linux
@@ -79,7 +79,7 @@ def _groups() -> list[_Group]:
     return [group for line in lines for group in _limited_groups(*line.split(":", 2)[1:])]
 
 
-def _limited_groups(controllers: str, path: str) -> Iterator[_Group]:
+def _limited_groups(controllers: str, path: str) -> Iterator[_ControlGroup]:
     """A process's own group and those around it, as far as they have limits."""
     if not controllers:
         root, limit, usage, prefix = _GROUPS, "memory.max", "memory.current", ""
@@ -91,4 +91,6 @@ def _limited_groups(controllers: str, path: str) -> Iterator[_Group]:
     own, caches = Path(path.lstrip("/")), (f"{prefix}active_file", f"{prefix}inactive_file")
     for folder in (own, *own.parents):
         with suppress(OSError, ValueError):  # no such group is visible, or its limit is "max"
-            yield _Group(int((root / folder / limit).read_text()), root / folder / usage, caches)
+            yield _ControlGroup(
+                int((root / folder / limit).read_text()), root / folder / usage, caches
+            )

@@ -34,7 +34,7 @@ def take_back() -> None:
         pass
 
 
-class _OutOfMemory(BaseException):
+class _TookTooMuch(BaseException):
     pass
 
 
@@ -51,7 +51,7 @@ def sparing_the_machine() -> Iterator[None]:
         while not over.wait(0.05):
             if why := memories.overrun([memory_of(process) - before]):
                 reasons.append(why)
-                raise_in(thread, _OutOfMemory)
+                raise_in(thread, _TookTooMuch)
                 return
 
     guard = threading.Thread(target=watch, daemon=True)
@@ -62,7 +62,7 @@ def sparing_the_machine() -> Iterator[None]:
         finally:
             over.set()
             guard.join()
-    except _OutOfMemory:
+    except _TookTooMuch:
         raise JobError(
             f"The job was stopped: {reasons[0]}. Look for a loop that never ends."
         ) from None

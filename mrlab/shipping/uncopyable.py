@@ -54,7 +54,7 @@ def _remaking(packer: Packer, module: str, name: str, kind: str) -> tuple[Any, .
     return remake, (module, name, kind, likeness(None if is_set_later else value))
 
 
-class _Probe(Packer):
+class _TrialPacker(Packer):
     """Tries one variable by itself, and notes the locks in it."""
 
     def __init__(self, value: Any) -> None:
@@ -75,7 +75,7 @@ class _Probe(Packer):
 
 
 def _stand_in(*parts: Any) -> None:
-    """A probe's pickle is never opened."""
+    """A trial's pickle is never opened."""
 
 
 def _uncopyable(reached: dict[str, ModuleType]) -> Iterator[tuple[int, tuple[Any, ...]]]:
@@ -83,10 +83,10 @@ def _uncopyable(reached: dict[str, ModuleType]) -> Iterator[tuple[int, tuple[Any
         if getattr(module.__spec__, "_initializing", False):
             continue  # it starts this job as it loads, and would do so again on the worker
         for name, value in list(vars(module).items()):
-            probe = _Probe(value)
+            trial = _TrialPacker(value)
             try:
-                probe.dump(None if name in OF_IMPORT else value)
-                yield from probe.locks.items()
+                trial.dump(None if name in OF_IMPORT else value)
+                yield from trial.locks.items()
             except Exception:
                 yield id(value), (LeftOut, (module.__name__, name, type(value).__name__))
 

@@ -1,13 +1,18 @@
 """An exception on a worker, turned into plain data that says where it happened and on what."""
 
 import errno
-import traceback
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from mrlab.contract import Pair, pairs_from, set_up
 from mrlab.display import clip, short
-from mrlab.errors import InputError, JobError, MrlabError, is_mrlabs
+from mrlab.errors import (
+    InputError,
+    JobError,
+    MrlabError,
+    SourceLine,
+    lines_outside_mrlab,
+)
 from mrlab.inputs.source import ignore
 from mrlab.job import Job, partition_of
 from mrlab.shipping.modules import is_installed
@@ -26,7 +31,7 @@ class Problem:
     error: str
     where: str = ""
     record: tuple[tuple[str, str], ...] = ()  # labels and what they show: key, value
-    frames: tuple[tuple[str, int, str], ...] = ()  # the user's own: file, line and function
+    frames: tuple[SourceLine, ...] = ()  # the user's own
 
     def __str__(self) -> str:
         return clip(self.error, 200)
@@ -96,10 +101,7 @@ def _on_record(problem: Problem, order: MapOrder, record: Pair) -> Problem:
     return replace(problem, where=order.split.where(key), record=shown)
 
 
-def _own_frames(error: BaseException) -> tuple[tuple[str, int, str], ...]:
-    frames = [
-        (frame.f_code.co_filename, line, frame.f_code.co_name)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-    ]
-    own = [frame for frame in frames if not is_mrlabs(frame[0])]
-    return tuple([frame for frame in own if not is_installed(frame[0])] or own[:1])[-_MOST_FRAMES:]
+def _own_frames(error: BaseException) -> tuple[SourceLine, ...]:
+    lines = lines_outside_mrlab(error)
+    own = [line for line in lines if not is_installed(line.file)]
+    return tuple(own[-_MOST_FRAMES:] or lines[:1])

@@ -46,7 +46,7 @@ def test_the_answer_may_be_a_dict_pairs_or_a_function(answer):
 )
 def test_the_output_and_the_counts_are_those_of_real_workers(job):
     source = as_source(datasets.speeches().head(25))
-    ours, real = rehearse(job, source), mrlab.run(job, source)
+    ours, real = rehearse(job, source.split()), mrlab.run(job, source)
     assert ours.output == real.output
     assert (ours.maps, ours.emitted) == (len(real.map.tasks), real.map.records_out)
     if job.reducer:

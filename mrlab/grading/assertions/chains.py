@@ -84,15 +84,4 @@ def _variations(job: Job, records: list[Pair]) -> Iterator[list[Pair]]:
         forms += [replace(job, combiner=None), replace(job, combiner=twice)]
     for form in forms:
         for splits, order in [(1, 1), (2, 1), (3, -1), (7, 1), (50, -1)]:
-            yield rehearse(form, _Cut(records, splits, order)).output
-
-
-class _Cut(MemorySource):
-    """Records in a given number of splits. With `order` -1 the last split comes first."""
-
-    def __init__(self, pairs: list[Pair], splits: int, order: int) -> None:
-        super().__init__(pairs)
-        self._splits, self._order = splits, order
-
-    def split(self, count: int | None = None) -> list[Any]:
-        return super().split(self._splits)[:: self._order]
+            yield rehearse(form, MemorySource(records).split(splits)[::order]).output

@@ -25,7 +25,7 @@ _LARGEST_TO_SHRINK = 50_000  # records
 
 
 def output_of(jobs: list[Job], source: Source) -> list[Pair]:
-    output = rehearse(jobs[0], source).output
+    output = rehearse(jobs[0], source.split()).output
     return output_of(jobs[1:], MemorySource(output)) if jobs[1:] else output
 
 

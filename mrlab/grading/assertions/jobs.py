@@ -122,7 +122,7 @@ def _within(label: str) -> Iterator[None]:
 def _rehearse(job: Job, source: Source) -> Rehearsal:
     try:
         with catching_prints() as printed:
-            return rehearse(job, source)
+            return rehearse(job, source.split())
     except InputError:
         raise  # the data is the instructor's
     except (Exception, SystemExit) as error:

@@ -9,7 +9,7 @@ from typing import Any
 
 from mrlab import reference
 from mrlab.contract import Pair
-from mrlab.inputs import Source
+from mrlab.inputs.source import Split
 from mrlab.job import Job
 from mrlab.shipping import pack
 
@@ -22,8 +22,7 @@ class Rehearsal:
     received: list[list[Pair]]  # by each reducer
 
 
-def rehearse(job: Job, source: Source) -> Rehearsal:
-    splits = source.split()
+def rehearse(job: Job, splits: list[Split]) -> Rehearsal:
     shipment = pack(job, splits)
     maps = shipment.call_here(_map_task, splits)
     emitted = sum(count for count, _ in maps)
@@ -34,7 +33,7 @@ def rehearse(job: Job, source: Source) -> Rehearsal:
     return Rehearsal(output, len(maps), emitted, received)
 
 
-def _map_task(job: Job, split: Any) -> tuple[int, list[Any]]:
+def _map_task(job: Job, split: Split) -> tuple[int, list[Any]]:
     pairs = reference.map_task(job, split.read())
     if job.reducer is None:
         return len(pairs), pairs

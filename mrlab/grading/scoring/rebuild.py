@@ -44,7 +44,7 @@ class Rebuilt:
 
 
 @dataclass(frozen=True)
-class _Piece:
+class _CellPiece:
     """A cell of the student's, or part of one if they merged graded cells."""
 
     kind: str
@@ -129,7 +129,7 @@ def _add(assignment: Assignment, notebook: Notebook, rebuilt: Rebuilt) -> None:
         rebuilt.note("skip ignored", "NBVAL_SKIP has no effect in grading: every cell ran.")
 
 
-def _recognise(cells: list[Cell], notebook: Notebook, rebuilt: Rebuilt) -> list[_Piece]:
+def _recognise(cells: list[Cell], notebook: Notebook, rebuilt: Rebuilt) -> list[_CellPiece]:
     """Find each cell's slot by its marker, or else by its metadata, or else by its text."""
     by_id = {cell.grade_id: slot for slot, cell in enumerate(cells) if cell.id}
     by_text = defaultdict(list)
@@ -144,15 +144,15 @@ def _recognise(cells: list[Cell], notebook: Notebook, rebuilt: Rebuilt) -> list[
     for saved in notebook.cells:
         for name, text in _split(saved, by_id):
             if name in by_id:
-                pieces.append(_Piece(saved.kind, text, by_id[name], saved))
+                pieces.append(_CellPiece(saved.kind, text, by_id[name], saved))
                 if not saved.nbgrader and cells[by_id[name]].role == "answer":
                     rebuilt.note("metadata lost", "Answers were found by their marker comments.")
             elif slots := by_text.get(essence(text)):
                 # Where the instructor repeats a cell, the student's copies match in turn.
                 slot = slots.pop(0) if slots[1:] else slots[0]
-                pieces.append(_Piece(saved.kind, text, slot, saved))
+                pieces.append(_CellPiece(saved.kind, text, slot, saved))
             elif essence(text) not in outdated:
-                pieces.append(_Piece(saved.kind, text, None, saved))
+                pieces.append(_CellPiece(saved.kind, text, None, saved))
     return pieces
 
 
@@ -182,7 +182,7 @@ def _released_with(notebook: Notebook) -> list[str]:
 
 
 def _check_assignment(
-    assignment: Assignment, notebook: Notebook, pieces: list[_Piece], rebuilt: Rebuilt
+    assignment: Assignment, notebook: Notebook, pieces: list[_CellPiece], rebuilt: Rebuilt
 ) -> None:
     cells = assignment.cells
     ours = [(cells[p.slot], p) for p in pieces if p.slot is not None]
@@ -197,7 +197,7 @@ def _check_assignment(
         rebuilt.note("wrong assignment", f"Most tests here are not those of {assignment.name}.")
 
 
-def _has_graded(cells: list[Cell], pieces: list[_Piece]) -> bool:
+def _has_graded(cells: list[Cell], pieces: list[_CellPiece]) -> bool:
     found = (cells[piece.slot] for piece in pieces if piece.slot is not None)
     return any(cell.role != "given" or cell.by_hand for cell in found)
 
@@ -210,11 +210,11 @@ def _wrong_assignment(assignment: Assignment) -> Unreadable:
     )
 
 
-def _is_unchanged(cell: Cell, piece: _Piece) -> bool:
+def _is_unchanged(cell: Cell, piece: _CellPiece) -> bool:
     return essence(piece.text) in (essence(cell.released), essence(cell.text))
 
 
-def _drop_copies(cells: list[Cell], pieces: list[_Piece], rebuilt: Rebuilt) -> list[_Piece]:
+def _drop_copies(cells: list[Cell], pieces: list[_CellPiece], rebuilt: Rebuilt) -> list[_CellPiece]:
     """Leave one piece to a slot. Other attempts at an answer run where they stand."""
     copies = defaultdict(list)
     for index, piece in enumerate(pieces):
@@ -239,7 +239,7 @@ def _drop_copies(cells: list[Cell], pieces: list[_Piece], rebuilt: Rebuilt) -> l
     return list(kept.values())
 
 
-def _place_added(cells: list[Cell], pieces: list[_Piece]) -> dict[int, list[_Piece]]:
+def _place_added(cells: list[Cell], pieces: list[_CellPiece]) -> dict[int, list[_CellPiece]]:
     """The added cells, by the slot that they run before.
 
     One that stands just above an answer is likely its helper, and stays above every answer
@@ -263,7 +263,7 @@ def _place_added(cells: list[Cell], pieces: list[_Piece]) -> dict[int, list[_Pie
     return added
 
 
-def _fill(cell: Cell, piece: _Piece | None, rebuilt: Rebuilt) -> None:
+def _fill(cell: Cell, piece: _CellPiece | None, rebuilt: Rebuilt) -> None:
     """Add the step for one of the instructor's cells."""
     if cell.role == "answer":
         if piece is None:
@@ -286,7 +286,7 @@ def _fill(cell: Cell, piece: _Piece | None, rebuilt: Rebuilt) -> None:
         rebuilt.steps.append(CellStep(cell.role, label, raising.QUESTION, cell.id))
 
 
-def _code(cell: Cell, piece: _Piece, rebuilt: Rebuilt) -> str:
+def _code(cell: Cell, piece: _CellPiece, rebuilt: Rebuilt) -> str:
     if piece.kind == "code":
         return piece.text
     rebuilt.note("cell type changed", f"The answer {cell.id} was not a code cell. It ran as code.")
