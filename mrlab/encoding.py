@@ -64,13 +64,8 @@ def to_json(value: Any, otherwise: Callable[[Any], Any] = _refuse) -> Any:
             # Sorted, or the file would differ with the hash seed.
             tag = "$set" if isinstance(value, set) else "$frozenset"
             return {tag: sorted((to_json(item, otherwise) for item in value), key=repr)}
-    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
-        return None
-    return _tagged(value) or to_json(_stand_in(value, otherwise), otherwise)
-
-
-def _tagged(value: Any) -> dict[str, Any] | None:
-    match value:
+        case _ if type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+            return None
         case bytes() | bytearray():
             return {"$bytes": base64.b64encode(value).decode()}
         case Decimal():
@@ -87,7 +82,7 @@ def _tagged(value: Any) -> dict[str, Any] | None:
             return {"$time": value.isoformat()}
         case datetime.timedelta():
             return {"$timedelta": [value.days, value.seconds, value.microseconds]}
-    return None
+    return to_json(_stand_in(value, otherwise), otherwise)
 
 
 def _stand_in(value: Any, otherwise: Callable[[Any], Any]) -> Any:

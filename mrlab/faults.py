@@ -152,17 +152,13 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
         elif isinstance(faults, _Chaos):
             kind = kind if sizes[kind] else "map"
             if sizes[kind]:
-                fitted.append(_moved(fault, f"{kind}-{int(index) % sizes[kind]}"))
+                moved: Any = {_task_field(fault): f"{kind}-{int(index) % sizes[kind]}"}
+                fitted.append(replace(fault, **moved))
         else:
             have = f"{kind}-0 to {kind}-{sizes[kind] - 1}" if sizes[kind] else f"no {kind} tasks"
             more = "splits=" if kind == "map" else "partitions="
             raise JobError(f"{fault} can never strike: the job has {have}. Change it, or {more}.")
     return fitted
-
-
-def _moved(fault: Fault, task: str) -> Fault:
-    change: dict[str, Any] = {_task_field(fault): task}
-    return replace(fault, **change)
 
 
 def _check_name(task: object) -> None:

@@ -30,18 +30,14 @@ def cluster_for(chosen: Cluster | None) -> Cluster:
         if _cluster is None or not control_of(_cluster).is_open:
             # Two workers whatever the machine, so that a lesson tells everyone the same story.
             _cluster = Cluster(workers=2)
-            _call(_cluster, _watch_for_idleness)
+            _call(_cluster, lambda driver: driver.workers.spawn(_rest_when_idle(driver)))
         _call(_cluster, _wake, True)
         return _cluster
 
 
-def _call(cluster: Cluster, function: Callable[..., None], *args: object) -> None:
+def _call(cluster: Cluster, function: Callable[..., object], *args: object) -> None:
     control = control_of(cluster)
     control.call(function, control.driver, *args)
-
-
-def _watch_for_idleness(driver: Driver) -> None:
-    driver.workers.spawn(_rest_when_idle(driver))
 
 
 def _wake(driver: Driver, the_dead_too: bool) -> None:

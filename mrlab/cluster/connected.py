@@ -28,7 +28,6 @@ class ConnectedWorkers(Workers):
         self._nannies: dict[str, str | None] = {}
         self._adding: dict[str, asyncio.Task[None]] = {}
         self._refused: dict[str, str] = {}  # why each unusable worker is so
-        self._searches: set[asyncio.Task[None]] = set()
         self._looked = 0.0
 
     async def start(self) -> None:
@@ -55,8 +54,7 @@ class ConnectedWorkers(Workers):
             raise MrlabError(next(iter(self._refused.values())))
 
     async def close(self) -> None:
-        if deleting := [chore for chore in self._chores if chore.get_name() == "deleting"]:
-            await asyncio.wait(deleting, timeout=2)
+        await self._wait_for_chores("deleting", timeout=2)
         await super().close()
         if hasattr(self, "client"):
             await self.client.close()
@@ -101,7 +99,7 @@ class ConnectedWorkers(Workers):
 
     async def examine(self, connection: Connection) -> None:
         if not self._nannies.get(connection.address):
-            # With nobody to ask, work round it, and give up only after a long time.
+            # With nobody to ask, carry on without it, and give up only after a long time.
             self.stall(connection, "has gone silent, so its task gets a backup")
             if connection.silence > _BEATS_WITHOUT_NANNY:
                 self.drop(connection, "it has answered no pings for a minute", crashed=True)
@@ -120,18 +118,17 @@ class ConnectedWorkers(Workers):
                 self.drop(connection, "neither it nor its machine answers", crashed=False)
 
     def last_gasp(self, connection: Connection, name: str, attempt: AttemptId) -> list[LastGasp]:
-        host, path = (
-            get_address_host(connection.address),
-            on_worker.gasp_path(connection.folder, name),
-        )
-        search = self.spawn(self._ask_for_gasp(host, path, attempt))
-        self._searches.add(search)
-        search.add_done_callback(self._searches.discard)
+        host = get_address_host(connection.address)
+        path = on_worker.gasp_path(connection.folder, name)
+        self.spawn(self._ask_for_gasp(host, path, attempt)).set_name("searching")
         return []
 
     async def gasps_heard(self) -> None:
-        if self._searches:
-            await asyncio.wait(self._searches)
+        await self._wait_for_chores("searching", timeout=None)
+
+    async def _wait_for_chores(self, name: str, timeout: float | None) -> None:
+        if chores := [chore for chore in self._chores if chore.get_name() == name]:
+            await asyncio.wait(chores, timeout=timeout)
 
     async def _ask_for_gasp(self, host: str, path: str, attempt: AttemptId) -> None:
         """The file is on the dead worker's machine, so ask its neighbours, or its successor."""

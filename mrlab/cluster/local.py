@@ -102,13 +102,13 @@ class LocalWorkers(Workers):
         return not self._starting
 
     async def watch(self, busy: bool) -> None:
-        for name, connection in list(self.connections.items()):
+        for name in list(self.connections):
             process = self.processes[name]
             if why := process.ending():
-                self._replace(connection.name, why, crashed=True)
+                self.restart(name, why, crashed=True)
             elif busy and self._memory and process.memory() > self._memory:
                 why = f"it went over its memory limit of {format_bytes(self._memory)}"
-                self._replace(connection.name, why, crashed=True)
+                self.restart(name, why, crashed=True)
         if busy and not self._memory:
             self._spare_the_machine()
 
@@ -117,7 +117,7 @@ class LocalWorkers(Workers):
         if why := memories.overrun(list(sizes.values())):
             name = max(sizes, key=sizes.__getitem__)
             self.post(OutOfMemory(name, why))
-            self._replace(name, why, crashed=True)
+            self.restart(name, why, crashed=True)
 
     async def ping(
         self, connection: Connection, unwanted: list[str], lost: list[str]
@@ -131,9 +131,8 @@ class LocalWorkers(Workers):
             self.restart(connection.name, "it answers no pings, and its process is frozen")
 
     def peek_at_gasp(self, connection: Connection, name: str) -> int | None:
-        return self._gasps.get(
-            name, on_worker.read_gasp(on_worker.gasp_path(connection.folder, name))
-        )
+        path = on_worker.gasp_path(connection.folder, name)
+        return self._gasps.get(name, on_worker.read_gasp(path))
 
     def last_gasp(self, connection: Connection, name: str, attempt: AttemptId) -> list[LastGasp]:
         record = self._gasps.pop(name, -1)
@@ -151,10 +150,7 @@ class LocalWorkers(Workers):
         else:
             self.post(WorkerLost(name, "it is not running", returning=returning))
         if process:
-            process.erase_disk()
-
-    def restart(self, name: str, why: str, *, by_hand: bool = False) -> None:
-        self._replace(name, why, by_hand=by_hand)
+            remove(process.folder)
 
     def revive(self, names: Iterable[str]) -> None:
         for name in names:
@@ -171,9 +167,7 @@ class LocalWorkers(Workers):
                 process.resume()
                 await asyncio.sleep(0.02)
 
-    def _replace(
-        self, name: str, why: str, *, crashed: bool = False, by_hand: bool = False
-    ) -> None:
+    def restart(self, name: str, why: str, *, crashed: bool = False, by_hand: bool = False) -> None:
         self.kill(name, why, crashed=crashed, returning=True)
         self.processes[name] = WorkerProcess(name)
         self._starting[name] = self.spawn(self._join(name, by_hand))
@@ -193,7 +187,7 @@ class LocalWorkers(Workers):
             ending, log = process.ending(), process.log()
             self._starting.pop(name, None)
             if ending and process.was_killed():  # from outside, while it was starting
-                return self._replace(name, ending, by_hand=by_hand)
+                return self.restart(name, ending, by_hand=by_hand)
             self.kill(name, "")
             raise MrlabError(
                 f"The process for {name} did not start: {ending or error}. Check that this machine "

@@ -49,9 +49,7 @@ class Agent:
         self.holder = f"{worker.address}#{worker.id}"
         self.folder = Path(worker.local_directory, "mrlab")
         self.lock = threading.Lock()
-        self.running: dict[
-            str, tuple[AttemptContext, int]
-        ] = {}  # each attempt's context and thread
+        self.running: dict[str, tuple[AttemptContext, int]] = {}  # with each attempt's thread
         self.unwanted: set[str] = set()
         self.lost: set[str] = set()
         self.process, self.memory = psutil.Process(), 0
@@ -78,13 +76,13 @@ class Agent:
 
     def fetch(self, holder: str, pieces: list[Piece]) -> bytes:
         """Map output from `holder`. Dask would wait for a frozen one for ever; this does not."""
-        deadline = time.monotonic() + FETCH_SECONDS
-        data = self.serve(pieces) if holder == self.holder else self._ask(holder, pieces, deadline)
+        data = self.serve(pieces) if holder == self.holder else self._ask(holder, pieces)
         if data is None:
             raise Unfetched(holder)
         return data
 
-    def _ask(self, holder: str, pieces: list[Piece], deadline: float) -> bytes | None:
+    def _ask(self, holder: str, pieces: list[Piece]) -> bytes | None:
+        deadline = time.monotonic() + FETCH_SECONDS
         asking = self._keep_asking(holder.partition("#")[0], pieces)
         reply = asyncio.run_coroutine_threadsafe(asking, self.worker.loop.asyncio_loop)
         try:
@@ -125,7 +123,7 @@ class Agent:
                 take_back()  # a stop that came too late
 
     def _give_memory_back(self) -> None:
-        """A job's functions and their variables refer to each other, and an idle Python lets be."""
+        """A job's functions and their variables refer to each other, so only `gc` can free them."""
         memory = self.process.memory_info().rss
         if memory > self.memory + _WORTH_COLLECTING:
             gc.collect()

@@ -10,7 +10,7 @@ from contextlib import suppress
 import psutil
 from distributed import Security
 
-from mrlab.machine.folders import new_folder, remove, session_folder
+from mrlab.machine.folders import new_folder, session_folder
 from mrlab.machine.processes import HASH_SEED, end_family, family_of, memory_of, start_python
 
 _SETTINGS = {
@@ -90,6 +90,3 @@ class WorkerProcess:
         assert self._popen.stdin
         with suppress(OSError):
             self._popen.stdin.close()
-
-    def erase_disk(self) -> None:
-        remove(self.folder)

@@ -122,16 +122,10 @@ class Workers(ABC):
         return await self.call(connection.address, on_worker.ping, unwanted, lost)
 
     async def ask_each(self, function: Callable[..., Any], *args: Any) -> dict[str, Any]:
-        connections = list(self.connections.values())
-        calls = (self.call(connection.address, function, *args) for connection in connections)
-        answers = zip(
-            connections, await asyncio.gather(*calls, return_exceptions=True), strict=True
-        )
-        return {
-            connection.name: answer
-            for connection, answer in answers
-            if not isinstance(answer, BaseException)
-        }
+        asked = dict(self.connections)
+        calls = (self.call(connection.address, function, *args) for connection in asked.values())
+        answers = zip(asked, await asyncio.gather(*calls, return_exceptions=True), strict=True)
+        return {name: answer for name, answer in answers if not isinstance(answer, BaseException)}
 
     async def add(self, name: str, rack: str, address: str, *, by_hand: bool = False) -> None:
         holder, folder, theirs = await self.call(address, on_worker.install, seconds=60)

@@ -17,6 +17,7 @@ from mrlab.cluster.control import Control
 from mrlab.display import short
 from mrlab.engine.execution import Execution
 from mrlab.errors import InputError, JobError
+from mrlab.machine.folders import write_whole
 from mrlab.mapreduce.messages import MAP, Restored
 from mrlab.mapreduce.tables import Task
 from mrlab.outputs.folder import OutputFolder
@@ -139,12 +140,8 @@ class Checkpoint:
         return saved
 
     def _write(self, path: Path, content: bytes) -> None:
-        """By rename, so that a crash leaves the old file or the new, and never half of one."""
-        draft = path.with_suffix(".draft")
         try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            draft.write_bytes(content)
-            os.replace(draft, path)
+            write_whole(path, content)
         except OSError as error:
             raise InputError(
                 f"The checkpoint cannot be written in {self.folder}: {error.strerror}. "

@@ -60,12 +60,7 @@ class Progress:
         if not self._job.trace.attempts:
             text = "waiting for a worker; an earlier run has them until it ends, or you cancel() it"
         if self._bar is None:
-            kind, hidden = (
-                (_BarInCell, False) if _in_notebook() else (_ProgressBar, None)
-            )  # unless a terminal
-            columns, rows = (300, 20) if hidden is False else shutil.get_terminal_size()
-            options = {"ncols": columns - 1, "nrows": rows, "bar_format": "|{bar:10}| {desc}"}
-            self._bar = kind(total=1, leave=False, disable=hidden, **options)
+            self._bar = _new_bar()
         self._bar.n = min(1, sum(shares.values()) / len(shares))
         self._bar.set_description_str(f"{self._job.name}: {text}, {seconds:.0f} s{self._stuck()}")
 
@@ -93,6 +88,9 @@ class Progress:
         return (total - self._tables.left[kind] + sum(running.values())) / total
 
 
-def _in_notebook() -> bool:
-    ipython = sys.modules.get("IPython")
-    return bool(ipython and hasattr(ipython.get_ipython(), "kernel"))
+def _new_bar() -> _ProgressBar:
+    options = {"total": 1, "leave": False, "bar_format": "|{bar:10}| {desc}"}
+    if (ipython := sys.modules.get("IPython")) and hasattr(ipython.get_ipython(), "kernel"):
+        return _BarInCell(disable=False, ncols=299, nrows=20, **options)
+    columns, rows = shutil.get_terminal_size()
+    return _ProgressBar(disable=None, ncols=columns - 1, nrows=rows, **options)  # if on a terminal

@@ -5,6 +5,8 @@ import functools
 import os
 import shutil
 import tempfile
+import uuid
+from contextlib import suppress
 from pathlib import Path
 
 _parent: str | None = None
@@ -31,3 +33,15 @@ def new_folder(prefix: str) -> Path:
 
 def remove(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """By rename, so that a crash leaves the old file or the new, and never half of one."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()

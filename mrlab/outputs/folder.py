@@ -20,6 +20,7 @@ from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
+from mrlab.machine.folders import write_whole
 from mrlab.outputs.lines import decode_pair, encode_pair
 
 FORMAT = "mrlab-parts"
@@ -124,7 +125,7 @@ class PartFolder(OutputFolder):
             except FileExistsError:
                 raise InputError(
                     f"The output folder {self.path} already exists, and a job never writes over "
-                    "earlier results. Give output= a new name, or delete that folder first."
+                    "earlier results. Give the output a new name, or delete that folder first."
                 ) from None
             self._made_folders += missing
             self._is_open = True
@@ -178,14 +179,10 @@ class PartFolder(OutputFolder):
     def finish(self) -> None:
         """Clear away the attempts' files, and mark the folder complete."""
         shutil.rmtree(self._temporary, ignore_errors=True)
-        draft = Path(self.path, f".{SUCCESS}")  # an empty _SUCCESS would pass for Hadoop's
-        try:
-            with self._writing():
-                parts = sum(bool(re.fullmatch(r"part-\d+", name)) for name in os.listdir(self.path))
-                draft.write_bytes(success_marker(parts))
-                os.replace(draft, Path(self.path, SUCCESS))
-        finally:
-            draft.unlink(missing_ok=True)
+        with self._writing():
+            parts = sum(bool(re.fullmatch(r"part-\d+", name)) for name in os.listdir(self.path))
+            # Whole, since an empty _SUCCESS would pass for Hadoop's.
+            write_whole(Path(self.path, SUCCESS), success_marker(parts))
         self._is_open = False
 
     def abandon(self) -> None:

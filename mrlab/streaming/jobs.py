@@ -88,7 +88,7 @@ def run(
     settings = _settings(properties, partitions)
     source = _text_input(data, settings, input_format, splits)
     if source:
-        settings[names.MAPS] = str(len(source.ranges))  # the hint gives way to the fact
+        settings[names.MAPS] = str(len(source.ranges))  # no longer only a hint
     elif name := names.first_given(names.FOR_INPUT, properties):
         raise JobError(f"{name} is about input files, but the data is no path. Use splits=.")
     if output is not None:
@@ -121,9 +121,10 @@ def _text_input(
 ) -> TextInput | None:
     formats = ["TextInputFormat", "KeyValueTextInputFormat"]
     keyed = java_class("-inputformat", input_format, formats) != formats[0]
+    items = data if isinstance(data, list | tuple) else []
     if isinstance(data, str | os.PathLike):
         data = [data]
-    elif not (isinstance(data, list | tuple) and data and all(map(_is_path, data))):
+    elif not (items and all(isinstance(item, os.PathLike) for item in items)):
         if keyed:
             raise JobError(f"{input_format} reads files, but the data is no path. Leave it out.")
         return None
@@ -138,13 +139,7 @@ def _text_output(path: Any, made: Job, settings: Properties, lazy: bool) -> Text
     fields = settings.output_fields("map" if passed_on else "reduce")
     separator = settings[names.OUTPUT_SEPARATOR]
     in_key = fields.in_key if fields.separator == separator else 1
-    folder = TextOutput(path, Fields(separator, in_key), lazy=lazy)
-    folder.refuse_existing()
-    return folder
-
-
-def _is_path(item: Any) -> bool:
-    return isinstance(item, os.PathLike)
+    return TextOutput(path, Fields(separator, in_key), lazy=lazy)
 
 
 def _is_identity(command: Command | None, role: str) -> bool:
@@ -195,24 +190,23 @@ class _JobBuilder:
         )
 
     def _mapper(self, command: Command | None) -> Function:
-        framing = self._framing("map")
         if _is_identity(command, "Mapper"):
-            return partial(built_in.identity_mapper, *framing)
-        return partial(roles.Mapper, self._program("mapper", command), *framing, self._source)
+            return partial(built_in.identity_mapper, *self._framing("map"))
+        return partial(roles.Mapper, self._program("mapper", command), self._source)
 
     def _reducer(self, command: Command | None) -> Function:
         if _is_identity(command, "Reducer"):
             return built_in.identity_reducer
         if command == "aggregate":
             return built_in.aggregate_reducer
-        return partial(roles.Reducer, self._program("reducer", command), *self._framing("reduce"))
+        return partial(roles.Reducer, self._program("reducer", command))
 
     def _combiner(
         self, command: Command | None, reducer: Command | None, order: Callable[[str], Any]
     ) -> Function | None:
         if command is None:
             return built_in.aggregate_combiner if reducer == "aggregate" else None
-        return roles.Combiner(self._program("combiner", command), *self._framing("reduce"), order)
+        return roles.Combiner(self._program("combiner", command), order)
 
     def _framing(self, phase: str) -> tuple[str, Fields]:
         """What goes between a key and a value on the way in, and how they part on the way out."""
@@ -221,6 +215,7 @@ class _JobBuilder:
 
     def _program(self, role: str, command: Command | None) -> Program:
         settings = self._settings
+        separator, fields = self._framing("map" if role == "mapper" else "reduce")
         program = Program(
             role,
             words_of(role, command),
@@ -230,6 +225,8 @@ class _JobBuilder:
             env=self._env,
             patience=settings.number(names.TIMEOUT, least=0) / 1000,
             exit_matters=settings.flag(names.EXIT_MATTERS),
+            separator=separator,
+            fields=fields,
         )
         if self._runs_here:  # another machine may have programs that this one lacks
             program.check()

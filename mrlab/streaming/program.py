@@ -16,11 +16,10 @@ from mrlab.display import clip
 from mrlab.errors import JobError
 from mrlab.outputs.folder import TEMPORARY
 from mrlab.streaming.commands import arguments, unpack_shipped
-from mrlab.streaming.lines import whole_lines
+from mrlab.streaming.lines import Fields, whole_lines
 from mrlab.streaming.process import Process, Silent
 from mrlab.streaming.properties import OUTPUT_FOLDER, TIMEOUT, as_environment
-from mrlab.tasks.context import AttemptContext, current_attempt
-from mrlab.tasks.orders import Order
+from mrlab.tasks.context import current_context, current_order
 
 _SHELL_WORDS = {"|", "||", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
 # Python would take the machine's own encoding, which on Windows is seldom UTF-8. Bytes that are
@@ -30,14 +29,6 @@ _UTF8 = {"PYTHONUTF8": "1", "PYTHONIOENCODING": "utf-8:surrogateescape"}
 
 class ProgramFailed(Exception):
     """Not a JobError, since Hadoop gives a task whose program fails four attempts."""
-
-
-def attempt() -> tuple[Order, AttemptContext] | tuple[None, None]:
-    """The attempt under way. There is none when `why` or `reference` calls the program."""
-    try:
-        return current_attempt()
-    except LookupError:
-        return None, None
 
 
 def task_properties(kind: str, index: int, number: int = 0, run: str = "") -> dict[str, object]:
@@ -62,6 +53,8 @@ class Program:
     env: Mapping[str, str]
     patience: float  # seconds
     exit_matters: bool
+    separator: str  # between a key and a value, in the lines that it reads
+    fields: Fields  # how they part, in the lines that it writes
 
     def check(self) -> None:
         """Say now, before any task has run, if the program could not be started."""
@@ -73,7 +66,7 @@ class Program:
         self, stdin: Iterable[bytes], about: Mapping[str, object], hint: str = ""
     ) -> Iterator[bytes]:
         """The program's output, in blocks of whole lines. `about` has more job properties."""
-        _, context = attempt()
+        context = current_context.get()
         with ExitStack() as stack:
             if context:
                 context.cleanup.callback(stack.close)  # a generator may be dropped half way
@@ -119,7 +112,7 @@ class Program:
         """A job that ships no files runs where it was submitted, as in Hadoop's local mode."""
         if not self.shipped and self.home.is_dir():
             return self.home
-        _, context = attempt()
+        context = current_context.get()
         made = tempfile.TemporaryDirectory(
             dir=context.folder if context else None, ignore_cleanup_errors=True
         )
@@ -128,9 +121,8 @@ class Program:
         return folder
 
     def _environment(self, about: Mapping[str, object]) -> dict[str, str]:
-        order, _ = attempt()
         task = task_properties("reduce" if self.role == "reducer" else "map", 0) | dict(about)
-        if order:
+        if order := current_order.get():
             kind, _, index = order.task.partition("-")
             earlier = max(0, order.number - 1)  # Hadoop counts attempts from 0
             task |= task_properties(kind, int(index), earlier, order.run)

@@ -86,7 +86,7 @@ class Properties(dict[str, str]):
         for written, value in text_table("properties", given).items():
             name = _OLD_NAMES.get(written, written)
             if name not in _DEFAULTS and name.startswith(_HADOOPS_OWN):
-                near = did_you_mean(written, _DEFAULTS) if _is_slip(written) else ""
+                near = did_you_mean(written, get_close_matches(written, _DEFAULTS, cutoff=0.88))
                 raise JobError(
                     f"The property {written} is not supported, and would have no effect here."
                     f"{near or ' Leave it out.'}"
@@ -117,10 +117,6 @@ def first_given(names: Collection[str], given: Mapping[str, object] | None) -> s
     """The first of `names` that was given, under its current name or its old one."""
     current = {_OLD_NAMES.get(name, name) for name in text_table("properties", given)}
     return next((name for name in names if name in current), None)
-
-
-def _is_slip(name: str) -> bool:
-    return bool(get_close_matches(name, _DEFAULTS, cutoff=0.88))
 
 
 def text_table(option: str, table: Mapping[str, object] | None) -> dict[str, str]:

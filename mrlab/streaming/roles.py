@@ -14,9 +14,10 @@ from typing import IO, Any
 from mrlab.contract import Pair
 from mrlab.display import short
 from mrlab.mapreduce.spills import Entry
-from mrlab.streaming.lines import CHUNK_BYTES, Fields, chunks_of, to_bytes, to_text
-from mrlab.streaming.program import Program, attempt, task_properties
+from mrlab.streaming.lines import CHUNK_BYTES, chunks_of, to_bytes, to_text
+from mrlab.streaming.program import Program, task_properties
 from mrlab.streaming.text_input import TextInput
+from mrlab.tasks.context import current_context, current_order
 
 
 def line_for(key: Any, value: Any, separator: str) -> str:
@@ -37,7 +38,7 @@ def _file_of(key: Any) -> str | None:
 
 def _spool() -> IO[bytes]:
     """A file for a program's input, which may be larger than memory."""
-    _, context = attempt()
+    context = current_context.get()
     file = tempfile.TemporaryFile(dir=context.folder if context else None)  # noqa: SIM115 - close() closes it
     return context.cleanup.enter_context(file) if context else file
 
@@ -49,13 +50,10 @@ def _lines_of(key: str, values: Iterable[str], separator: str) -> Iterator[bytes
 
 
 class Mapper:
-    def __init__(
-        self, program: Program, separator: str, fields: Fields, source: TextInput | None
-    ) -> None:
-        self._program, self._separator, self._fields = program, separator, fields
-        self._source, self._input = source, _spool()
+    def __init__(self, program: Program, source: TextInput | None) -> None:
+        self._program, self._source, self._input = program, source, _spool()
         # On Hadoop a mapper never sees two files. mrlab's own splits may span several, so the
-        # program is started afresh for each: here are its first key and its place in the spool.
+        # program is started again for each: here are its first key and its place in the spool.
         self._files: list[tuple[Any, int]] = []
         self._file: str | None = None
 
@@ -64,11 +62,11 @@ class Mapper:
         if file != self._file or not self._files:
             self._file = file
             self._files.append((key, self._input.tell()))
-        self._input.write(to_bytes(line_for(key, value, self._separator) + "\n"))
+        self._input.write(to_bytes(line_for(key, value, self._program.separator) + "\n"))
         return ()
 
     def close(self) -> Iterator[Pair]:
-        return chain.from_iterable(map(self._fields.pairs, self._output()))
+        return chain.from_iterable(map(self._program.fields.pairs, self._output()))
 
     def _output(self) -> Iterator[bytes]:
         files = self._files or [(None, 0)]  # a program is run even for an empty split
@@ -85,7 +83,7 @@ class Mapper:
     def _about(self, first_key: Any) -> dict[str, object]:
         if not self._source:
             return {"mapreduce.map.input.file": _file_of(first_key) or ""}
-        order, _ = attempt()
+        order = current_order.get()
         index = int(order.task.partition("-")[2]) if order else self._source.owner(first_key)
         split = self._source.ranges[index]
         return task_properties("map", index) | {
@@ -96,9 +94,8 @@ class Mapper:
 
 
 class Reducer:
-    def __init__(self, program: Program, separator: str, fields: Fields) -> None:
-        self._program, self._separator, self._fields = program, separator, fields
-        self._input = _spool()
+    def __init__(self, program: Program) -> None:
+        self._program, self._separator, self._input = program, program.separator, _spool()
         self._bare: list[str] = []  # a few of the keys that came with no value
 
     def __call__(self, key: str, values: Iterable[str]) -> tuple[()]:
@@ -115,7 +112,7 @@ class Reducer:
             self._input.seek(0)
             for block in self._program.run(chunks_of(self._input), {}, self._hint(had_input)):
                 if had_input:  # Hadoop starts to collect output with the first key
-                    yield from self._fields.pairs(block)
+                    yield from self._program.fields.pairs(block)
 
     def _hint(self, had_input: bool) -> str:
         if not had_input:
@@ -136,11 +133,8 @@ def _bare_keys_hint(keys: list[str], separator: str) -> str:
 class Combiner:
     """The program is run once for each partition of each spill, as on Hadoop."""
 
-    def __init__(
-        self, program: Program, separator: str, fields: Fields, order: Callable[[str], Any]
-    ) -> None:
-        self._program, self._separator, self._fields = program, separator, fields
-        self._order = order
+    def __init__(self, program: Program, order: Callable[[str], Any]) -> None:
+        self._program, self._separator, self._order = program, program.separator, order
 
     def __call__(self, key: str, values: Iterable[str]) -> Iterator[Pair]:
         return self._pairs([(key, list(values))])
@@ -161,4 +155,4 @@ class Combiner:
             lines.seek(0)
             hint = _bare_keys_hint(bare, self._separator)
             for block in self._program.run(chunks_of(lines), {}, hint):
-                yield from self._fields.pairs(block)
+                yield from self._program.fields.pairs(block)

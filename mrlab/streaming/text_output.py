@@ -1,6 +1,5 @@
 """Part files as Hadoop's TextOutputFormat writes them: raw bytes, with nothing quoted."""
 
-import os
 import shutil
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from mrlab.contract import Pair
-from mrlab.errors import InputError
 from mrlab.outputs.folder import SUCCESS, PartFolder
 from mrlab.streaming.lines import Fields, chunks_of, lines_in, to_bytes, whole_lines
 
@@ -18,13 +16,6 @@ class TextOutput(PartFolder):
         super().__init__(path)
         self._fields, self._lazy = fields, lazy
         self._left_out: set[Path] = set()
-
-    def refuse_existing(self) -> None:
-        if os.path.lexists(self.path):
-            raise InputError(
-                f"The output folder {self.path} already exists, and as on Hadoop a job never "
-                "writes over earlier results. Choose a new name, or delete that folder first."
-            )
 
     def _encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
         lines = (f"{key}{self._fields.separator}{value}\n" for key, value in pairs)

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from mrlab.faults import Fail, Fault, Freeze, Kill, Slow
 from mrlab.mapreduce.shuffle import Fetch, Piece
 from mrlab.tasks.orders import Order
@@ -51,8 +53,6 @@ class AttemptContext:
 
     def suffer(self, faults: Iterable[Fault]) -> None:
         """Suffer the injected faults. Nothing is acted out: a kill ends this very process."""
-        import psutil
-
         for fault in faults:
             if isinstance(fault, Slow) and self.stop.wait(fault.seconds):
                 raise Stopped
@@ -65,22 +65,21 @@ class AttemptContext:
                 raise Stopped
 
 
-_current: ContextVar[tuple[Order, AttemptContext]] = ContextVar("attempt")
-
-
-def current_attempt() -> tuple[Order, AttemptContext]:
-    """For mappers and reducers that need to know which task they are in, as Streaming's do."""
-    return _current.get()
+# For mappers and reducers that need to know which task they are in, as Streaming's do.
+# There is none when `reference` or `check` calls them.
+current_order: ContextVar[Order | None] = ContextVar("order", default=None)
+current_context: ContextVar[AttemptContext | None] = ContextVar("context", default=None)
 
 
 @contextmanager
 def attempting(order: Order, context: AttemptContext) -> Iterator[None]:
-    token = _current.set((order, context))
+    of_order, of_context = current_order.set(order), current_context.set(context)
     try:
         with context.cleanup:
             yield
     finally:
-        _current.reset(token)
+        current_order.reset(of_order)
+        current_context.reset(of_context)
 
 
 def fail_if_told(faults: Iterable[Fault]) -> None:

@@ -22,7 +22,7 @@ class DiskMeter:
     def __init__(
         self, context: AttemptContext, folder: Path | str, limit: int, input_size: int
     ) -> None:
-        self._site, self._folder = context, folder
+        self._context, self._folder = context, folder
         self._limit, self._wider_limit = limit, max(limit, _GROWTH * input_size)
         self._written = self._looked_at = 0
         self._record, self._record_began_at = NO_RECORD, 0
@@ -35,7 +35,7 @@ class DiskMeter:
             self.check_record()
 
     def check_record(self) -> None:
-        record, role = self._site.gasp[0], self._site.role
+        record, role = self._context.gasp[0], self._context.role
         if record == NO_RECORD:
             return
         if record != self._record:

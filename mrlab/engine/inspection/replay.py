@@ -52,7 +52,7 @@ class Replay:
 
     @contextmanager
     def looking(self) -> Iterator[None]:
-        """Start afresh in noting whether a task has been run again, and leave no process."""
+        """Start again in noting whether a task has been run again, and leave no process."""
         self._ran_again = False
         try:
             yield

@@ -30,6 +30,7 @@ class Stage:
     _does: str
     _columns: tuple[str, ...] = ("key", "value")
     _counts: ClassVar[tuple[str, str]] = ("records in", "records out")
+    _counters: ClassVar[tuple[str, str]]  # which give those two numbers
     _extra_headers: tuple[str, ...] = ()
 
     def __init__(self, replay: Replay) -> None:
@@ -38,11 +39,8 @@ class Stage:
     @property
     def tasks(self) -> list[str]:
         """The names of the tasks that do this stage."""
-        return [
-            task.name
-            for task in self._execution.scheduled.tables.of_kind[self._kind]
-            if self._happens
-        ]
+        tasks = self._execution.scheduled.tables.of_kind[self._kind] if self._happens else []
+        return [task.name for task in tasks]
 
     @property
     def by_task(self) -> dict[str, tuple[int, int]]:
@@ -67,16 +65,13 @@ class Stage:
         with self._replay.looking():
             rows, note = self._first_rows(task, limit), self._replay.note
         total = sum(self._totals(i)[1] for i in self._chosen(task))
-        cut = (
-            f"The first {len(rows):,} of {total:,}; raise limit= for more. "
-            if len(rows) < total
-            else ""
-        )
+        if len(rows) < total:
+            note = f"The first {len(rows):,} of {total:,}; raise limit= for more. {note}".strip()
+        place = "" if task is None else f", in {self._kind}-{self._index(task)}"
         return Records(
             (row[1:3] for row in rows),
-            f"After {self.name}"
-            + ("" if task is None else f", in {self._kind}-{self._index(task)}"),
-            note=(cut + note).strip(),
+            f"After {self.name}{place}",
+            note=note,
             headers=("task", *self._columns),
             rows=rows[:ROWS_SHOWN],
         )
@@ -94,15 +89,12 @@ class Stage:
         return f"<{self.name} stage: {self._summary()}>"
 
     def _repr_html_(self) -> str:
-        counts = list(self.by_task.items())
+        finished = self._finished()
         rows = [
-            (task, *totals, *self._extra(self._index(task))) for task, totals in counts[:ROWS_SHOWN]
+            (f"{self._kind}-{i}", *self._totals(i), *self._extra(i)) for i in finished[:ROWS_SHOWN]
         ]
-        more = (
-            f"{plural(len(counts) - len(rows), 'more task')} in .by_task. "
-            if len(counts) > len(rows)
-            else ""
-        )
+        left_out = len(finished) - len(rows)
+        more = f"{plural(left_out, 'more task')} in .by_task. " if left_out else ""
         note = f"{more}{self._does} .records() shows the records themselves." if rows else ""
         headers = ["task", *self._counts, *self._extra_headers]
         return Table(f"{self.name}: {self._summary()}", headers, rows, note).html()
@@ -111,7 +103,7 @@ class Stage:
         return ()
 
     def _totals(self, i: int) -> tuple[int, int]:
-        raise NotImplementedError
+        return self._count(i, self._counters[0]), self._count(i, self._counters[1])
 
     def _rows(self, i: int) -> Iterator[Row]:
         raise NotImplementedError
@@ -182,10 +174,8 @@ class InputStage(Stage):
 class MapStage(Stage):
     name = "map"
     _does = "The mapper is called on each record, and emits pairs."
+    _counters = ("map_input_records", "map_output_records")
     _happens = True
-
-    def _totals(self, i: int) -> tuple[int, int]:
-        return self._count(i, "map_input_records"), self._count(i, "map_output_records")
 
     def _rows(self, i: int) -> Iterator[Row]:
         return (pair for _, pair in self._replay.emitted(i))
@@ -194,15 +184,13 @@ class MapStage(Stage):
 class PartitionStage(MapStage):
     name = "partition"
     _does = "Each pair is assigned to a reducer, by its key alone."
+    _counters = ("map_output_records", "map_output_records")
     _columns = ("key", "value", "reducer", "why")
     _happens = Stage._happens
 
     @property
     def _extra_headers(self) -> tuple[str, ...]:  # type: ignore[override]
         return tuple(f"for reduce-{r}" for r in range(min(self._execution.reduces, COLUMNS_SHOWN)))
-
-    def _totals(self, i: int) -> tuple[int, int]:
-        return (self._count(i, "map_output_records"),) * 2
 
     def _extra(self, i: int) -> Row:
         return tuple(self._execution.maps[i].emitted[:COLUMNS_SHOWN])
@@ -215,6 +203,7 @@ class PartitionStage(MapStage):
 
 class CombineStage(Stage):
     name = "combine"
+    _counters = ("map_output_records", "spilled_records")
     _columns = ("key", "value", "reducer")
     _extra_headers = ("saved",)
 
@@ -226,9 +215,6 @@ class CombineStage(Stage):
         share = saved / max(1, self.records_in)
         return f"The combiner kept {plural(saved, 'pair')} ({share:.0%}) off the network."
 
-    def _totals(self, i: int) -> tuple[int, int]:
-        return self._count(i, "map_output_records"), self._count(i, "spilled_records")
-
     def _extra(self, i: int) -> Row:
         before, after = self._totals(i)
         return (before - after,)
@@ -238,11 +224,24 @@ class CombineStage(Stage):
             yield from ((*pair, f"reduce-{r}") for pair in self._replay.sent(i, r))
 
 
-class ShuffleStage(Stage):
+class _ReducersInput(Stage):
+    """A stage that is over once a reducer has its input: it has finished, or is paused with it."""
+
+    _kind = REDUCE
+
+    def _finished(self) -> list[int]:
+        tasks = self._execution.scheduled.tables.of_kind[REDUCE]
+        return [t.index for t in tasks if t.holder or t.index in self._execution.reducers]
+
+    def _received(self, r: int) -> int:
+        reports = list(self._execution.maps.values())
+        return sum(segment.records for report in reports for segment in report.segments[r])
+
+
+class ShuffleStage(_ReducersInput):
     """The shuffle is a `Stage` with one thing more: its `matrix`."""
 
     name = "shuffle"
-    _kind = REDUCE
     _does = "Each reducer copies its share of every map task's output."
     _columns = ("key", "value", "from")
 
@@ -257,32 +256,25 @@ class ShuffleStage(Stage):
         note = f"{self._does} .records(r) shows what reducer r received."
         return Matrix(self.matrix)._table(f"shuffle: {self._summary()}", note).html()
 
-    def _finished(self) -> list[int]:
-        return _copied(self)
-
     def _totals(self, i: int) -> tuple[int, int]:
-        return (_received(self, i),) * 2
+        return (self._received(i),) * 2
 
     def _rows(self, i: int) -> Iterator[Row]:
         for m in range(len(self._execution.splits)):
             yield from ((*pair, f"map-{m}") for pair in self._replay.sent(m, i))
 
 
-class SortStage(Stage):
+class SortStage(_ReducersInput):
     name = "sort"
-    _kind = REDUCE
     _does = "Each reducer sorts its pairs by key, which groups each key's values."
     _columns = ("key", "values")
     _counts = ("records in", "groups out")
 
-    def _finished(self) -> list[int]:
-        return _copied(self)
-
     def _totals(self, i: int) -> tuple[int, int]:
         if i in self._execution.reducers:
-            return _received(self, i), self._count(i, "reduce_input_groups")
+            return self._received(i), self._count(i, "reduce_input_groups")
         with self._replay.looking():
-            return _received(self, i), sum(1 for _ in self._replay.groups(i))
+            return self._received(i), sum(1 for _ in self._replay.groups(i))
 
     def _rows(self, i: int) -> Iterator[Row]:
         for group in (list(entries) for _, entries in self._replay.groups(i)):
@@ -293,28 +285,14 @@ class ReduceStage(Stage):
     name = "reduce"
     _kind = REDUCE
     _does = "The reducer is called on each key and its values, and emits the output."
+    _counters = ("reduce_input_records", "reduce_output_records")
     _extra_headers = ("calls",)
-
-    def _totals(self, i: int) -> tuple[int, int]:
-        return self._count(i, "reduce_input_records"), self._count(i, "reduce_output_records")
 
     def _extra(self, i: int) -> Row:
         return (self._count(i, "reduce_input_groups"),)
 
     def _rows(self, i: int) -> Iterator[Row]:
         return self._execution.read(i)
-
-
-def _copied(stage: Stage) -> list[int]:
-    """The reducers that have their input: those that have finished, or are paused with it."""
-    execution = stage._execution
-    tasks = execution.scheduled.tables.of_kind[REDUCE]
-    return [task.index for task in tasks if task.holder or task.index in execution.reducers]
-
-
-def _received(stage: Stage, r: int) -> int:
-    reports = list(stage._execution.maps.values())
-    return sum(segment.records for report in reports for segment in report.segments[r])
 
 
 STAGES = (InputStage, MapStage, PartitionStage, CombineStage, ShuffleStage, SortStage, ReduceStage)
