@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from mrlab.algorithms.common import Pairs, Tokenizer, add_up, choose, split_words
@@ -42,12 +43,12 @@ def word_count(
             yield from self.tally.items()
             self.tally.clear()
 
-    options: dict[str, Any] = {"partitions": partitions, "name": f"word count ({method})"}
+    plain = Job(mapper, add_up, partitions=partitions, name=f"word count ({method})")
     jobs = {
-        "plain": Job(mapper, add_up, **options),
+        "plain": plain,
         # Addition is associative and commutative, so the reducer can be the combiner too.
-        "combiner": Job(mapper, add_up, combiner=add_up, **options),
-        "in-mapper": Job(TallyingMapper, add_up, **options),
+        "combiner": replace(plain, combiner=add_up),
+        "in-mapper": replace(plain, mapper=TallyingMapper),
     }
     return choose(method, jobs)
 

@@ -6,7 +6,7 @@ A graph is pairs of `(node, [neighbour, ...])` or `(node, {neighbour: weight})`.
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, TypedDict
 
 from mrlab import keys
 from mrlab.algorithms.chain import Chain, ChainDriver
@@ -17,6 +17,13 @@ from mrlab.errors import InputError, JobError, whole_number
 from mrlab.job import Job
 
 Edges = dict[Any, float]
+
+
+class Reached(TypedDict):
+    """A node between two hops."""
+
+    distance: float
+    edges: Edges
 
 
 def adjacency_lists(
@@ -117,14 +124,14 @@ def start_from(source: Any, partitions: int) -> Job:
 
 
 def one_hop(weighted: bool, partitions: int) -> Job:
-    def mapper(node: Any, state: dict[str, Any]) -> Pairs:
+    def mapper(node: Any, state: Reached) -> Pairs:
         yield node, ("node", state)  # nothing lasts between jobs, so the graph is passed along
         if state["distance"] < math.inf:
             for neighbour, weight in state["edges"].items():
                 yield neighbour, ("offer", state["distance"] + (weight if weighted else 1))
 
     def reducer(node: Any, messages: Iterable[tuple[str, Any]]) -> Pairs:
-        state: dict[str, Any] = {"distance": math.inf, "edges": {}}
+        state: Reached = {"distance": math.inf, "edges": {}}
         best = math.inf
         for kind, content in messages:  # in any order: the node may come last
             if kind == "node":
@@ -139,7 +146,7 @@ def one_hop(weighted: bool, partitions: int) -> Job:
 
 
 def answer(field: str) -> Job:
-    def mapper(node: Any, state: dict[str, Any]) -> Pairs:
+    def mapper(node: Any, state: Mapping[str, object]) -> Pairs:
         yield node, state[field]
 
     return Job(mapper, name=f"keep the {field}s")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any
+from typing import Any, TypedDict
 
 from mrlab.algorithms.chain import Chain, ChainDriver
 from mrlab.algorithms.common import Pairs
@@ -10,6 +10,14 @@ from mrlab.algorithms.graphs import Edges, answer, as_graph, merge_edges, node_a
 from mrlab.counters import count
 from mrlab.errors import InputError, MrlabError, whole_number
 from mrlab.job import Job
+
+
+class Ranked(TypedDict, total=False):
+    """A node between two jobs."""
+
+    edges: list[Any]
+    rank: float  # from the first round on
+    received: float  # between a round's two jobs
 
 
 def pagerank(
@@ -58,7 +66,7 @@ def unranked(partitions: int) -> Job:
 
 
 def follow_links(nodes: int, partitions: int) -> Job:
-    def mapper(node: Any, state: dict[str, Any]) -> Pairs:
+    def mapper(node: Any, state: Ranked) -> Pairs:
         rank, edges = state.get("rank", 1 / nodes), state["edges"]  # all start equal
         yield node, ("node", {"rank": rank, "edges": edges})
         for neighbour in edges:
@@ -86,7 +94,7 @@ def follow_links(nodes: int, partitions: int) -> Job:
 def jump(nodes: int, dangling: float, damping: float) -> Job:
     """A second job, because the dangling rank is known only when the whole of the first is done."""
 
-    def mapper(node: Any, state: dict[str, Any]) -> Pairs:
+    def mapper(node: Any, state: Ranked) -> Pairs:
         rank = (1 - damping) / nodes + damping * (state["received"] + dangling / nodes)
         count("change", abs(rank - state["rank"]))
         yield node, {"rank": rank, "edges": state["edges"]}

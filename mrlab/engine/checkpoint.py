@@ -9,7 +9,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from mrlab import encoding
 from mrlab.cluster import on_worker
@@ -40,6 +40,12 @@ _DIFFERENCES = {
 }
 
 
+class _Manifest(TypedDict):
+    job: dict[str, object]  # for each of the _DIFFERENCES
+    runs: list[str]
+    names: list[list[list[str]]]
+
+
 class Checkpoint:
     def __init__(self, path: Any) -> None:
         if not isinstance(path, str | os.PathLike):
@@ -48,7 +54,7 @@ class Checkpoint:
         self.runs: list[str] = []  # whose folders on the workers may hold its map output
         self._names: list[list[names.Name]] = []  # by which each of those runs knew the user's code
         self._manifest = self.folder / "checkpoint.json"
-        self._job: dict[str, Any] = {}
+        self._job: dict[str, object] = {}
 
     def matches(self, execution: Execution, destination: OutputFolder) -> bool:
         """Whether there is a checkpoint here already. One for another job is refused."""
@@ -128,7 +134,7 @@ class Checkpoint:
             return False
         return True
 
-    def _read_manifest(self) -> dict[str, Any]:
+    def _read_manifest(self) -> _Manifest:
         try:
             saved = json.loads(self._manifest.read_bytes())
         except (OSError, ValueError):

@@ -128,7 +128,7 @@ class Supervisor:
         """The job has paused or ended."""
         try:
             self.scheduled.trace.about |= summary.about(self.execution)
-            self.scheduled.trace.sample = summary.sample(self.execution)
+            self.scheduled.trace.sample = dict(summary.sample(self.execution))
         finally:
             if self.scheduled.status in ("failed", "cancelled"):
                 self.abandon()

@@ -34,7 +34,8 @@ class Pickler(cloudpickle.Pickler):
                 return marshal.loads, (marshal.dumps(thing),)
             case names.CachedFunction() if names.is_users(thing):
                 settings = thing.cache_parameters()
-                return _cached, (thing.__wrapped__, settings), _without(vars(thing), _OF_CACHE)
+                own = {name: value for name, value in vars(thing).items() if name not in _OF_CACHE}
+                return _cached, (thing.__wrapped__, settings), own
             case functools.cached_property():
                 return type(thing), (thing.func,), {"attrname": thing.attrname}
             case weakref.WeakKeyDictionary():  # as in a singledispatch function
@@ -91,10 +92,6 @@ def _closed_file() -> IO[str]:
 
 def _cached(function: Any, settings: dict[str, Any]) -> Any:
     return functools.lru_cache(**settings)(function)
-
-
-def _without(attributes: dict[str, Any], unwanted: tuple[str, ...]) -> dict[str, Any]:
-    return {name: value for name, value in attributes.items() if name not in unwanted}
 
 
 def _base_of(hint: Any) -> list[Any]:

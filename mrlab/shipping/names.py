@@ -70,15 +70,15 @@ def name_of(thing: Any) -> Name | None:
     name = _names.get(thing)
     if name and _originals.get(name, thing) is thing:
         return name
-    module, qualname = str(thing.__module__), getattr(thing, "__qualname__", "")
     if copies.get():
-        return name or (Name(module, qualname, "") if is_in_its_module(thing) else None)
-    return _christen(thing, Name(module, qualname, uuid.uuid4().hex[:12]))
-
-
-def _christen(thing: Any, name: Name) -> Name:
+        return name or (_new_name(thing)._replace(serial="") if is_in_its_module(thing) else None)
+    name = _new_name(thing)
     _names[thing], _originals[name] = name, thing
     return name
+
+
+def _new_name(thing: Any) -> Name:
+    return Name(str(thing.__module__), getattr(thing, "__qualname__", ""), uuid.uuid4().hex[:12])
 
 
 def table_for(things: Iterable[Any]) -> dict[Name, Any]:
@@ -89,8 +89,7 @@ def table_for(things: Iterable[Any]) -> dict[Name, Any]:
 
 
 def _serial_name(thing: Any) -> Name:
-    module, qualname = str(thing.__module__), getattr(thing, "__qualname__", "")
-    return name_of(thing) or Name(module, qualname, uuid.uuid4().hex[:12])
+    return name_of(thing) or _new_name(thing)
 
 
 def own_names(table: dict[Name, Any]) -> list[Name]:

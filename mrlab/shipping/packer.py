@@ -243,13 +243,13 @@ def _fill_class(cls: Any, parts: tuple[Any, Any, dict[str, dict[str, Any]]]) -> 
         vars(getattr(cls, name)).update(attributes)
 
 
-def remake(module: str, name: str, kind: str, wanted: dict[str, Any]) -> Any:
+def remake(module: str, name: str, kind: str, wanted: dict[str, str]) -> Any:
     """A module's variable that could not be pickled, if importing the module makes its like."""
     value = getattr(importlib.import_module(module), name, None)
     return value if likeness(value) == wanted else LeftOut(module, name, kind)
 
 
-def likeness(value: Any) -> dict[str, Any]:
+def likeness(value: Any) -> dict[str, str]:
     """An object's type and settings, such as a file's name or a database's count of changes."""
     found = {"": type(value).__name__}
     for name in (name for name in dir(value) if not name.startswith("_")):

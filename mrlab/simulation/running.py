@@ -1,7 +1,7 @@
 """`simulate`: check what was asked for, run the world, and hand back its trace."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypedDict
 
 from mrlab.display import short
 from mrlab.errors import JobError, whole_number
@@ -13,6 +13,18 @@ from mrlab.simulation.backend import SimulatedBackend
 from mrlab.simulation.machines import Machines, Outage, Room
 from mrlab.simulation.workload import Workload
 from mrlab.trace import Trace
+
+
+class SimulatedJob(TypedDict):
+    """An item of a trace's `about["jobs"]`."""
+
+    name: str
+    user: str
+    maps: int
+    reduces: int
+    arrival: float
+    end: float
+    status: str
 
 
 def simulate(
@@ -91,7 +103,7 @@ def _names(workloads: list[Workload]) -> list[str]:
     return list(names)
 
 
-def _summary(job: ScheduledJob, load: Workload, end: float) -> dict[str, Any]:
+def _summary(job: ScheduledJob, load: Workload, end: float) -> SimulatedJob:
     return {
         "name": job.name,
         "user": job.user,

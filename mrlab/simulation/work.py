@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import simpy
 
@@ -24,6 +24,13 @@ class Hardware:
     core: CoreSwitch
 
 
+class TimedStep(TypedDict):
+    name: str
+    start: float
+    end: float
+    bytes: float
+
+
 class _Ended(Exception):
     """The attempt ends early, with this report; or with none, as its machine has died."""
 
@@ -38,7 +45,7 @@ class SimulatedAttempt:
         self._racks = len(hardware.room.racks)
         self._kind, _, index = start.attempt.task.partition("-")
         self.share = shuffle.shares[self._kind][int(index)]
-        self.steps: list[dict[str, Any]] = []
+        self.steps: list[TimedStep] = []
         self.score = 0.0  # the progress when the last step ended
         self._under_way: tuple[float, float] | None = None  # expected seconds, and score to gain
         self._transfer: simpy.Event | None = None
@@ -120,7 +127,7 @@ class SimulatedAttempt:
 
     def _step(self, name: str, size: float, seconds: float, gain: float, far: float = 0) -> Steps:
         """It ends when the machine has done its part and `far` bytes have crossed the core."""
-        step = {"name": name, "start": self.env.now, "end": self.env.now, "bytes": size}
+        step = TimedStep(name=name, start=self.env.now, end=self.env.now, bytes=size)
         self.steps.append(step)
         seconds /= self.machine.speed
         self._under_way, core = (seconds, gain), self._core

@@ -7,8 +7,9 @@ from mrlab import partitioners
 from mrlab.counters import Counters
 from mrlab.display import short
 from mrlab.engine.execution import SAMPLED_TASKS, Execution
+from mrlab.engine.inspection import shapes
 from mrlab.tasks.notes import SAMPLED_PER_TASK
-from mrlab.tasks.orders import MapCall, MapReport, ReduceCall
+from mrlab.tasks.orders import MapCall, MapReport, ReduceCall, ReduceReport
 
 WHOLE_STORY = 400  # with no more records and pairs than this, the sample holds them all
 
@@ -42,7 +43,7 @@ def matrix(execution: Execution, measure: str = "records") -> list[list[int]]:
     return rows
 
 
-def about(execution: Execution) -> dict[str, Any]:
+def about(execution: Execution) -> shapes.AboutJob:
     return {
         "name": execution.job.name,
         "input": execution.source.name,
@@ -60,20 +61,14 @@ def about(execution: Execution) -> dict[str, Any]:
     }
 
 
-def sample(execution: Execution) -> dict[str, Any]:
+def sample(execution: Execution) -> shapes.JobSample:
     """A bounded story of some records, as text. Keys stand once, and are referred to by number."""
     maps = sorted(execution.maps.items())
     size = sum(1 + len(call.pairs) for _, report in maps for call in report.calls)
     complete = size <= WHOLE_STORY and all(report.whole for _, report in maps)
     story = _Story(execution, room=WHOLE_STORY if complete else SAMPLED_PER_TASK)
     told = [story.map_task(m, report) for m, report in maps if complete or m < SAMPLED_TASKS]
-    reduces = [
-        {
-            "task": f"reduce-{r}",
-            "groups": [story.group(call, r) for call in report.calls if story.follows(call)],
-        }
-        for r, report in sorted(execution.reducers.items())
-    ]
+    reduces = [story.reduce_task(r, report) for r, report in sorted(execution.reducers.items())]
     return {"complete": complete, "keys": story.keys, "maps": told, "reduces": reduces}
 
 
@@ -81,9 +76,9 @@ class _Story:
     def __init__(self, execution: Execution, room: int) -> None:
         self._job, self._room = execution.job, room
         self._numbers: dict[Any, int] = {}
-        self.keys: list[dict[str, Any]] = []
+        self.keys: list[shapes.SampledKey] = []
 
-    def map_task(self, m: int, report: MapReport) -> dict[str, Any]:
+    def map_task(self, m: int, report: MapReport) -> shapes.SampledMap:
         room, records, mine = self._room, [], set()
         for call in report.calls:
             if room > 0 or call.record is None:
@@ -92,7 +87,7 @@ class _Story:
                 mine |= {key for key, _ in pairs} if report.sent else set()
                 room -= 1 + len(pairs)
         mine |= set(sorted(report.sent, key=lambda key: -report.sent[key].emitted)[:3])
-        sent = [
+        sent: list[shapes.SampledSending] = [
             {
                 "key": self._number(key, note.partition),
                 "emitted": note.emitted,
@@ -102,16 +97,17 @@ class _Story:
             for key, note in report.sent.items()
             if key in mine
         ]
-        return {
-            "task": f"map-{m}",
-            "records": records,
-            "sent": sorted(sent, key=lambda s: s["key"]),
-        }
+        sent.sort(key=lambda each: each["key"])
+        return {"task": f"map-{m}", "records": records, "sent": sent}
 
-    def follows(self, call: ReduceCall) -> bool:
+    def reduce_task(self, r: int, report: ReduceReport) -> shapes.SampledReduce:
+        groups = [self._group(call, r) for call in report.calls if self._follows(call)]
+        return {"task": f"reduce-{r}", "groups": groups}
+
+    def _follows(self, call: ReduceCall) -> bool:
         return call.is_close or any(key in self._numbers for key in [call.key, *call.keys])
 
-    def group(self, call: ReduceCall, r: int) -> dict[str, Any]:
+    def _group(self, call: ReduceCall, r: int) -> shapes.SampledGroup:
         values = zip(call.keys, call.values, strict=True)
         return {
             "key": None if call.is_close else self._number(call.key, r),
@@ -121,8 +117,9 @@ class _Story:
             "outputs": [[short(key), short(value)] for key, value in call.outputs],
         }
 
-    def _record(self, call: MapCall, pairs: list[Any], report: MapReport) -> dict[str, Any]:
+    def _record(self, call: MapCall, pairs: list[Any], report: MapReport) -> shapes.SampledRecord:
         key, value = (short(part, 120) for part in call.record) if call.record else (None, None)
+        emitted: list[shapes.Numbered]
         if self._job.reducer:
             emitted = [[self._number(k, report.sent[k].partition), short(v)] for k, v in pairs]
         else:  # nothing is partitioned, and the keys need not even be hashable

@@ -9,11 +9,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypedDict
 
 from mrlab import machine
 from mrlab.grading.notebooks.assignment import Assignment, Cell
 from mrlab.grading.notebooks.limits import Deadline
-from mrlab.grading.notebooks.notebook import Json, Unreadable
+from mrlab.grading.notebooks.notebook import Unreadable
 from mrlab.grading.notebooks.results import PASSED, Result
 from mrlab.grading.running.confinement import CannotConfine, Confinement, confine
 from mrlab.grading.running.runners import Runners
@@ -34,6 +35,22 @@ _NO_FEEDBACK = (
 )
 
 
+class GradescopeTest(TypedDict):
+    name: str
+    score: float
+    max_score: float | None
+    status: str
+    output: str
+    output_format: str
+    visibility: str
+
+
+class GradescopeResults(TypedDict):
+    output: str
+    output_format: str
+    tests: list[GradescopeTest]
+
+
 @dataclass(frozen=True)
 class GradescopeSettings:
     minutes: float  # the timeout that is chosen on Gradescope
@@ -47,7 +64,7 @@ class GradescopeSettings:
 def autograde(source: Path, root: Path) -> None:
     """Grade `root`/submission with the unpacked zip `source`, and write `root`/results."""
 
-    def write(report: Json) -> None:
+    def write(report: GradescopeResults) -> None:
         save(root / "results" / "results.json", json.dumps(report, indent=1))
 
     settings = GradescopeSettings(**json.loads((source / "settings.json").read_bytes()))
@@ -84,8 +101,8 @@ def _grade(
     visible: Assignment,
     folder: Path,
     runners: Runners,
-    write: Callable[[Json], None],
-) -> Json:
+    write: Callable[[GradescopeResults], None],
+) -> GradescopeResults:
     try:
         submission = one_submission(folder, full)
         data = submission.file.read()
@@ -110,12 +127,12 @@ def _grade(
     return _report(full, result, seen, *notes, summary)
 
 
-def _report(full: Assignment, result: Result, seen: Result, *paragraphs: str) -> Json:
+def _report(full: Assignment, result: Result, seen: Result, *paragraphs: str) -> GradescopeResults:
     tests = [_test(test, result if test.has_hidden else seen, result) for test in full.tests]
     return {"output": "\n\n".join(paragraphs), "output_format": "text", "tests": tests}
 
 
-def _test(test: Cell, shown: Result, counted: Result) -> Json:
+def _test(test: Cell, shown: Result, counted: Result) -> GradescopeTest:
     mark, told = counted.marks.get(test.id), shown.marks.get(test.id)
     state = f"Result: {mark.outcome.state}." if mark else "It was not run."
     return {

@@ -54,6 +54,11 @@ def section(mapping: Json, name: str) -> Json:
     return found if isinstance(found, dict) else {}
 
 
+def plain_text(output: Json) -> str:
+    """What one of a cell's outputs printed or showed."""
+    return "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+
+
 def read_notebook(path: Path) -> Notebook:
     """The notebook at `path`; or, if that is a folder, all the notebooks in it."""
     if path.is_dir():

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import TypedDict
 
 from markupsafe import Markup
 
@@ -16,7 +17,6 @@ from mrlab.grading.gradebook.entries import Entries, fingerprint
 from mrlab.grading.gradebook.grades import Grade
 from mrlab.grading.notebooks.assignment import TEXT_STUB, Assignment, Cell
 from mrlab.grading.notebooks.markers import MARK_SCHEME, MARKER, SOLUTION
-from mrlab.grading.notebooks.notebook import Json
 from mrlab.grading.notebooks.results import OwnCell, Result
 from mrlab.grading.reports.pages import render
 from mrlab.grading.reports.rendering import PLOTLY, cells_html, markdown_html
@@ -25,6 +25,17 @@ from mrlab.grading.saving import save
 _IMAGES_FOLDER = "written-images"
 _ROOM_FOR_IMAGES = 50 * 2**20  # a photo from each of 200 students is more than a browser can open
 _REGION_LINE = re.compile(rf"(?m)^.*(BEGIN|END) ({SOLUTION}|{MARK_SCHEME}).*\n?")
+
+
+class AnswerToMark(TypedDict):
+    """What written.js is told of one student's answer."""
+
+    student: str
+    page: str
+    html: str
+    source: str
+    fingerprint: str
+    adjusted: list[dict[str, str | float]]
 
 
 def write_marking_page(
@@ -82,7 +93,7 @@ def _model_answer(cells: list[OwnCell], folder: Path) -> str:
     return cells_html(bare, folder=folder, live=True)
 
 
-def _answer(grade: Grade, question: str, page: str, fit: Callable[[str], str]) -> Json:
+def _answer(grade: Grade, question: str, page: str, fit: Callable[[str], str]) -> AnswerToMark:
     cells = grade.result.answer(question)
     return {
         "student": grade.student.name,

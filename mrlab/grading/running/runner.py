@@ -26,7 +26,7 @@ from nbval.plugin import NbCellError
 
 from mrlab.display import clip
 from mrlab.grading.notebooks import results
-from mrlab.grading.notebooks.notebook import Json, writable
+from mrlab.grading.notebooks.notebook import Json, plain_text, writable
 from mrlab.grading.notebooks.results import CellStep, Outcome
 from mrlab.grading.running.kernel import KernelLost, WatchedKernel
 from mrlab.grading.running.runners import ENDED, READY, Orders
@@ -147,8 +147,7 @@ def _tidy(text: str) -> str:
 
 
 def _shown(outputs: list[Json]) -> str:
-    texts = (out.get("text") or out.get("data", {}).get("text/plain", "") for out in outputs)
-    return _tidy("\n".join("".join(text).rstrip("\n") for text in texts)) or "(nothing)"
+    return _tidy("\n".join(plain_text(output).rstrip("\n") for output in outputs)) or "(nothing)"
 
 
 def _write_notebook(steps: list[CellStep], path: Path) -> None:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from mrlab.errors import InputError
 from mrlab.grading.notebooks.assignment import Assignment, Cell
-from mrlab.grading.notebooks.notebook import Notebook, Unreadable, parse_notebook
+from mrlab.grading.notebooks.notebook import Notebook, Unreadable, parse_notebook, plain_text
 from mrlab.grading.notebooks.results import FAILED, NOT_RUN, PASSED, Mark, Note, Outcome, Result
 from mrlab.grading.running.execution import NOT_REACHED, execute
 from mrlab.grading.running.runners import Runners
@@ -100,9 +100,7 @@ def learn(assignment: Assignment, solved: Result) -> Assignment:
 
 
 def _learnt(test: Cell, solved: Outcome) -> Cell:
-    if (
-        raising.NOTHING in solved.mistakes
-    ):  # so the tag is a mistake, and right answers raise nothing
+    if raising.NOTHING in solved.mistakes:  # so the tag is wrong, and right answers raise nothing
         test, solved = replace(test, raises=False), replace(solved, state=PASSED)
     if solved.state != PASSED:
         if test.compare and test.expected is None:
@@ -121,8 +119,7 @@ def _learnt(test: Cell, solved: Outcome) -> Cell:
 
 
 def _refuse_shortened(test: Cell, solved: Outcome) -> None:
-    texts = (out.get("text") or out.get("data", {}).get("text/plain", "") for out in solved.outputs)
-    if any(_SHORTENED.search("".join(text)) for text in texts):
+    if any(_SHORTENED.search(plain_text(output)) for output in solved.outputs):
         raise InputError(
             f"The test {test.id} shows a table or array with ... in place of a part, so that part "
             "is not compared. Print it whole, with .to_string() or .tolist(), or use assert."
