@@ -72,16 +72,16 @@ class Table:
 
 
 class Tabular:
-    """Shows itself as its `_table()`, in a terminal and in a notebook."""
+    """Shows itself as its `_repr_table_()`, in a terminal and in a notebook."""
 
-    def _table(self) -> Table:
+    def _repr_table_(self) -> Table:
         raise NotImplementedError
 
     def __repr__(self) -> str:
-        return self._table().text()
+        return self._repr_table_().text()
 
     def _repr_html_(self) -> str:
-        return self._table().html()
+        return self._repr_table_().html()
 
 
 def _text(cell: object) -> str:

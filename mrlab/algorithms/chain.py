@@ -54,7 +54,7 @@ class Chain(Tabular):
     def as_source(self) -> Source:
         return self.runs[-1].as_source()
 
-    def _table(self) -> Table:
+    def _repr_table_(self) -> Table:
         rows: list[list[object]] = []
         for number, run in enumerate(self.runs, 1):
             counters = run.counters

@@ -165,7 +165,7 @@ class Run:
     def _repr_html_(self) -> str:
         note = "Open a stage, as in run.map or run.shuffle."
         note += " run.output is the result." if self.status == "done" else ""
-        return self.stages._table(repr(self)[1:-1], note).html()
+        return self.stages._repr_table_(repr(self)[1:-1], note).html()
 
     def as_source(self) -> Source:
         self._finish()

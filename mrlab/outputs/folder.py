@@ -138,7 +138,7 @@ class PartFolder(OutputFolder):
             file = self.draft(attempt_name).open("wb", 2**18)
         try:
             # The loop runs the user's reducer, whose own OSErrors are not the disk's fault.
-            for data in self._encoded(pairs):
+            for data in self.encoded(pairs):
                 try:
                     meter(file.write(data))
                 except OSError as error:
@@ -153,7 +153,7 @@ class PartFolder(OutputFolder):
             raise
         return checksum
 
-    def _encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
+    def encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
         return (encode_pair(key, value).encode() for key, value in pairs)
 
     def commit(self, attempt_name: str, index: int) -> None:
@@ -168,11 +168,11 @@ class PartFolder(OutputFolder):
         if checksum is not None and checksum != _checksum_of(path):
             raise InputError(f"{changed}. Run the job again.")
         try:
-            yield from self._decoded(path)
+            yield from self.decoded(path)
         except (OSError, UnicodeError, InputError) as error:
             raise InputError(f"{changed}: {str(error).rstrip('.')}. Run the job again.") from None
 
-    def _decoded(self, path: Path) -> Iterator[Pair]:
+    def decoded(self, path: Path) -> Iterator[Pair]:
         with path.open(encoding="utf-8") as lines:
             yield from map(decode_pair, lines)
 
@@ -180,10 +180,13 @@ class PartFolder(OutputFolder):
         """Clear away the attempts' files, and mark the folder complete."""
         shutil.rmtree(self._temporary, ignore_errors=True)
         with self._writing():
-            parts = sum(bool(re.fullmatch(r"part-\d+", name)) for name in os.listdir(self.path))
-            # Whole, since an empty _SUCCESS would pass for Hadoop's.
-            write_whole(Path(self.path, SUCCESS), success_marker(parts))
+            self.mark_complete()
         self._is_open = False
+
+    def mark_complete(self) -> None:
+        parts = sum(bool(re.fullmatch(r"part-\d+", name)) for name in os.listdir(self.path))
+        # Whole, since an empty _SUCCESS would pass for Hadoop's.
+        write_whole(Path(self.path, SUCCESS), success_marker(parts))
 
     def abandon(self) -> None:
         """Undo an unfinished job, so that it can run again with the same `output=`."""

@@ -1,6 +1,5 @@
 """Part files as Hadoop's TextOutputFormat writes them: raw bytes, with nothing quoted."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,12 +16,12 @@ class TextOutput(PartFolder):
         self._fields, self._lazy = fields, lazy
         self._left_out: set[Path] = set()
 
-    def _encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
+    def encoded(self, pairs: Iterable[Pair]) -> Iterator[bytes]:
         lines = (f"{key}{self._fields.separator}{value}\n" for key, value in pairs)
         while batch := "".join(islice(lines, 1024)):
             yield to_bytes(batch)
 
-    def _decoded(self, path: Path) -> Iterator[Pair]:
+    def decoded(self, path: Path) -> Iterator[Pair]:
         if path not in self._left_out:
             with path.open("rb") as file:
                 for block in whole_lines(chunks_of(file), path.name):
@@ -36,12 +35,9 @@ class TextOutput(PartFolder):
         rows = (line.split(separator, in_key) for line in lines_in(block))
         return ((separator.join(row[:-1]), row[-1]) for row in rows)
 
-    def finish(self) -> None:
-        shutil.rmtree(self._temporary, ignore_errors=True)
-        with self._writing():
-            for part in Path(self.path).glob("part-*") if self._lazy else []:
-                if not part.stat().st_size:
-                    self._left_out.add(part)
-                    part.unlink()
-            Path(self.path, SUCCESS).touch()
-        self._is_open = False
+    def mark_complete(self) -> None:
+        for part in Path(self.path).glob("part-*") if self._lazy else []:
+            if not part.stat().st_size:
+                self._left_out.add(part)
+                part.unlink()
+        Path(self.path, SUCCESS).touch()

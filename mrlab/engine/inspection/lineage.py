@@ -46,7 +46,7 @@ class Lineage(Tabular):
     values: list[Any]
     outputs: list[Pair]
 
-    def _table(self) -> Table:
+    def _repr_table_(self) -> Table:
         rows = [("came from", f"{plural(len(self.inputs), 'input record')}:")]
         rows += [("", f"{short(key)}: {short(value, 90)}") for key, value in self.inputs[:6]]
         rows += [("", f"... and {len(self.inputs) - 6:,} more in .inputs")] * (len(self.inputs) > 6)

@@ -299,6 +299,6 @@ STAGES = (InputStage, MapStage, PartitionStage, CombineStage, ShuffleStage, Sort
 
 
 class Stages(Tabular, tuple[Stage, ...]):
-    def _table(self, title: str = "Stages", note: str = "") -> Table:
+    def _repr_table_(self, title: str = "Stages", note: str = "") -> Table:
         rows = [(s.name, len(s.tasks), s.records_in, s.records_out) for s in self if s._finished()]
         return Table(title, ["stage", "tasks", "records in", "records out"], rows, note)
