@@ -25,7 +25,7 @@ def class_of(function: Function) -> type | None:
 
 
 def set_up(function: Function) -> Function:
-    """What to call for each record. A class is made anew for each attempt."""
+    """What to call for each record. Each attempt makes its own instance of a class."""
     return function() if class_of(function) else function
 
 

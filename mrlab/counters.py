@@ -86,7 +86,7 @@ class Counters(Mapping[str, float]):
         if name in self._totals:
             return self._totals[name]
         # A driver loop stops on a counter that no task touched, so that must read 0.
-        # A slip in a built-in name must not.
+        # A typo in a built-in name must not.
         if near := difflib.get_close_matches(str(name).lower(), BUILT_IN, n=1, cutoff=0.9):
             raise MrlabError(f"There is no counter {name!r}. Did you mean {near[0]!r}?")
         return 0

@@ -157,7 +157,7 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
         else:
             have = f"{kind}-0 to {kind}-{sizes[kind] - 1}" if sizes[kind] else f"no {kind} tasks"
             more = "splits=" if kind == "map" else "partitions="
-            raise JobError(f"{fault} can never strike: the job has {have}. Change it, or {more}.")
+            raise JobError(f"{fault} can never happen: the job has {have}. Change it, or {more}.")
     return fitted
 
 

@@ -77,7 +77,7 @@ def _raised(problem: Problem, failure: JobFailure, may_skip: int) -> MrlabError:
 def _skip_advice(may_skip: int) -> str:
     if may_skip:
         return f"That is more than skip_bad_records={may_skip} allows. Raise it, or fix the code."
-    return "Mend the code or, if only a few records are bad, pass skip_bad_records=10 to skip them."
+    return "Fix the code or, if only a few records are bad, pass skip_bad_records=10 to skip them."
 
 
 def _crashed(replay: Replay, task: Task, why: str) -> str:

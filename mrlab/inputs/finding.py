@@ -97,7 +97,7 @@ def matching(pattern: str, is_hidden: IsHidden) -> list[str]:
 
 
 def _glob(folder: str, parts: tuple[str, ...]) -> Iterator[str]:
-    """The glob module's own ** would follow a circle of links round and round."""
+    """The glob module's own ** would follow a circle of links without end."""
     if not parts:
         yield folder
     elif os.path.isdir(folder):

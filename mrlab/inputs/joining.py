@@ -34,7 +34,7 @@ class NamedSplit(Split):
 
 
 def unwrapped(split: Split) -> Split:
-    """The split itself, without the names that `named` has put round it."""
+    """The split itself, without the names that `named` has put around it."""
     return unwrapped(split.inner) if isinstance(split, NamedSplit) else split
 
 

@@ -181,13 +181,13 @@ class _Loader(SourceFileLoader):
 
 
 @contextmanager
-def importing(sources: Mapping[str, ModuleSource], *, afresh: bool = True) -> Iterator[Importer]:
-    """Import the user's modules anew inside the block, and leave `sys.modules` as it was."""
+def importing(sources: Mapping[str, ModuleSource], *, fresh: bool = True) -> Iterator[Importer]:
+    """Import the user's modules again inside the block, and leave `sys.modules` as it was."""
     before = users_modules() | {name: sys.modules[name] for name in sources if name in sys.modules}
     importer = Importer(sources)
     sys.meta_path.insert(0, importer)
     try:
-        for name in before if afresh else ():
+        for name in before if fresh else ():
             del sys.modules[name]
         yield importer
     finally:

@@ -151,5 +151,5 @@ def _import(name: Name, *, in_attempt: bool) -> Any:
 @functools.lru_cache(maxsize=64)
 def _private_import(module: str, source: ModuleSource) -> Any:
     """Left in `sys.modules`, it would hide the user's next edit of a file they never imported."""
-    with importing({module: source}, afresh=False):
+    with importing({module: source}, fresh=False):
         return importlib.import_module(module)

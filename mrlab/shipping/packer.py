@@ -261,7 +261,7 @@ def likeness(value: Any) -> dict[str, str]:
 
 @dataclass
 class LeftOut:
-    """Stands for a module's variable that could be neither pickled nor made anew."""
+    """Stands for a module's variable that could be neither pickled nor made again."""
 
     _module: str
     _name: str

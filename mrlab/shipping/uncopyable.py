@@ -1,7 +1,7 @@
 """What to do when a job cannot be pickled.
 
 A module may keep a lock or a connection, which no other process can be given. A lock is simply made
-anew. For anything else that the code mentions, the worker runs the module again, which makes
+again. For anything else that the code mentions, the worker runs the module again, which makes
 another. In a notebook's own variable, such a thing is the user's to fix.
 """
 

@@ -120,8 +120,8 @@ class Room:
             raise _unknown(outage.rack, "rack", len(self.racks))
         if isinstance(outage.machines, int) and outage.machines > len(self.all):
             raise JobError(
-                f"An Outage of {outage.machines:,} machines cannot strike {len(self.all):,}. "
-                "Make it smaller, or add machines."
+                f"An Outage of {outage.machines:,} machines cannot happen: there are only "
+                f"{len(self.all):,}. Make it smaller, or add machines."
             )
         if isinstance(outage.machines, tuple):
             for name in outage.machines:

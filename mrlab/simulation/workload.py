@@ -120,7 +120,7 @@ def _repeated(sizes: Sequence[float], count: int) -> list[float]:
 
 
 def _repartitioned(loads: Sequence[float], count: int) -> Sequence[float]:
-    """A partition's load above the median is put down to a hot key, which cannot be split."""
+    """A partition's load above the median is taken to be a hot key, which cannot be split."""
     if count == len(loads):
         return loads
     usual = statistics.median_low(loads)

@@ -94,7 +94,7 @@ def cell_of(notebook, name):
 
 
 def answered(blank, **changes):
-    """The students' copy with the right answers typed under their markers, but for `changes`."""
+    """The students' copy with the right answers typed under their markers, except `changes`."""
     notebook = copy.deepcopy(blank)
     for name, text in (RIGHT | changes).items():
         cell = cell_of(notebook, name)

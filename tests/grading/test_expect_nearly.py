@@ -234,7 +234,7 @@ def test_a_fault_strikes_each_job_that_has_its_task(tmp_path):
     expect([COUNT, HISTOGRAM], LINES, equals=histogram, check=False, faults=faults)
     _, names = refused([COUNT, Job(leaves_a_mark)], LINES, check=False, faults=faults)
     assert names == ["another answer under faults"]
-    with pytest.raises(JobError, match="can never strike"):
+    with pytest.raises(JobError, match="can never happen"):
         expect([COUNT, HISTOGRAM], LINES, check=False, faults=[Fail("reduce-4")])
 
 

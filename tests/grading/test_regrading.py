@@ -1,4 +1,4 @@
-"""Interrupted runs, mended tests, and notebooks that will not be stopped."""
+"""Interrupted runs, fixed tests, and notebooks that will not be stopped."""
 
 import os
 import signal
@@ -63,9 +63,9 @@ def test_an_interrupted_run_resumes_and_a_fixed_test_regrades(homework, tmp_path
     cells = source_cells()
     cells[3].source = cells[3].source.replace("Unseen  Line", "Unseen Line")
     write_source(tmp_path / "source", cells)
-    mended = mrlab(*words).stdout
-    assert "1 score changed" in mended and ["a", "50", "60", "q1"] in map(
-        str.split, mended.splitlines()
+    fixed = mrlab(*words).stdout
+    assert "1 score changed" in fixed and ["a", "50", "60", "q1"] in map(
+        str.split, fixed.splitlines()
     )
     assert [row["score"] for row in read_rows(tmp_path / "out/grades.csv")] == ["60"]
     assert [page.name for page in (tmp_path / "out/feedback").iterdir()] == ["a.html"]

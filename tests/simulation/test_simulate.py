@@ -166,7 +166,7 @@ def test_every_job_survives_any_mixture_of_trouble():
         ({"sharing": "equal"}, '"fifo" or "fair"'),
         ({"faults": Outage(at=1, rack="rack-9")}, "no rack 'rack-9'"),
         ({"faults": Outage(at=1, machines=["ada"])}, "no worker 'ada'"),
-        ({"faults": Outage(at=1, machines=101)}, "cannot strike 100"),
+        ({"faults": Outage(at=1, machines=101)}, "there are only 100"),
         ({"backups": lambda phase: phase.tasks}, r"AttributeError.*\(line \d+"),
     ],
 )

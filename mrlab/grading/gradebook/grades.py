@@ -157,7 +157,10 @@ def _daily_penalty(text: str) -> tuple[float, bool]:
     if is_percent and abs(amount) > 100:
         raise InputError(f"--per-day {text} is more than the whole score. Give 100% or less.")
     if 0 < abs(amount) < 1 and text.strip()[-1].isdigit():
-        raise InputError(f'--per-day {text}: write {100 * amount:g}% or "{amount:g} points".')
+        raise InputError(
+            f"--per-day {text} could be a share of the score or a number of points. "
+            f'Say which: write {100 * amount:g}% or "{amount:g} points".'
+        )
     return abs(amount), is_percent
 
 

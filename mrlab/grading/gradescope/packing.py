@@ -39,7 +39,7 @@ def is_time_enough(proof: Proof, settings: GradescopeSettings) -> bool:
 
 def pack(proof: Proof, settings: GradescopeSettings, output: Path) -> None:
     content, folder = io.BytesIO(), proof.full.folder
-    # Mark schemes are of no use there.
+    # Mark schemes are not needed there. A code cell keeps its own, since it must run as it is.
     cells = [c if c.kind == "code" else replace(c, text=c.released) for c in proof.full.cells]
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         for name in ("setup.sh", "run_autograder"):

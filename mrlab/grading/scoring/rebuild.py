@@ -228,7 +228,7 @@ def _drop_copies(cells: list[Cell], pieces: list[_CellPiece], rebuilt: Rebuilt) 
         if cell.role != "given":
             rebuilt.note("cell duplicated", f"The cell {cell.id} is there more than once.")
         changed = [i for i in indexes if not _is_unchanged(cell, pieces[i])]
-        # An attempt that was set aside as Markdown gives way to one that is still code.
+        # An attempt that is still code is preferred to one that was turned into Markdown.
         best = changed if cell.role == "answer" and changed else indexes
         chosen = min(best, key=lambda i: pieces[i].kind != cell.kind)
         for index in set(indexes) - {chosen}:

@@ -160,7 +160,7 @@ def release(path: Path, output: Path, **limits: float | None) -> Proof:
 
 
 def _withdraw(proof: Proof, handout: Path, targets: list[Path]) -> Iterator[str]:
-    """Deal with the files of an earlier release that students should no longer get.
+    """Remove or report the files of an earlier release that students should no longer get.
 
     A copy of a file that the source keeps is removed. Any other may be the only copy.
     """
