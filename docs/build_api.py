@@ -42,8 +42,7 @@ NOT_MADE_BY_USERS = {
     "File",
     "Search",
 }
-FOR_THE_ENGINE = {"Source.split", "Source.fingerprint", "Counters.get"}
-FOR_THE_ENGINE |= {"Run.as_source", "Chain.as_source"}
+FOR_THE_ENGINE = {"Source.split", "Source.fingerprint", "Run.as_source", "Chain.as_source"}
 
 
 def page() -> str:

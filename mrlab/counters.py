@@ -75,39 +75,25 @@ def counting() -> Iterator[dict[str, float]]:
         del _open[depth:]
 
 
-class Counters(Mapping[str, float]):
+class Counters(dict[str, float]):
     """A run's counters by name: yours, then mrlab's. One that nothing added to is 0."""
 
     def __init__(self, totals: Mapping[str, float]) -> None:
         own = {name: totals[name] for name in sorted(totals) if name not in BUILT_IN}
-        self._totals = own | {name: totals.get(name, 0) for name in BUILT_IN}
+        super().__init__(own | {name: totals.get(name, 0) for name in BUILT_IN})
 
-    def __getitem__(self, name: str) -> float:
-        if name in self._totals:
-            return self._totals[name]
+    def __missing__(self, name: str) -> float:
         # A driver loop stops on a counter that no task touched, so that must read 0.
         # A typo in a built-in name must not.
         if near := difflib.get_close_matches(str(name).lower(), BUILT_IN, n=1, cutoff=0.9):
             raise MrlabError(f"There is no counter {name!r}. Did you mean {near[0]!r}?")
         return 0
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._totals
-
-    def get(self, name: str, default: float | None = None) -> float | None:  # type: ignore[override]
-        return self._totals.get(name, default)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._totals)
-
-    def __len__(self) -> int:
-        return len(self._totals)
-
     def _shown(self) -> list[tuple[str, float]]:
         """Only what is the same on every machine, so that a notebook's output is too."""
         return [
             (name, total)
-            for name, total in self._totals.items()
+            for name, total in self.items()
             if name not in BUILT_IN or (total and name in RECORD_COUNTERS)
         ]
 

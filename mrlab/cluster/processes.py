@@ -1,6 +1,5 @@
 """A local worker's operating-system process."""
 
-import json
 import signal
 import subprocess
 import sys
@@ -11,7 +10,7 @@ import psutil
 from distributed import Security
 
 from mrlab.machine.folders import new_folder, session_folder
-from mrlab.machine.processes import HASH_SEED, end_family, family_of, memory_of, start_python
+from mrlab.machine.processes import HASH_SEED, end_family, family_of, memory_of, send, start_python
 
 _SETTINGS = {
     "PYTHONHASHSEED": HASH_SEED,
@@ -43,12 +42,8 @@ class WorkerProcess:
 
     def connect(self, scheduler: str, security: Security) -> None:
         """The key goes through a pipe, since other accounts can read a command line."""
-        assert self._popen.stdin
         credentials = security.get_tls_config_for_role("worker")
-        message = [scheduler, credentials["cert"], credentials["key"]]
-        with suppress(OSError):  # if it has died already, `ending` will tell
-            self._popen.stdin.write(f"{json.dumps(message)}\n".encode())
-            self._popen.stdin.flush()
+        send((scheduler, credentials["cert"], credentials["key"]), self._popen.stdin)
 
     def identify(self, pid: int) -> None:
         """In a virtual environment on Windows, what we started only launches the real Python."""

@@ -2,20 +2,15 @@
 
 import asyncio
 import gc
-import json
-import os
 import signal
 import sys
-import threading
-from pathlib import Path
-from typing import TextIO
 
 from distributed import Security, Worker, versions
 
 from mrlab.cluster import on_worker  # noqa: F401  (loaded now, to have the first task start quickly)
 from mrlab.cluster.streams import send_at_once
-from mrlab.machine.folders import keep_within, remove
-from mrlab.machine.processes import end_own_family
+from mrlab.machine.folders import keep_within
+from mrlab.machine.processes import end_own_family, messages_from_parent
 
 
 def main(name: str, folder: str, session_folder: str) -> None:
@@ -23,24 +18,13 @@ def main(name: str, folder: str, session_folder: str) -> None:
     sys.setswitchinterval(0.001)  # answer pings and fetches promptly while a task computes
     versions.optional_packages.clear()  # Dask would import pandas just to report its version
     keep_within(folder)
-    lifeline = os.fdopen(os.dup(0))
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # so that input() in a mapper fails at once
-    message = lifeline.readline()
-    threading.Thread(target=_follow_parent, args=(lifeline, session_folder), daemon=True).start()
+    scheduler, certificate, key = next(messages_from_parent(lambda: end_own_family(session_folder)))
     with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:  # on Windows too
-        runner.run(_work(message, name, folder))
+        runner.run(_work(scheduler, certificate, key, name, folder))
 
 
-def _follow_parent(lifeline: TextIO, session_folder: str) -> None:
-    """The pipe closes when the parent dies, however it dies. Tidy up after it."""
-    lifeline.read()
-    remove(Path(session_folder))
-    end_own_family()
-
-
-async def _work(message: str, name: str, folder: str) -> None:
+async def _work(scheduler: str, certificate: str, key: str, name: str, folder: str) -> None:
     try:
-        scheduler, certificate, key = json.loads(message)
         security = Security(
             require_encryption=True,
             tls_ca_file=certificate,
@@ -64,7 +48,7 @@ async def _work(message: str, name: str, folder: str) -> None:
         gc.freeze()  # or each search for a job's garbage would go through all of Dask
         await worker.finished()
     finally:
-        await asyncio.sleep(1)  # if the parent has died, leave the exit to _follow_parent
+        await asyncio.sleep(1)  # if the parent has died, leave time to tidy up after it
 
 
 if __name__ == "__main__":

@@ -5,19 +5,16 @@ never end, and the notebook comes to no harm.
 """
 
 import math
-import os
 import pickle
-import queue
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from mrlab.machine import folders, memories
+from mrlab.machine import folders, memories, processes
 from mrlab.machine.processes import end_family, end_own_family, family_of, memory_of, start_python
 
 _GLANCE = 0.05  # seconds between two looks at its memory
@@ -51,10 +48,10 @@ class Aside:
 
     def call(self, function: Callable[..., Any], *arguments: Any, seconds: float = math.inf) -> Any:
         """The function must not raise. After `Lost`, the process is of no more use."""
-        assert self._child.stdin and self._child.stdout
+        assert self._child.stdout
         self._deadline = time.monotonic() + seconds
         try:
-            _send((function, arguments), self._child.stdin)
+            processes.send((function, arguments), self._child.stdin)
             return pickle.load(self._child.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
@@ -88,34 +85,14 @@ class Aside:
         return None
 
 
-def _send(message: Any, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(message))
-    pipe.flush()
-
-
 def serve(folder: str) -> None:
     """The other end: make each call that arrives, and send back its result."""
     global is_aside
     is_aside = True
     folders.keep_within(folder)
-    incoming, outgoing = open(os.dup(0), "rb"), open(os.dup(1), "wb")  # noqa: SIM115
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (0, 1):  # so that the job's own input() and print() cannot reach the pipes
-        os.dup2(nowhere, stream)
-    calls: queue.SimpleQueue[Any] = queue.SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                calls.put(pickle.load(incoming))
-        finally:  # the notebook has gone, and the job may be in an endless loop
-            folders.remove(Path(folder))
-            end_own_family()
-
-    threading.Thread(target=listen, daemon=True).start()
-    while True:
-        function, arguments = calls.get()
-        _send(function(*arguments), outgoing)
+    parent = processes.private_stdout()
+    for function, arguments in processes.messages_from_parent(lambda: end_own_family(folder)):
+        processes.send(function(*arguments), parent)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,20 @@
-"""Start a Python process for a job, and end one with all that it has started."""
+"""Start a Python process for a job, talk to it, and end it with all that it has started."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from queue import SimpleQueue
+from typing import IO, Any, NoReturn
 
 import psutil
+
+from mrlab.machine.folders import remove
 
 HASH_SEED = "1"  # sets then keep one order, so that a job's output repeats
 _HOME = Path(__file__).parents[2]  # the folder that mrlab is imported from
@@ -40,6 +45,36 @@ def start_python(
     )
 
 
+def send(message: object, pipe: IO[bytes] | None) -> None:
+    assert pipe
+    with suppress(OSError):  # the reader has died, as the sender will see for itself
+        pipe.write(pickle.dumps(message))
+        pipe.flush()
+
+
+def messages_from_parent(when_gone: Callable[[], object]) -> Iterator[Any]:
+    """What the parent sends to our standard input. That closes when it dies, however it dies."""
+    pipe, inbox = os.fdopen(os.dup(0), "rb"), SimpleQueue[Any]()
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # so that a job's own input() fails at once
+
+    def listen() -> None:  # in a thread, since the job may be in an endless loop
+        try:
+            while True:
+                inbox.put(pickle.load(pipe))
+        finally:
+            when_gone()
+
+    threading.Thread(target=listen, daemon=True).start()
+    return iter(inbox.get, None)
+
+
+def private_stdout() -> IO[bytes]:
+    """The pipe to the parent, moved to where no print() and no child of ours can write to it."""
+    pipe = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    return pipe
+
+
 def family_of(pid: int) -> list[psutil.Process]:
     """A process, and those that it has started."""
     with suppress(psutil.Error):
@@ -65,7 +100,9 @@ def end_family(child: "subprocess.Popen[Any]") -> None:
         psutil.wait_procs(family, timeout=5)
 
 
-def end_own_family() -> NoReturn:
+def end_own_family(folder: str) -> NoReturn:
+    """Tidy up after a parent that has gone."""
+    remove(Path(folder))
     _end(family_of(os.getpid())[1:], group=os.getpid())
     os._exit(0)
 

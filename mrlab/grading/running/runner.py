@@ -6,13 +6,11 @@ this process; the kernel gets only code, a cell at a time.
 """
 
 import ctypes
+import io
 import json
 import os
-import pickle
-import queue
 import re
 import sys
-import threading
 import time
 import traceback
 from contextlib import chdir
@@ -30,7 +28,7 @@ from mrlab.grading.notebooks.notebook import Json, plain_text, writable
 from mrlab.grading.notebooks.results import CellStep, Outcome
 from mrlab.grading.running.kernel import KernelLost, WatchedKernel
 from mrlab.grading.running.runners import ENDED, READY, Orders
-from mrlab.machine.processes import Descendants
+from mrlab.machine.processes import Descendants, messages_from_parent, private_stdout
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _LARGEST_FILE = 2**30
@@ -176,14 +174,6 @@ def _run(orders: Orders, events: TextIO) -> None:
         _quit()  # pytest has said why
 
 
-def _take_orders(inbox: "queue.SimpleQueue[Orders]") -> None:
-    try:
-        while True:  # until the pipe closes, as it does however the grader ends
-            inbox.put(pickle.load(sys.stdin.buffer))
-    finally:
-        _quit()
-
-
 def _quit() -> None:
     Descendants(os.getpid()).end()
     os._exit(0)
@@ -206,16 +196,12 @@ def _limit_files() -> None:
 
 
 def main() -> None:
-    # The kernel inherits our standard output, so events go through a copy that it does not get.
-    events = os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    events = io.TextIOWrapper(private_stdout())
     sys.stdout = sys.stderr  # where the grader looks if this process fails
     _adopt_orphans()
     _limit_files()
-    inbox: queue.SimpleQueue[Orders] = queue.SimpleQueue()
-    threading.Thread(target=_take_orders, args=[inbox], daemon=True).start()
     try:
-        while orders := inbox.get():
+        for orders in messages_from_parent(when_gone=_quit):
             with chdir(orders.scratch / "runner"):
                 _run(orders, events)
             _tell(events, ENDED)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pickle
 import queue
 import subprocess
 import sys
@@ -18,7 +17,7 @@ from typing import Self
 from mrlab.grading.notebooks.limits import Deadline, Limits
 from mrlab.grading.notebooks.results import CellStep, Outcome
 from mrlab.grading.running.confinement import Confinement
-from mrlab.machine.processes import Descendants, end_family
+from mrlab.machine.processes import Descendants, end_family, send
 
 # nbformat's validator would spend a second of each start building a URL parser that it never uses.
 _PROGRAM = (
@@ -66,11 +65,8 @@ class Runner:
         threading.Thread(target=self._listen, daemon=True).start()
 
     def tell(self, orders: Orders) -> None:
-        assert self._process.stdin
         self.is_idle = False
-        with suppress(OSError):  # if it could not start, it will be heard to say nothing
-            self._process.stdin.write(pickle.dumps(orders))
-            self._process.stdin.flush()
+        send(orders, self._process.stdin)
 
     def hear(self, seconds: float, cancelled: threading.Event) -> Outcome | str | None:
         """Its next event, or None if it has died or stays silent for that long."""
