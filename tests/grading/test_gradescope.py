@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
@@ -19,6 +20,7 @@ from tests.grading.helpers import answered, graded, mrlab, write, write_source
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Gradescope runs it with bash")
 
+TASK = {"task": True, "grade": False}
 OWN_MRLAB = os.environ | {"PYTHON": sys.executable}
 
 
@@ -65,6 +67,25 @@ def count(items):
     ]
     assert "10 / 30" in results["output"]
     assert "0 0 3" not in json.dumps(results) or sys.platform != "linux"
+
+
+def test_the_zip_holds_what_its_page_says(tmp_path):
+    def region(name, text):
+        return f"# BEGIN {name}\n{text}\n# END {name}"
+
+    cells = [
+        graded("code", "a", region("SOLUTION", "x = 'in-solution'"), solution=True),
+        graded("code", "q", region("HIDDEN TESTS", "assert x != 'in-hidden-test'"), points=1),
+        graded("markdown", "why", "in-model-answer", solution=True, points=1),
+        graded("markdown", "task", region("MARK SCHEME", "in-prose-scheme"), points=1, **TASK),
+        graded("code", "code-task", region("MARK SCHEME", "# in-code-scheme"), points=1, **TASK),
+    ]
+    Container(tmp_path, write_source(tmp_path / "hw", cells))
+    with zipfile.ZipFile(tmp_path / "autograder.zip") as archive:
+        own = [name for name in archive.namelist() if not name.startswith("package/")]
+        found = {word for name in own for word in re.findall(rb"\bin-[\w-]+", archive.read(name))}
+    assert found == {b"in-hidden-test", b"in-code-scheme"}
+    assert "assignment/hidden/numbers.txt" in own
 
 
 def test_three_hanging_tests_leave_the_other_marks(tmp_path):

@@ -133,6 +133,25 @@ def test_grading_names_free_points_and_is_right_though_a_tag_is_wrong(tmp_path):
         assert "The blank copy passes the test free" in text
 
 
+def test_grade_warns_of_a_test_that_asserts_nothing_and_keeps_zeros_in_ids(tmp_path):
+    path = source(tmp_path, {"007": "print(root(4))", "7": "assert root(9) == 3"})
+    write(tmp_path / "in" / "007.ipynb", handed(path, ROOT))
+    write(tmp_path / "in" / "7.ipynb", handed(path, "def root(x): return x"))
+    (tmp_path / "roster.csv").write_text("name,id\nAda,007\nAlan,7\n")
+    (tmp_path / "adjust.csv").write_text("student,question,points\n007,007,0.5\n")
+    options = ["--roster", tmp_path / "roster.csv", "--adjust", tmp_path / "adjust.csv"]
+    for _ in ("run", "cached"):
+        run = mrlab("grade", path, tmp_path / "in", "-o", tmp_path / "out", *options)
+        assert "The test 007 shows output but seems to assert nothing" in run.stderr
+    rows = read_rows(tmp_path / "out/grades.csv")
+    assert [(row["student"], row["007"], row["7"]) for row in rows] == [
+        ("007", "0.5", "1"),
+        ("7", "1", "0"),
+    ]
+    in_canvas = read_rows(tmp_path / "out/canvas.csv")[1:]
+    assert [(row["Student"], row["ID"]) for row in in_canvas] == [("Ada", "007"), ("Alan", "7")]
+
+
 def test_a_test_may_ask_for_a_name_error_but_not_from_a_missing_answer(tmp_path):
     path = source(tmp_path, {"tagged": "root(1)"}, "def root(x):\n    return deleted(x)")
     proof = release(path, tmp_path / "copy.ipynb")
