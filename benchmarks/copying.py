@@ -59,7 +59,7 @@ DEAD_CODE = [
 ]
 
 
-class Student:
+class Enrolled:
     def __init__(self, chance: random.Random) -> None:
         self.chance = chance
         self.plainness = chance.choice([1.0, 1.5, 3.0])
@@ -104,7 +104,7 @@ class Student:
         }
 
 
-def disguised(code: str, disguises: tuple[str, ...], copier: Student) -> str:
+def disguised(code: str, disguises: tuple[str, ...], copier: Enrolled) -> str:
     chance = copier.chance
     if "renamed" in disguises:
         nodes = [n for f in ast.parse(code).body[:-1] for n in ast.walk(f)]
@@ -155,7 +155,7 @@ def make_class(
 ) -> tuple[dict[str, dict[str, str]], list[frozenset[str]]]:
     """Each student's answers, and the planted pairs in the order of COPIES."""
     chance = random.Random(seed)
-    students = {f"student{n:03}": Student(chance) for n in range(size)}
+    students = {f"student{n:03}": Enrolled(chance) for n in range(size)}
     answers = {name: student.answers() for name, student in students.items()}
     chosen = chance.sample(list(students), 2 * len(COPIES))
     planted = list(zip(chosen[::2], chosen[1::2], strict=True))

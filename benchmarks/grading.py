@@ -64,7 +64,7 @@ def main() -> None:
     args = arguments()
     count = args.students or (40 if args.nbgrader else 200)
     fates = cycle(["ok"] if args.ordinary else FATES)
-    students = [Student(number, next(fates), args.same_cells) for number in range(count)]
+    students = [Enrolled(number, next(fates), args.same_cells) for number in range(count)]
     with tempfile.TemporaryDirectory() as scratch:
         course = Path(scratch)
         source = write_source(course / "source" / "hw", args.same_cells)
@@ -75,7 +75,7 @@ def main() -> None:
     sys.exit(bool(wrong))
 
 
-class Student:
+class Enrolled:
     def __init__(self, number: int, fate: str, same_cells: bool) -> None:
         self.name = f"student{number:03}"
         self.text, lost = submission(self.name, fate, same_cells)
@@ -86,7 +86,7 @@ class Student:
 
 
 def with_mrlab(
-    course: Path, source: Path, students: list[Student], args: argparse.Namespace
+    course: Path, source: Path, students: list[Enrolled], args: argparse.Namespace
 ) -> tuple[float, list[str]]:
     """The seconds that it took, and the students whose score, lost tests or status is wrong."""
     archive, grades = course / "submissions.zip", args.keep or course / "grades"
@@ -111,7 +111,7 @@ def with_mrlab(
     return seconds, wrong
 
 
-def with_nbgrader(course: Path, students: list[Student]) -> float:
+def with_nbgrader(course: Path, students: list[Enrolled]) -> float:
     for student in students:
         folder = course / "submitted" / student.name / "hw"
         folder.mkdir(parents=True)

@@ -4,7 +4,7 @@ import linecache
 import pickle
 
 from mrlab.checking.answers import Verdict, differing, show
-from mrlab.checking.plans import Failure, Observation, Plan
+from mrlab.checking.plans import Breakdown, Observation, Plan
 from mrlab.checking.report import Finding, Side
 from mrlab.checking.trials import Case
 from mrlab.display import plural, short
@@ -187,7 +187,7 @@ def _pair(pair: tuple[object, object]) -> str:
     return f"({show(pair[0], 50)}, {show(pair[1], 90)})"
 
 
-def _failure_sentence(failure: Failure) -> str:
+def _failure_sentence(failure: Breakdown) -> str:
     where = ""
     if failure.place:
         file, number, function = failure.place

@@ -11,7 +11,7 @@ from typing import Any
 from mrlab import keys
 from mrlab.checking.answers import coarsen, freeze, show
 from mrlab.checking.clock import later_clock
-from mrlab.checking.plans import Failure, Observation, Plan, Record
+from mrlab.checking.plans import Breakdown, Observation, Plan, Record
 from mrlab.contract import (
     Pair,
     Values,
@@ -248,7 +248,7 @@ class _PlanFollower:
         if len(lines) < 500 and (stage != "partition" or line not in lines):
             lines.append(line)
 
-    def failure(self, error: BaseException) -> Failure:
+    def failure(self, error: BaseException) -> Breakdown:
         role, *arguments = self.doing
         try:
             given = ", ".join(map(_shown, arguments))
@@ -257,7 +257,7 @@ class _PlanFollower:
         ours = isinstance(error, MrlabError)
         text = str(error) if ours else clip(str(error), 200)
         own = [line for line in lines_outside_mrlab(error) if is_users_file(line.file)]
-        return Failure(role, type(error).__name__, text, given, own[-1] if own else None, ours)
+        return Breakdown(role, type(error).__name__, text, given, own[-1] if own else None, ours)
 
 
 def _shown(value: Any) -> str:

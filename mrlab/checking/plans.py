@@ -46,7 +46,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Failure:
+class Breakdown:
     """Why an execution did not end."""
 
     role: str  # "mapper", "reducer", ...; or "job"
@@ -67,7 +67,7 @@ class Observation:
 
     plan: Plan
     output: list[Any] = field(default_factory=list)
-    failure: Failure | None = None
+    failure: Breakdown | None = None
     story: dict[str, list[str]] = field(default_factory=dict)  # stage -> lines
     homes: dict[Any, set[int]] = field(default_factory=dict)  # key -> partitions it was sent to
     calls: dict[Any, list[int]] = field(default_factory=dict)  # group -> partition of each call

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from mrlab.checking.execution import execute
-from mrlab.checking.plans import Failure, Observation, Plan, Record
+from mrlab.checking.plans import Breakdown, Observation, Plan, Record
 from mrlab.errors import JobError
 from mrlab.job import Job
 from mrlab.machine import aside
@@ -60,7 +60,7 @@ class Processes:
             return process.call(execute, *self._job, records, plan, seconds=PATIENCE)
         except Lost as lost:
             self._asides[plan.process] = Aside(HASH_SEEDS[plan.process])
-            return Observation(plan, failure=Failure("job", lost.how, _explain(lost), ours=True))
+            return Observation(plan, failure=Breakdown("job", lost.how, _explain(lost), ours=True))
 
 
 def _explain(lost: Lost) -> str:

@@ -11,7 +11,7 @@ from mrlab.checking.probes import EXCUSES, PLAIN, PROBES, finest_cut
 from mrlab.checking.processes import Processes
 from mrlab.checking.report import Finding, Report
 from mrlab.checking.sampling import Pool, read_pool
-from mrlab.checking.trials import Case, Trials
+from mrlab.checking.trials import Case, Prober
 from mrlab.display import plural, short
 from mrlab.errors import JobError, whole_number
 from mrlab.inputs.convert import as_source
@@ -59,13 +59,13 @@ def check(job: Job, data: Any, *, seed: int = 0) -> Report:
             processes.send(job, pool.uses)
         except JobError as error:
             return Report([unsendable(error)], [], job.name, "The job could not be run.")
-        return _Checker(Trials(job, processes), pool, plain).report()
+        return _Checker(Prober(job, processes), pool, plain).report()
 
 
 class _Checker:
-    def __init__(self, trials: Trials, pool: Pool, plain: Plan) -> None:
-        self.trials, self.pool, self.plain = trials, pool, plain
-        self.job = trials.job
+    def __init__(self, prober: Prober, pool: Pool, plain: Plan) -> None:
+        self.prober, self.pool, self.plain = prober, pool, plain
+        self.job = prober.job
         self.findings: list[Finding] = []
         self.notes: list[Finding] = []
         self.caveats: list[str] = []
@@ -92,13 +92,13 @@ class _Checker:
         plan, overshoots = replace(self.plain, forgiving=True), 0
         while True:
             records = self.pool.sample(size, plan.seed)
-            run = self.trials.execute(records, plan)
+            run = self.prober.execute(records, plan)
             room = work / max(run.work, 1)  # how many times this sample would fit the budget
             if run.failure or (len(records) == len(self.pool) and room > 0.4):
                 return records, run  # the whole input is worth going over budget for
             size, took = len(records), run.seconds
             if size == _FIRST_SIZE and took * min(room, _MOST_GROWTH) > seconds:
-                took = self.trials.execute(records, self.plain).seconds  # without the imports
+                took = self.prober.execute(records, self.plain).seconds  # without the imports
             room = min(room, max(seconds / max(took, 1e-9), _FEWEST_IF_SLOW / size))
             fits = 0.7 < room < 1.5
             if fits or (room < 1 and size <= _FIRST_SIZE) or (room > 1 and overshoots > 1):
@@ -111,7 +111,7 @@ class _Checker:
         if not forgiven.failure and not forgiven.failed_groups - self.plain.left_out:
             return True
         lost = forgiven.failure and forgiven.failure.error in ("hang", "exit", "memory")
-        run = forgiven if lost else self.trials.execute(records, self.plain)
+        run = forgiven if lost else self.prober.execute(records, self.plain)
         if not lost and not sound and self.explain(records, run):
             return False
         if len(records) < self.pool.total and self.blame_the_sample(run, forgiven, sound):
@@ -128,7 +128,7 @@ class _Checker:
             plain = self.plain
             if probe.kind == "value-order":  # no one order need suit every key, so take this one
                 plain = replace(plain, only=frozenset(run.failed_groups) or None)
-            case = probe.applies(self.job) and self.trials.find(probe, plain, records)
+            case = probe.applies(self.job) and self.prober.find(probe, plain, records)
             if case and bool(case.first.failure) != bool(case.second.failure):
                 self.add(case, plain)
                 return True
@@ -154,7 +154,7 @@ class _Checker:
         different, reordered = [], []
         for probe in PROBES:
             if probe.applies(self.job) and not hidden & {probe.kind, "*"}:
-                case = self.trials.find(probe, self.plain, records)
+                case = self.prober.find(probe, self.plain, records)
                 if case and case.verdict is Verdict.DIFFERENT:
                     different.append(case)
                     hidden.update(probe.hides)
@@ -164,7 +164,7 @@ class _Checker:
             self.add(case, self.plain)
 
     def add(self, case: Case, plain: Plan) -> None:
-        finding = describe(self.job, self.trials.smallest(case, plain))
+        finding = describe(self.job, self.prober.smallest(case, plain))
         harmless = finding.kind in ("reordered", "one-reducer", "reused-object")
         (self.notes if harmless else self.findings).append(finding)
 
@@ -172,7 +172,7 @@ class _Checker:
         """Say so if the data gave a bug no chance to show."""
         if self.findings:
             return
-        run = self.trials.execute(records, replace(self.plain, cuts=finest_cut(len(records))))
+        run = self.prober.execute(records, replace(self.plain, cuts=finest_cut(len(records))))
         if not run.output:
             self.caveats.append("The job gave no output on them, so this proves little.")
         elif self.job.reducer and run.most_values < 2:

@@ -29,7 +29,7 @@ class Case:
         return self.verdict, *failures
 
 
-class Trials:
+class Prober:
     """Runs probes on one job, and remembers the executions on the records last tried."""
 
     def __init__(self, job: Job, processes: Processes) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from mrlab.cluster import on_worker
 from mrlab.cluster.attempts import Chunkservers, JobOnCluster, RunningAttempt
 from mrlab.cluster.pings import BEAT, SILENT_BEATS, Pings
-from mrlab.cluster.workers import Broken, Connection, OutOfMemory, Workers
+from mrlab.cluster.workers import ClusterDown, Connection, OutOfMemory, Workers
 from mrlab.errors import MrlabError
 from mrlab.mapreduce import messages as m
 from mrlab.mapreduce.messages import AttemptId, JobFailure
@@ -39,7 +39,7 @@ class Driver:
         self.tell()
 
     async def close(self) -> None:
-        self.workers.post(Broken("The cluster was closed before the job had finished."))
+        self.workers.post(ClusterDown("The cluster was closed before the job had finished."))
         self.tell()
         await self.workers.close()
 
@@ -91,7 +91,7 @@ class Driver:
     def _news_of_workers(self) -> Iterator[p.News]:
         for news in self.workers.take_news():
             match news:
-                case Broken(text):
+                case ClusterDown(text):
                     yield from (m.Abort(id, JobFailure("cluster", text)) for id in self.jobs)
                 case OutOfMemory(worker, why):
                     yield from self._out_of_memory(worker, why)
@@ -246,7 +246,7 @@ class Driver:
             try:
                 await self.workers.watch(busy)
             except MrlabError as error:
-                self.workers.post(Broken(str(error)))
+                self.workers.post(ClusterDown(str(error)))
             if busy:
                 self._pings.beat()
                 self._follow_chunkservers()

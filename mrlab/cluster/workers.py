@@ -46,7 +46,7 @@ class OutOfMemory:
 
 
 @dataclass(frozen=True)
-class Broken:
+class ClusterDown:
     """The cluster can run no job."""
 
     text: str
@@ -61,7 +61,7 @@ class Workers(ABC):
     def __init__(self) -> None:
         self.connections: dict[str, Connection] = {}
         self.has_news = asyncio.Event()
-        self._news: list[News | OutOfMemory | Broken] = []
+        self._news: list[News | OutOfMemory | ClusterDown] = []
         self._chores: set[asyncio.Task[Any]] = set()
 
     @abstractmethod
@@ -159,11 +159,11 @@ class Workers(ABC):
 
         self.spawn(tell()).set_name("deleting")
 
-    def post(self, news: News | OutOfMemory | Broken) -> None:
+    def post(self, news: News | OutOfMemory | ClusterDown) -> None:
         self._news.append(news)
         self.has_news.set()
 
-    def take_news(self) -> Iterator[News | OutOfMemory | Broken]:
+    def take_news(self) -> Iterator[News | OutOfMemory | ClusterDown]:
         self.has_news.clear()
         while self._news:
             yield self._news.pop(0)
@@ -182,4 +182,4 @@ class Workers(ABC):
     def report_fault(self, error: BaseException) -> None:
         """Nothing may fail in the background and leave a job waiting for ever."""
         bug = f"This is a bug in mrlab:\n{''.join(traceback.format_exception(error))}"
-        self.post(Broken(str(error) if isinstance(error, MrlabError) else bug))
+        self.post(ClusterDown(str(error) if isinstance(error, MrlabError) else bug))

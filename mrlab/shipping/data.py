@@ -34,8 +34,10 @@ class Pickler(cloudpickle.Pickler):
                 return marshal.loads, (marshal.dumps(thing),)
             case names.CachedFunction() if names.is_users(thing):
                 settings = thing.cache_parameters()
-                own = {name: value for name, value in vars(thing).items() if name not in _OF_CACHE}
-                return _cached, (thing.__wrapped__, settings), own
+                state = {
+                    name: value for name, value in vars(thing).items() if name not in _OF_CACHE
+                }
+                return _cached, (thing.__wrapped__, settings), state
             case functools.cached_property():
                 return type(thing), (thing.func,), {"attrname": thing.attrname}
             case weakref.WeakKeyDictionary():  # as in a singledispatch function

@@ -35,7 +35,7 @@ def dataflow(execution: Execution) -> networkx.DiGraph:
         )
     graph.add_nodes_from((f"reduce-{r}" for r in range(execution.reduces)), kind="reduce", layer=2)
     writer = "reduce" if execution.reduces else "map"
-    for index, report in sorted(execution.writers.items()):
+    for index, written in sorted(execution.writers.items()):
         graph.add_node(part_name(index), kind="output", layer=3 if execution.reduces else 2)
-        graph.add_edge(f"{writer}-{index}", part_name(index), records=report.outputs)
+        graph.add_edge(f"{writer}-{index}", part_name(index), records=written.outputs)
     return graph

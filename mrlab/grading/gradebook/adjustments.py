@@ -11,7 +11,7 @@ from mrlab.grading.gradebook import entries
 from mrlab.grading.gradebook.entries import Entry
 from mrlab.grading.notebooks.assignment import Assignment
 from mrlab.grading.sheets import number, read_sheet
-from mrlab.grading.submissions.roster import Student, fold
+from mrlab.grading.submissions.roster import Enrolled, fold
 
 _AMOUNTS = ("points", "percent", "points or percent")
 _COLUMNS = {"student", "question", "reason", *_AMOUNTS}
@@ -49,7 +49,7 @@ class Sheet:
 
 
 def read_adjustments(
-    path: Path, assignment: Assignment, students: list[Student], late: frozenset[str]
+    path: Path, assignment: Assignment, students: list[Enrolled], late: frozenset[str]
 ) -> Sheet:
     """`late` names the students to whom a row for "late" applies."""
     if not (rows := list(read_sheet(path))):
@@ -97,7 +97,7 @@ def _check_columns(path: Path, row: dict[str, str]) -> None:
 
 
 def _entry(
-    row: dict[str, str], assignment: Assignment, students: list[Student], where: str
+    row: dict[str, str], assignment: Assignment, students: list[Enrolled], where: str
 ) -> Entry:
     name, _, version = row["format"].lower().partition(" ")
     header = {"format": name, "version": int(version) if version.isdecimal() else version}
@@ -120,7 +120,7 @@ def _entry(
     return Entry(question, student, points, reason, remarks, answer, replaces, where)
 
 
-def student_called(name: str, students: list[Student], where: str) -> str:
+def student_called(name: str, students: list[Enrolled], where: str) -> str:
     name = unicodedata.normalize("NFC", name)
     if any(student.name == name for student in students):
         return name

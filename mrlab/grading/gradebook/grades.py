@@ -13,7 +13,7 @@ from mrlab.grading.gradebook.lateness import HandIns, Lateness, hand_ins, is_lat
 from mrlab.grading.gradebook.merging import Marked, Merged
 from mrlab.grading.notebooks.assignment import Assignment, total
 from mrlab.grading.notebooks.results import Note, Result
-from mrlab.grading.submissions.roster import Student
+from mrlab.grading.submissions.roster import Enrolled
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Grade:
-    student: Student
+    student: Enrolled
     result: Result
     points: dict[str, float | None]  # by question; None while a written answer waits for its mark
     score: float
@@ -65,7 +65,7 @@ class Gradebook:
     def __init__(
         self,
         assignment: Assignment,
-        students: list[Student],
+        students: list[Enrolled],
         *,
         adjust: Sequence[Path] = (),
         due: str | None = None,
@@ -100,7 +100,7 @@ class Gradebook:
     def grades(self, results: dict[str, Result]) -> list[Grade]:
         return [self._grade(s, results.get(s.name, Result())) for s in self.students]
 
-    def _grade(self, student: Student, result: Result) -> Grade:
+    def _grade(self, student: Enrolled, result: Result) -> Grade:
         marked = self.merged.of(student.name, result)
         lateness = self._hand_ins.known.get(student.name)
         adjustments = marked.adjustments.copy()
@@ -165,7 +165,7 @@ def _daily_penalty(text: str) -> tuple[float, bool]:
 
 
 def grade_of(
-    assignment: Assignment, student: Student, result: Result, adjustments: list[Adjustment]
+    assignment: Assignment, student: Enrolled, result: Result, adjustments: list[Adjustment]
 ) -> Grade:
     points: dict[str, float | None] = {
         q: None if result.answer(q) else 0 for q in assignment.worths

@@ -14,7 +14,7 @@ from mrlab.errors import InputError
 from mrlab.grading.gradebook.adjustments import student_called
 from mrlab.grading.sheets import read_sheet
 from mrlab.grading.submissions.choosing import Submission
-from mrlab.grading.submissions.roster import Student
+from mrlab.grading.submissions.roster import Enrolled
 
 _TIME = re.compile(
     r"(?P<day>\d{4}-\d\d-\d\d)[ T]+(?P<hour>\d\d?)(?P<minute>:\d\d)(?P<second>:\d\d(?:\.\d+)?)?"
@@ -63,7 +63,7 @@ class HandIns:
     extended: set[str] = field(default_factory=set)
 
 
-def hand_ins(students: list[Student], due: str, times: Path | None) -> HandIns:
+def hand_ins(students: list[Enrolled], due: str, times: Path | None) -> HandIns:
     """Each student's time, from the file `times` or else from nbgrader's timestamp.txt."""
     for_all = _due(due, "--due", None)
     handed_in, extensions = _read_times(times, students, for_all) if times else ({}, {})
@@ -90,7 +90,7 @@ def _why_unknown(submission: Submission) -> str:
 
 
 def _read_times(
-    path: Path, students: list[Student], due: datetime
+    path: Path, students: list[Enrolled], due: datetime
 ) -> tuple[dict[str, datetime], dict[str, datetime]]:
     """The times of handing in, and the due dates of students who have an extension."""
     handed_in: dict[str, datetime] = {}

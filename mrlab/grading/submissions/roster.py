@@ -18,7 +18,7 @@ _FIRST_NAMES = ("first name", "firstname", "given name", "forename")
 
 
 @dataclass(frozen=True)
-class Student:
+class Enrolled:
     name: str  # as in grades.csv
     submission: Submission | None = None
     listed: dict[str, str] = field(default_factory=dict)  # their row of the roster
@@ -70,9 +70,9 @@ def known_names(roster: list[dict[str, str]] | None) -> set[str]:
     return {alias for row in roster or [] for alias in _aliases(row)} - {""}
 
 
-def enrol(submissions: list[Submission], roster: list[dict[str, str]] | None) -> list[Student]:
+def enrol(submissions: list[Submission], roster: list[dict[str, str]] | None) -> list[Enrolled]:
     """Everyone who handed something in or is on the roster, in order of name."""
-    students = [Student(s.student, s, unlisted=roster is not None) for s in submissions]
+    students = [Enrolled(s.student, s, unlisted=roster is not None) for s in submissions]
     rows = dict(enumerate(roster or []))
     # The surest signs go first, so that a guess never takes a row from its owner.
     for signs, sign in [
@@ -100,16 +100,16 @@ def enrol(submissions: list[Submission], roster: list[dict[str, str]] | None) ->
         name = _name(row)
         if any(student.name == name for student in students):
             name = f"{name} ({row.get('id') or len(students)})"
-        students.append(Student(name, listed=row))
+        students.append(Enrolled(name, listed=row))
     return sorted(students, key=lambda student: (fold(student.name), student.name))
 
 
-def _may_be(student: Student, row: dict[str, str]) -> bool:
+def _may_be(student: Enrolled, row: dict[str, str]) -> bool:
     """Where Canvas gave both an ID, a name that fits is only a namesake's."""
     return not (student.canvas_id and "sis login id" in row) or row.get("id") == student.canvas_id
 
 
-def _with_doubts(students: list[Student], roster: list[dict[str, str]]) -> list[Student]:
+def _with_doubts(students: list[Enrolled], roster: list[dict[str, str]]) -> list[Enrolled]:
     """Say so where a file fits several rows, or a row fits several files."""
     aliases = [_aliases(row) for row in roster]
     doubts = {}

@@ -8,7 +8,7 @@ import pytest
 from mrlab.errors import InputError
 from mrlab.grading.gradebook.grades import grade_of, page_names
 from mrlab.grading.notebooks.results import GRADER_ERROR, Note, Result
-from mrlab.grading.submissions.roster import Student
+from mrlab.grading.submissions.roster import Enrolled
 from tests.grading.helpers import answered, read_rows
 from tests.grading.marking.classroom import HEADER
 
@@ -147,7 +147,7 @@ def test_a_misspelt_heading_does_not_turn_marks_into_bonuses(adjusted):
 
 def test_page_names_are_safe_and_distinct(homework):
     names = ["Ada", "ada", "../x", "CON", "y" * 300]
-    pages = page_names([grade_of(homework.assignment, Student(n), Result(), []) for n in names])
+    pages = page_names([grade_of(homework.assignment, Enrolled(n), Result(), []) for n in names])
     assert len({page.lower() for page in pages.values()}) == 5 and pages["Ada"] == "Ada.html"
     assert all("/" not in page and len(page) < 80 and page != "CON.html" for page in pages.values())
 

@@ -129,8 +129,8 @@ def test_a_generated_class():
 def test_generated_disguises_are_seen_through():
     chance = random.Random(1000)
     for _ in range(30):
-        for code in generated.Student(chance).answers().values():
-            copy = generated.disguised(code, generated.EVERYTHING, generated.Student(chance))
+        for code in generated.Enrolled(chance).answers().values():
+            copy = generated.disguised(code, generated.EVERYTHING, generated.Enrolled(chance))
             assert ast.dump(ast.parse(copy)) != ast.dump(ast.parse(code))
             assert shapes(copy) == shapes(code), f"{code}\n\n{copy}"
 
