@@ -145,7 +145,7 @@ def test_a_late_import_sees_each_edit(notebook, line):
         notebook.write("kit/text.py", f"N = {n}")
         assert values(notebook, ["xt"] * 4) == [n] * 4
         grading.expect(Job(notebook["mapper"]), ["xt"], equals={1: n})
-    assert not notebook.modules()
+    assert list(notebook.modules()) == ["tea"]  # and none that only the job imported
 
 
 def test_an_edit_after_the_start_is_not_seen(notebook):
