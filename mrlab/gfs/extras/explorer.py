@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from mrlab.display import Table, plural, short
+from mrlab.display import Table, Tabular, plural, short
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs.judging.anomalies import ANOMALIES
 from mrlab.gfs.judging.invariants import CALM
@@ -25,7 +25,7 @@ PAUSES = (0, 0, 0, 0.002, 0.3, 2, 20, 20, 65)
 
 
 @dataclass(frozen=True, repr=False)
-class Search:
+class Search(Tabular):
     """What `explore` found. `play(faults, seed=seed, ...)` gives the history in `fs` again.
 
     "hot_chunk" and "append_ceiling" are the exceptions: they take a crowd that `play` lacks.
@@ -41,18 +41,12 @@ class Search:
     def __bool__(self) -> bool:
         return self.found
 
-    def _table(self) -> Table:
+    def _repr_table_(self) -> Table:
         if not self.found:
             return Table(self.text, [], [])
         title = f"Found in schedule {self._tried:,} (seed {self.seed}): {self.text}"
         note = "" if self.faults else "It needs no fault at all."
         return Table(title, ["faults that it takes"], [[repr(f)] for f in self.faults], note)
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 def play(

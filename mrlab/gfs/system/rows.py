@@ -3,32 +3,26 @@
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from mrlab.display import Table, short
+from mrlab.display import Table, Tabular, short
 
 Row = TypeVar("Row")
 _SHOWN = 40
 
 
-class Rows(list[Row]):
+class Rows(Tabular, list[Row]):
     """A list of named tuples. `pandas.DataFrame(rows)` makes a frame of it."""
 
     def __init__(self, rows: Iterable[Row] = (), title: str = "", empty: str = "None.") -> None:
         super().__init__(rows)
         self._title, self._empty = title, empty
 
-    def _table(self) -> Table:
+    def _repr_table_(self) -> Table:
         shown: list[Any] = self[:_SHOWN]
         if not shown:
             return Table("", [], [], self._empty)
         headers = [_heading(name) for name in shown[0]._fields]
         note = f"and {len(self) - _SHOWN:,} more" if len(self) > _SHOWN else ""
         return Table(self._title, headers, [[_cell(x) for x in row] for row in shown], note)
-
-    def __repr__(self) -> str:
-        return self._table().text()
-
-    def _repr_html_(self) -> str:
-        return self._table().html()
 
 
 def _heading(field: str) -> str:
