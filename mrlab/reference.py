@@ -51,7 +51,7 @@ def map_task(job: Job, records: Iterable[Pair]) -> list[Pair]:
 
 
 def partition(job: Job, pairs: Iterable[Pair]) -> list[list[Pair]]:
-    """Deal one map task's pairs into a region for each reducer. Equal keys share a region."""
+    """Divide one map task's pairs into a region for each reducer. Equal keys share a region."""
     regions: list[list[Pair]] = [[] for _ in range(job.partitions)]
     for key, value in pairs:
         regions[partition_of(job, key)].append((key, value))
