@@ -251,6 +251,8 @@ class Scheduler:
                 for offer in job.script.offers(kind, self._slots):
                     yield from self._step(job, offer)
             elif (free := self._slots.free[kind]) and job.coordinator.wants(kind):
+                if kind == REDUCE and not job.tables.job.overlap:
+                    free = self._slots.tried_first(kind)
                 yield from self._step(job, m.SlotsFree(kind, dict(free), most))
 
     def _look_for_stragglers(self) -> Commands:

@@ -32,6 +32,7 @@ class Script:
         self._pending: dict[str, list[Fault]] = defaultdict(list)
         for fault in faults:
             self._pending[task_of(fault)].append(fault)
+        self._kills = any(_is_fatal(f) for faults in self._pending.values() for f in faults)
         self._special: dict[AttemptId, Start] = {}  # attempts that are not left to run as usual
         self._victim: AttemptId | None = None  # its worker is to die, and has not been missed yet
         self._have_died: dict[str, None] = {}  # workers, in that order
@@ -89,7 +90,7 @@ class Script:
         match event:
             case m.WorkerJoined(worker, by_hand=True):
                 self._have_died.pop(worker, None)
-            case m.WorkerLost(worker):
+            case m.WorkerLost(worker) if self._kills or event.crashed:  # else it was done by hand
                 self._have_died.pop(worker, None)  # so that a second death moves it to the end
                 self._have_died[worker] = None
                 if self._victim and self._victim.worker == worker:

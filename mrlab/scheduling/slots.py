@@ -11,6 +11,7 @@ class _WorkerRow:
     alive: bool = True
     returning: bool = False
     stalled: bool = False  # alive as far as we know, but not to be counted on
+    tried: bool = False  # it has been given a task
     attempts: dict[AttemptId, str] = field(default_factory=dict)  # each with its kind
 
     def capacity(self, kind: str) -> int:
@@ -49,11 +50,16 @@ class Slots:
 
     def take(self, attempt: AttemptId, kind: str) -> None:
         self._workers[attempt.worker].attempts[attempt] = kind
+        self._workers[attempt.worker].tried = True
         self._update(attempt.worker)
 
     def release(self, attempt: AttemptId) -> None:
         if self._workers[attempt.worker].attempts.pop(attempt, None):
             self._update(attempt.worker)
+
+    def tried_first(self, kind: str) -> dict[str, int]:
+        """The free slots. A worker that came back early is quick, and an untried one may not be."""
+        return dict(sorted(self.free[kind].items(), key=lambda f: not self._workers[f[0]].tried))
 
     def held_on(self, worker: str) -> list[AttemptId]:
         return list(self._workers[worker].attempts)
