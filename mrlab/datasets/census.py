@@ -1,6 +1,8 @@
 """Made-up census forms, for the clerks of the census analogy to count."""
 
+import math
 import random
+from collections import defaultdict
 from functools import cache
 from numbers import Real
 
@@ -12,6 +14,8 @@ from mrlab.inputs.memory import MemorySource
 
 MOST_FORMS = 2_000_000
 _HOUSEHOLD_WEIGHTS = {1: 28, 2: 35, 3: 15, 4: 13, 5: 6, 6: 2, 7: 1}  # made up, like the forms
+_PEOPLE_IN_A_SQUARE_KM, _WIDEST_CITY = 2_000, 30  # and that is a radius, in km
+_HAS_DISTRICTS = 50_000  # people
 _ILLEGIBLE = ["", "?", "two", "3 or 4", "lots"]
 
 
@@ -20,7 +24,8 @@ def census_forms(n: int, seed: int = 0, bad: float = 0.0) -> Source:
 
     The key is the form's number, from 1. Each form has `city`, `state` and `people` (int). On the
     fraction `bad` of them, `people` is text that `int()` refuses, such as "lots". The same seed
-    gives the same forms, and `bad` only spoils some of them.
+    gives the same forms, and `bad` only spoils some of them. Places that are very near to a larger
+    one are left out, since Brooklyn's people are also New York City's.
 
     >>> forms = census_forms(200, seed=1, bad=0.05)
     >>> sum(isinstance(form["people"], str) for number, form in forms)
@@ -47,5 +52,19 @@ def census_forms(n: int, seed: int = 0, bad: float = 0.0) -> Source:
 @cache  # a homework's tests ask for forms again and again
 def _towns() -> tuple[list[tuple[str, str]], list[int]]:
     """Each city with its state, and its people."""
-    rows = [row for _, row in cities()]
+    # cities() lists districts beside their cities, with nothing to tell them apart but position.
+    circles: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
+    rows = []
+    for _, row in cities():  # the largest first
+        x, y = row["longitude"], row["latitude"]
+        squeeze = math.cos(math.radians(y))
+        near = circles[row["state"]]
+        is_district = row["name"] == "New South Memphis"  # which is listed as larger than Memphis
+        if not is_district and not any(
+            111 * math.hypot((x - a) * squeeze, y - b) < km for a, b, km in near
+        ):
+            area = row["population"] / _PEOPLE_IN_A_SQUARE_KM
+            if row["population"] >= _HAS_DISTRICTS:
+                near.append((x, y, min(math.sqrt(area / math.pi), _WIDEST_CITY)))
+            rows.append(row)
     return [(row["name"], row["state"]) for row in rows], [row["population"] for row in rows]

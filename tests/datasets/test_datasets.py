@@ -56,10 +56,22 @@ def test_a_dataset_reaches_a_worker_that_lacks_its_files():
         assert (list(sent.read()), sent.paths(), sent.label) == (expected, [], split.label)
 
 
-def test_census_forms_follow_the_population():
-    people = datasets.cities().to_frame().groupby("state")["population"].sum()
-    forms = datasets.census_forms(20_000, seed=1).to_frame()["state"].value_counts(normalize=True)
-    assert (forms - people / people.sum()).abs().max() < 0.01
+def test_census_forms_follow_the_population_and_leave_out_districts():
+    places = datasets.cities().to_frame().groupby(["name", "state"])["population"].max()
+    forms = datasets.census_forms(100_000, seed=1).to_frame().value_counts(["city", "state"])
+    largest = forms.head(6)
+    assert [city for city, _ in largest.index[:4]] == [
+        "New York City",
+        "Los Angeles",
+        "Chicago",
+        "Houston",
+    ]
+    ratios = [largest[place] / places[place] for place in largest.index]
+    assert max(ratios) / min(ratios) < 1.15
+    districts = ["Brooklyn", "Queens", "Manhattan", "The Bronx", "Staten Island", "Jamaica"]
+    districts = [(name, "NY") for name in districts] + [("South Boston", "MA"), ("Maryvale", "AZ")]
+    districts += [("New South Memphis", "TN"), ("West Raleigh", "NC"), ("Koreatown", "CA")]
+    assert all(place in places and place not in forms for place in districts)
 
 
 def test_bad_only_spoils_some_of_the_same_forms():
