@@ -4,15 +4,31 @@ import reprlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
-
-_brief = reprlib.Repr()
-_brief.maxstring = _brief.maxother = _brief.maxlong = 200
-_brief.maxlist = _brief.maxtuple = _brief.maxset = _brief.maxdict = 12
+from itertools import islice
 
 
-def short(value: object, width: int = 70) -> str:
-    """`repr(value)`, cut to `width` characters. It is quick even if the value is huge."""
-    return clip(_brief.repr(value), width)
+class _InOrder(reprlib.Repr):
+    def repr_dict(self, x: dict[object, object], level: int) -> str:
+        """Python's own sorts the keys."""
+        if level <= 0 and x:
+            return "{...}"
+        items = islice(x.items(), self.maxdict)
+        parts = [f"{self.repr1(k, level - 1)}: {self.repr1(v, level - 1)}" for k, v in items]
+        return "{" + ", ".join(parts + ["..."] * (len(x) > self.maxdict)) + "}"
+
+
+_brief, _in_order = reprlib.Repr(), _InOrder()
+for _each in (_brief, _in_order):
+    _each.maxstring = _each.maxother = _each.maxlong = 200
+    _each.maxlist = _each.maxtuple = _each.maxset = _each.maxdict = 12
+
+
+def short(value: object, width: int = 70, *, in_order: bool = False) -> str:
+    """`repr(value)`, cut to `width` characters. It is quick even if the value is huge.
+
+    A dict's keys are sorted, which helps to compare two, unless `in_order` keeps them as they are.
+    """
+    return clip((_in_order if in_order else _brief).repr(value), width)
 
 
 def clip(text: str, width: int) -> str:

@@ -3,7 +3,9 @@
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#999999")
 BLUE, ORANGE, SKY, GREY = COLOURS[0], COLOURS[1], COLOURS[4], COLOURS[7]
-INK, GRID = "#212121", "#E4E4E4"  # of charts, which are on white paper in both themes
+INK, GRID = "#212121", "#E4E4E4"  # of charts, which are drawn on white paper
+# For a chart or a still in the dark theme: light and dark change places, and hues stay.
+DARKENED = "filter:invert(0.93) hue-rotate(180deg)"
 
 # In the light theme, and in the dark one.
 _THEMED = {

@@ -26,10 +26,16 @@ class Scale:
     def has(self, value: float | None) -> bool:
         return value is not None and (value > 0 or not self.log)
 
+    def _shows(self, value: float) -> bool:
+        ends = sorted([self.start, self.end])
+        return self.has(value) and ends[0] - 0.1 <= self(value) <= ends[1] + 0.1
+
     def _ticks(self) -> dict[float, str]:
         if "tickvals" in self.axis:
             places = self.axis["tickvals"]
-            return dict(zip(places, self.axis.get("ticktext", map(str, places)), strict=False))
+            labels = self.axis.get("ticktext") or [f"{place:,.10g}" for place in places]
+            ticks = zip(places, labels, strict=False)
+            return {place: label for place, label in ticks if self._shows(place)}
         low, high = sorted([self.low, self.high])
         if not self.log:
             values = self._round_numbers(low, high)

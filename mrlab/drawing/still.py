@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mrlab.drawing.charts import Json, in_legend, plain
-from mrlab.drawing.palette import GRID
+from mrlab.drawing.palette import GRID, INK
 from mrlab.drawing.scales import Scale
 from mrlab.drawing.svg import Svg, document, tag, text_width
 
@@ -24,17 +24,21 @@ def draw(marks: list[Json], layout: Json, *, width: int = 820) -> str:
     for mark in marks:
         panels[mark.get("xaxis", "x"), mark.get("yaxis", "y")].append(mark)
     parts = [_text(12, 22, layout["title"]["text"], "start", font_size=17)]
-    scales = shares = [Scale({"range": [0, 1]}, [], *frame[side]) for side in "xy"]
+    shares = {side: Scale({"range": [0, 1]}, [], *frame[side]) for side in "xy"}
+    axes = dict(shares)
     labelled: set[str] = set()
     for names, drawn in panels.items():
         scales = [_scale(name, layout, drawn, frame[name[0]]) for name in names]
+        axes |= dict(zip(names, scales, strict=True))
         parts += _axes(*scales, label_y=names[1] not in labelled)
         labelled.add(names[1])
         for mark in drawn:
             painter = {"bar": _bars, "scatter": _line, "heatmap": _cells}[mark["type"]]
             parts += painter(mark, *scales)
+    for shape in layout.get("shapes", []):
+        parts.append(_shape(shape, *(_referred(shape, side, axes, shares) for side in "xy")))
     for note in layout.get("annotations", []):
-        parts += _note(note, *(shares if note.get("xref") == "paper" else scales))
+        parts += _note(note, *(_referred(note, side, axes, shares) for side in "xy"))
     if layout.get("showlegend"):
         parts += _legend(in_legend(marks), margin["l"], margin["t"] - 22, width)
     return document(
@@ -46,6 +50,23 @@ def _scale(name: str, layout: Json, marks: list[Json], ends: tuple[float, float]
     side, number = name[0], name[1:]
     values = [value for mark in marks for value in mark.get(side, [])]
     return Scale(layout.get(f"{side}axis{number}", {}), values, *ends)
+
+
+def _referred(thing: Json, side: str, axes: dict[str, Scale], shares: dict[str, Scale]) -> Scale:
+    """The scale that a note or a shape is placed by: an axis, a share of one, or of the whole."""
+    name, _, domain = thing.get(f"{side}ref", side).partition(" ")
+    if name == "paper":
+        return shares[side]
+    return Scale({"range": [0, 1]}, [], axes[name].start, axes[name].end) if domain else axes[name]
+
+
+def _shape(shape: Json, x: Scale, y: Scale) -> Svg:
+    """What `add_vline`, `add_hrect` and the like add. Any other kind leaves the figure no still."""
+    x0, y0, x1, y1 = x(shape["x0"]), y(shape["y0"]), x(shape["x1"]), y(shape["y1"])
+    steps = {"line": f"M{x0:g} {y0:g}L{x1:g} {y1:g}", "rect": _box(x0, y0, x1, y1)}[shape["type"]]
+    outline = _stroke(steps, shape | {"line": {"color": INK} | shape.get("line", {})})
+    filling = _path(steps, fill=shape.get("fillcolor", "none"), opacity=shape.get("opacity"))
+    return Svg(filling * (shape["type"] == "rect") + outline)
 
 
 def _text(x: float, y: float, label: str, anchor: str | None = None, **style: object) -> Svg:
@@ -160,12 +181,13 @@ def _cells(mark: Json, x: Scale, y: Scale) -> Iterator[Svg]:
     for depth, steps in boxes.items():
         mixed = bytes(round(a + depth * (b - a)) for a, b in zip(pale, deep, strict=True))
         yield _path("".join(steps), fill=f"#{mixed.hex()}", stroke="#fff" if labels else None)
-    yield from labels or [_text(x.end, y.end - 10, f"darkest: {mark['zmax']:,}", "end")]
+    yield from labels or [_text(x.end, y.end - 10, f"deepest colour: {mark['zmax']:,}", "end")]
 
 
 def _note(note: Json, x: Scale, y: Scale) -> Iterator[Svg]:
-    a, b = x(note["x"]), y(note["y"]) - note.get("yshift", 0)
-    b -= 10 if note.get("yanchor") == "bottom" else 0
+    # On a logarithmic axis, plotly places a note by the logarithm.
+    a, b = (s(10 ** note[side] if s.log else note[side]) for s, side in ((x, "x"), (y, "y")))
+    b += {"bottom": -10, "top": 10}.get(note.get("yanchor", ""), 0) - note.get("yshift", 0)
     if border := note.get("bordercolor"):
         half = round(text_width(plain(note["text"]), 12.5) / 2) + 7
         box = _box(a - half, b - 13, a + half, b + 13)

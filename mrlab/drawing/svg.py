@@ -1,11 +1,13 @@
 """The SVG writer. All text reaches a picture through `tag`, so users' words stay text."""
 
 import base64
+import re
 import unicodedata
 from html import escape
 
-from mrlab.drawing.palette import LIGHT
+from mrlab.drawing.palette import DARKENED, LIGHT
 
+_NARROWEST_IMAGE = 845
 _CHARACTER_WIDTH = 0.61  # of the font size, in a monospaced font; others are narrower on average
 
 
@@ -31,25 +33,31 @@ def _written(value: object) -> str:
 
 
 def document(width: float, height: float, *content: str, border: int = 0, classes: str = "") -> Svg:
-    """A picture that stands alone, on the light theme's paper."""
+    """A picture that stands alone, and is dark if the page around it is."""
     width, height = width + 2 * border, height + 2 * border
     return tag(
         "svg",
         classes,
+        tag("style", "", f"@media(prefers-color-scheme:dark){{:root{{{DARKENED}}}}}"),
+        tag("rect", "", x=-border, y=-border, width=width, height=height, style="fill:#fff"),
         *content,
         xmlns="http://www.w3.org/2000/svg",
         width=width,
         height=height,
         viewBox=f"{-border} {-border} {_written(width)} {_written(height)}",
         fill=LIGHT["ink"],
-        style=f"background:{LIGHT['paper']};font:13px system-ui,sans-serif",
+        style="font:13px system-ui,sans-serif",
     )
 
 
 def image(picture: str, description: str) -> str:
     """HTML that shows a document as an image, because notebook viewers strip inline SVG."""
     source = f"data:image/svg+xml;base64,{base64.b64encode(picture.encode()).decode()}"
-    return tag("img", "mrlab-still", alt=description, style="max-width:100%", src=source)
+    # Any narrower, its letters would be too small to read, so the output scrolls instead.
+    widths = [float(width) for width in re.findall(r'^<svg[^>]* width="([\d.]+)"', picture)]
+    least = min([_NARROWEST_IMAGE, *(width * 0.96 for width in widths)])
+    style = f"max-width:100%;min-width:{least:.0f}px"
+    return tag("img", "mrlab-still", alt=description, style=style, src=source)
 
 
 def text_width(text: str, size: float) -> float:

@@ -89,7 +89,11 @@ def lines(
     marks = [_curve(label, _points(label, c), n) for n, (label, c) in enumerate(named.items())]
     axes = {
         f"{axis}axis": {"title": literal(name, 60)}
-        | ({"type": "log"} if axis in log else {"rangemode": "tozero"})
+        | (
+            _log_axis([v for mark in marks for v in mark[axis]])
+            if axis in log
+            else {"rangemode": "tozero"}
+        )
         for axis, name in (("x", x), ("y", y))
     }
     sizes = (plural(len(mark["x"]), "point") for mark in marks)
@@ -100,6 +104,19 @@ def lines(
         showlegend=len(marks) > 1,
         **axes,
     )
+
+
+def _log_axis(values: list[float]) -> Json:
+    """Left to itself, plotly writes 20 and 30 as "2" and "3"."""
+    low, high = (pick([v for v in values if v > 0] or [1]) for pick in (min, max))
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    if high / low < 5:
+        return {"type": "log", "tickformat": ",~r"}
+    digits = (1, 2, 5) if high / low < 1_000 else (1,)
+    ticks = [
+        float(f"{digit}e{power}") for power in powers[:: 1 + len(powers) // 9] for digit in digits
+    ]
+    return {"type": "log", "tickvals": ticks, "tickformat": ",~r"}
 
 
 def _points(label: str, curve: Any) -> list[tuple[float, float]]:

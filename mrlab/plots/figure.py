@@ -7,9 +7,9 @@ from typing import Any
 import plotly.graph_objects as go
 import plotly.io as pio
 
-from mrlab.drawing import charts, still, svg
+from mrlab.drawing import charts, front_end, still, svg
 from mrlab.drawing.charts import Json, plain
-from mrlab.drawing.palette import COLOURS, GRID, INK
+from mrlab.drawing.palette import COLOURS, DARKENED, GRID, INK
 
 _READ_PLOTLYS_JSON = {"plotly_mimetype", "jupyterlab", "nteract", "vscode"}  # plotly's renderers
 _AXIS = {
@@ -34,6 +34,13 @@ _TEMPLATE = {
         "yaxis": _AXIS,
     }
 }
+# Python is not told the theme, and plotly takes no colour from a stylesheet. So this goes before a
+# figure, as an output that hides itself.
+_MARK = ".jp-OutputArea-child:has(.mrlab-figure)"
+_FOLLOW_THE_THEME = (
+    f'<style class="mrlab-figure">{_MARK}{{display:none}}'
+    f'[data-jp-theme-light="false"] {_MARK} + * .js-plotly-plot{{{DARKENED}}}</style>'
+)
 
 
 class Figure(go.Figure):
@@ -60,6 +67,8 @@ class Figure(go.Figure):
         if _needs_plotlys_renderer():
             super()._ipython_display_()
         else:
+            if front_end.is_jupyters_own():
+                display({"text/html": _FOLLOW_THE_THEME}, raw=True)
             display(self._repr_mimebundle_(), raw=True)
 
 

@@ -31,6 +31,8 @@ def timeline(run: Any, *, workers: int = 20) -> Figure:
     marks += _moments(trace, rows, barrier=not drawn.by_job)
     shown, busy = len(drawn.workers), drawn.busy_workers
     some = f", on {shown} of {busy:,} workers" if shown < busy else ""
+    paused = any(event.kind == "job_paused" for event in trace.events)
+    seconds = "seconds" + ", without pauses" * paused
     return figure(
         f"Attempts of {literal(trace.about.get('name', 'the job'))}{some}",
         marks,
@@ -38,7 +40,8 @@ def timeline(run: Any, *, workers: int = 20) -> Figure:
         height=160 + max(1, len(lanes)) * (50 if len(lanes) < 7 else 22),
         showlegend=True,
         barmode="overlay",
-        xaxis={"title": "seconds", "range": [0, rounded(trace.duration * 1.02) or 1]},
+        uniformtext={"minsize": 12, "mode": "hide"},  # or plotly shrinks a name to fit its bar
+        xaxis={"title": seconds, "range": [0, rounded(trace.duration * 1.02) or 1]},
         yaxis=charts.named_axis(names, most=len(names) or 1, downward=True),
     )
 

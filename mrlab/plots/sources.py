@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from mrlab.display import short
+from mrlab.drawing.clock import without_pauses
 from mrlab.errors import MrlabError
 from mrlab.trace import Trace
 
 
 def trace_of(run: Any, plot: str) -> Trace:
-    """The trace of a job or a simulation. A job that is still running is waited for."""
+    """The trace of a job or a simulation, less its pauses. A running job is waited for."""
     trace = getattr(run, "trace", run)
     if not isinstance(trace, Trace) or trace.kind == "gfs":
         raise MrlabError(
@@ -18,7 +19,7 @@ def trace_of(run: Any, plot: str) -> Trace:
         )
     if getattr(run, "status", None) == "running":
         run.wait()
-    return trace
+    return without_pauses(trace)
 
 
 def shuffled(run: Any, plot: str, measure: str) -> tuple[Trace, list[list[int]]]:

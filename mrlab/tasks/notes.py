@@ -25,4 +25,4 @@ def snapshot(value: Any, keep: bool) -> Any:
     if keep:
         with suppress(JobError):  # a mapper may have put something odd in its record
             return as_emitted(value)
-    return Brief(short(value, 200))
+    return Brief(short(value, 200, in_order=True))

@@ -64,6 +64,9 @@ def panels(steps: Iterable[Sequence[Event]]) -> list[list[Panel]]:
             held[node] = {name: text for name, text in now.items() if text is not None}
             at_rest[node] = _panel(node, held[node], held[node])
         changed = {node: _panel(node, earlier, held[node]) for node, earlier in before.items()}
+        if found and events and events[0].kind == "broken" and not changed:
+            found.append(found[-1])  # what the last call changed is part of the evidence
+            continue
         found.append([changed.get(node, at_rest[node]) for node in reversed(held)])
     return found
 

@@ -10,21 +10,23 @@ To add a view called `thing`:
        import { svg, label } from "./draw.js";
        import { Player } from "./player.js";
 
-       export function render({ model, root }) {
-         const player = new Player(root, { title: "Thing", draw: ({ index, progress }) => {} });
-         player.stage.append(svg("svg", { viewBox: "0 0 900 400" }));
+       export function render({ model, root, notice }) {
+         const arrange = ({ width, height }) => player.stage.replaceChildren(svg("svg"));
+         const draw = ({ index, progress }) => {};
+         const player = new Player(root, { title: "Thing", arrange, draw, notice });
          player.load([{ caption: "Before." }, { caption: "It moves.", seconds: 2 }]);
-         return () => player.stop();
+         return () => player.close();
        }
 
-   `model` is anywidget's: `model.get("_scene")`, `model.on("change:_scene", ...)`. What
-   `model.send({...})` sends arrives at `_receive`. In a saved page `model.offline` is true and
-   nobody listens, so leave out the controls that need Python.
+   `model` is like anywidget's: `model.get("_scene")`, `model.on("change:_scene", ...)`. What
+   `model.send({...})` sends arrives at `_receive`. With no kernel `model.offline` is true, so
+   leave out the controls that need Python, and set `_kernel_is_for` to say what is missing.
    Scripts may import one another; bundle.py says in which forms.
 4. Test it with the fixtures in tests/widgets/conftest.py.
 """
 
 import os
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NotRequired, TypedDict
@@ -32,7 +34,7 @@ from typing import Any, ClassVar, NotRequired, TypedDict
 import anywidget
 import traitlets
 
-from mrlab.drawing import svg
+from mrlab.drawing import front_end, svg
 from mrlab.errors import InputError
 from mrlab.widgets import bundle
 
@@ -53,6 +55,8 @@ class View(anywidget.AnyWidget):
 
     _script: ClassVar[str]
     _scene: Any = traitlets.Dict().tag(sync=True)  # each view has a class that lists its fields
+    _id = traitlets.Unicode().tag(sync=True)  # by which a cell's output finds its widget
+    _kernel_is_for = traitlets.Unicode().tag(sync=True)  # follows "Run this cell again"
 
     def __init_subclass__(cls, **options: Any) -> None:
         if "_script" in vars(cls):
@@ -61,8 +65,12 @@ class View(anywidget.AnyWidget):
         super().__init_subclass__(**options)
 
     def __init__(self, **traits: Any) -> None:
-        super().__init__(**traits)
-        self.on_msg(lambda _widget, message, _buffers: self._receive(message))
+        super().__init__(_id=uuid.uuid4().hex, **traits)
+        self.on_msg(self._hear)
+
+    def _hear(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
+        self.send("heard")  # or else the page will say that the kernel is busy
+        self._receive(message)
 
     def _summary(self) -> str:
         """One line for terminals, screen readers and nbval: no timings, no addresses."""
@@ -83,8 +91,18 @@ class View(anywidget.AnyWidget):
         return f"<{self._summary()}>"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
+        still = self._still_html() + self._still_note()
+        if front_end.is_jupyters_own():
+            # A saved reference to a widget would be an error message once its kernel is gone.
+            state = {name: getattr(self, name) for name in ("_id", "_scene", "_kernel_is_for")}
+            page = bundle.output(self._script, state, still)
+            return {"text/plain": repr(self), "text/html": page}, {}
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        return data | {"text/plain": repr(self), "text/html": self._still_html()}, metadata
+        return data | {"text/plain": repr(self), "text/html": still}, metadata
+
+    def _still_note(self) -> str:
+        words = "A still picture. Run this cell to play it, after the cells above it."
+        return f'<div style="opacity:0.75;font-size:12px">{words}</div>'
 
     def _still_html(self) -> str:
         return svg.image(self._still(), self._summary())

@@ -4,6 +4,8 @@ There is no build step: the files are put end to end. So the top-level names in 
 must all differ, and the only forms are `import { a, b } from "./other.js";` and a leading `export`.
 """
 
+import base64
+import gzip
 import json
 import re
 from html import escape
@@ -22,7 +24,7 @@ _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 def script(view: str) -> str:
     """An anywidget module that draws `view`."""
-    return _modules(view) + "export default { render: mount(render) };\n"
+    return _modules(view) + "export default asWidget(render);\n"
 
 
 def stylesheet(view: str) -> str:
@@ -50,6 +52,19 @@ def page(view: str, title: str, scene: object, still: str) -> str:
         # With no "<" left, a key such as "</script>" cannot end the element that holds it.
         state=json.dumps({"_scene": scene}, separators=(",", ":")).replace("<", "\\u003c"),
         script=_modules(view),
+    )
+
+
+def output(view: str, state: object, still: str) -> str:
+    """A cell's output that carries all that it needs, and so still plays when its kernel is gone.
+
+    Where scripts are not run, as in a notebook that is not trusted, only `still` is seen.
+    """
+    show = "export const show = (state, el) => asOutput(render, state, el);\n"
+    parts = {"script": _modules(view) + show, "stylesheet": stylesheet(view), "state": state}
+    packed = gzip.compress(json.dumps(parts, separators=(",", ":")).encode(), 6, mtime=0)
+    return Template(_read("output.html")).substitute(
+        still=still, packed=base64.b64encode(packed).decode()
     )
 
 

@@ -18,7 +18,9 @@ def texts(widget):
 
 @pytest.mark.parametrize("words", ["</text><script>", "\"a\" & 'b' &amp;", "]]> 日本"])
 def test_any_words_stay_text_in_content_and_in_attributes(words):
-    [text] = ElementTree.fromstring(svg.document(9, 9, svg.tag("text", "", words, data_key=words)))
+    _style, _paper, text = ElementTree.fromstring(
+        svg.document(9, 9, svg.tag("text", "", words, data_key=words))
+    )
     assert (text.text, text.get("data-key"), len(text)) == (words, words, 0)
 
 

@@ -143,7 +143,7 @@ def test_frames_mark_holes_duplicates_and_padding():
         chunk = drawn_files(gfs.scenario(name).trace)[PATH][0]
         return sorted([span["kind"] for span in r["spans"]] for r in chunk["replicas"].values())
 
-    assert kinds("hole") == [["append", "duplicate"]] * 2 + [["hole", "append"]]
+    assert kinds("hole") == [["duplicate", "append"]] * 2 + [["hole", "append"]]
     assert kinds("padding") == [["append"] * 4 + ["padding"]] * 3
 
 

@@ -1,11 +1,14 @@
 import base64
 import json
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
 
 from mrlab import gfs, plots
+from mrlab.simulation import Workload, simulate
+from mrlab.trace import Event
 
 TAG = "<script>$x$</script>"
 SVG = "{http://www.w3.org/2000/svg}"
@@ -93,3 +96,25 @@ def test_a_notebook_that_needs_its_own_renderer_gets_it(renderer, html, monkeypa
     plots.compare({"a": 1})._ipython_display_()
     [bundle] = shown
     assert html in bundle["text/html"]
+
+
+def test_a_line_that_is_added_is_drawn_in_the_still_at_its_value():
+    figure = plots.lines({"a": {1: 1, 10: 2, 100: 3}}, log="x")
+    figure.add_vline(x=10, line_color="red", annotation_text="ten", annotation_x=1)
+    picture = still(figure)
+    [line] = [path.get("d") for path in picture.iter(f"{SVG}path") if path.get("stroke") == "red"]
+    places = {text.text: float(text.get("x")) for text in picture.iter(f"{SVG}text")}
+    assert float(line[1:].split()[0]) == pytest.approx(places["10"], abs=1)
+    assert places["ten"] == places["10"]
+
+
+def test_a_timeline_leaves_out_a_pause():
+    trace = simulate(Workload(maps=4, reduces=0), machines=2)
+    middle = trace.attempts[-1].end
+    paused = [Event(middle, "job_paused", ""), Event(middle + 600, "resumed", "")]
+    late = replace(trace.attempts[0], start=middle + 600, end=middle + 610)
+    events = [*trace.events, *paused, Event(middle + 610, "done", "")]
+    figure = plots.timeline(replace(trace, events=events, attempts=[*trace.attempts, late]))
+    assert figure.layout.xaxis.range[1] == pytest.approx((middle + 10) * 1.02, rel=0.001)
+    assert max(figure.data[0].base) == pytest.approx(middle, rel=0.001)
+    assert "seconds, without pauses" in texts(figure)

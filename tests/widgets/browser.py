@@ -8,11 +8,13 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from importlib.resources import files
 from textwrap import dedent
 
 import nbformat
 import psutil
 
+AXE = files("axe_playwright_python") / "axe.min.js"
 PATIENCE = 120  # seconds; only a failing test waits this long
 
 _SETTINGS = {
@@ -61,6 +63,30 @@ _TEXT_FAULTS = """root => {
     return faults;
 }"""
 
+_SMALLEST_TEXT = """root => {
+    const sizes = [];
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+        const [text, node] = [walker.currentNode.data.trim(), walker.currentNode.parentElement];
+        if (!text || node.matches("title, style, option")) continue;
+        if (!node.checkVisibility({ opacityProperty: true })) continue;
+        const zoom = node.getScreenCTM?.().a ?? 1;
+        if (zoom) sizes.push([parseFloat(getComputedStyle(node).fontSize) * zoom, text]);
+    }
+    return sizes.reduce((a, b) => (b[0] < a[0] ? b : a));
+}"""
+_OUT_OF_VIEW = """(root, parts) => {
+    root.scrollIntoView({ block: "start" });
+    const notebook = root.closest(".jp-WindowedPanel-outer")?.getBoundingClientRect();
+    const view = (!document.fullscreenElement && notebook)
+        || { top: 0, left: 0, bottom: innerHeight, right: innerWidth };
+    return [...root.querySelectorAll(parts)].filter((part) => {
+        const { top, left, bottom, right, height } = part.getBoundingClientRect();
+        return height && (top < view.top - 1 || left < view.left - 1
+            || bottom > view.bottom + 1 || right > view.right + 1);
+    }).map((part) => part.className);
+}"""
+
 
 def launch_chromium(playwright):
     path = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -99,6 +125,35 @@ def text_faults(widget):
     return widget.evaluate(_TEXT_FAULTS)
 
 
+def settle(widget):
+    """Wait until the widget has fitted itself to a change in the window."""
+    widget.evaluate("""async () => {
+        for (let n = 0; n < 3; n++) await new Promise(requestAnimationFrame);
+    }""")
+
+
+def fit_faults(widget, also=""):
+    """Text under 11 px, and whichever of picture, caption, player and notices is out of view."""
+    settle(widget)
+    size, text = widget.evaluate(_SMALLEST_TEXT)
+    parts = ".mr-head, .mr-stage, .attributes, .mr-caption, .mr-bar, .mr-notice, .predict" + also
+    unseen = [f"out of view: {name}" for name in widget.evaluate(_OUT_OF_VIEW, parts)]
+    return [f"{size:.1f} px: {text}"] * (size < 10.99) + unseen + text_faults(widget)
+
+
+def axe_faults(widget):
+    """What axe-core finds that is serious or critical."""
+    if not widget.page.evaluate("Boolean(window.axe)"):
+        widget.page.evaluate(AXE.read_text(encoding="utf-8") + "; null")
+    found = widget.evaluate("root => axe.run(root, { resultTypes: ['violations'] })")
+    return [
+        f"{rule['id']}: {node['html'][:120]}"
+        for rule in found["violations"]
+        if rule["impact"] in ("serious", "critical")
+        for node in rule["nodes"]
+    ]
+
+
 @contextmanager
 def jupyter_server(folder):
     """Start JupyterLab on `folder`, with settings of its own. Gives its address and token."""
@@ -111,7 +166,7 @@ def jupyter_server(folder):
     }
     for plugin, settings in _SETTINGS.items():
         path = folder / f".jupyterlab_settings_dir/@jupyterlab/{plugin}.jupyterlab-settings"
-        path.parent.mkdir(parents=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(settings))
     token = secrets.token_hex(16)
     command = [
@@ -158,10 +213,13 @@ class Lab:
             cells=[nbformat.v4.new_code_cell()], metadata={"kernelspec": kernel}
         )
         nbformat.write(notebook, folder / "test.ipynb")
-        self.page.goto(f"{address}lab/tree/test.ipynb?token={token}")
-        self.page.wait_for_function(_KERNEL_IS_IDLE, arg="test.ipynb")
+        self.open(address, token)
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
         self.run("import json, mrlab, mrlab.widgets")
+
+    def open(self, address, token, name="test.ipynb"):
+        self.page.goto(f"{address}lab/tree/{name}?token={token}")
+        self.page.wait_for_function(_KERNEL_IS_IDLE, arg=name)
 
     def run(self, code):
         """Run `code` in a new cell, and give the cell's outputs. An exception fails the test."""

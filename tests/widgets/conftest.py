@@ -52,11 +52,11 @@ def saved(chromium, tmp_path):
     page = chromium.new_page()
     problems = watch(page, tmp_path.as_uri())
 
-    def open_page(source, *, width=900, dark=False, reduced_motion=False):
+    def open_page(source, *, width=900, height=900, dark=False, reduced_motion=False):
         path = source
         if hasattr(source, "save_html"):
             source.save_html(path := tmp_path / "saved.html")
-        page.set_viewport_size({"width": width, "height": 900})
+        page.set_viewport_size({"width": width, "height": height})
         page.emulate_media(
             color_scheme="dark" if dark else "light",
             reduced_motion="reduce" if reduced_motion else "no-preference",

@@ -11,6 +11,8 @@ from tests.jobs import LINES, WORD_COUNT, collect, identity, total, words
 
 EVIL = ["<script>alert(1)</script>", "</script>", "<img src=x onerror=alert(1)>", "$a$ &amp; <!--"]
 GRAPH = {"A": (0, {"B": 1, "C": 4}), "B": (inf, {"C": 1, "D": 5}), "C": (inf, {"D": 1})}
+ADDRESS = ["government of the people", "by the people", "for the people", "shall not perish"]
+READINGS = [{"origin": "EWR", "month": n % 4 + 1, "temp": 30.02 + n} for n in range(6)]
 MANY = [f"the w{n % 977} w{n % 13} the" for n in range(6_000)]
 
 
@@ -62,6 +64,10 @@ def people(number, form):
     yield form["city"], int(form["people"])
 
 
+def by_month(key, row):
+    yield (row["origin"], row["month"]), (row["temp"] * 1000.1 / 3, 742)
+
+
 def streaming():
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "lines.txt")).write_text("\n".join(LINES))
@@ -91,6 +97,8 @@ RUNS = {
     "close": lambda: mrlab.run(Job(Tally, Commonest, partitions=2), LINES, splits=2),
     "dropping combiner": lambda: mrlab.run(Job(words, total, combiner=repeated), LINES, splits=2),
     "streaming": streaming,
+    "means": lambda: mrlab.run(Job(by_month, collect, partitions=2), READINGS, splits=2),
+    "long words": lambda: mrlab.run(Job(words, total, partitions=3), ADDRESS, splits=2),
     "crowd": lambda: mrlab.run(
         Job(people, total, partitions=12),
         mrlab.datasets.census_forms(120, bad=0.05),

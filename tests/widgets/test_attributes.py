@@ -78,7 +78,7 @@ def test_a_change_shows_its_old_and_new_text(saved):
 
 def test_machines_stand_side_by_side_and_a_restart_forgets(saved):
     widget = saved(Gfs(lab_traces.primary_and_backups()))
-    assert widget.locator(".attributes td").all_inner_texts() == ["{'x': 1}", "{}"]
+    assert widget.locator(".attributes td").all_inner_texts() == ["{'x': 1}", "new {}"]
     assert widget.locator(".head.primary, .head.down").get_attribute("data-node") == "a"
     seek(widget, "end")
     assert widget.locator(".attributes [data-node=a] td").count() == 0
@@ -86,7 +86,7 @@ def test_machines_stand_side_by_side_and_a_restart_forgets(saved):
 
 def test_each_chunks_object_can_be_looked_at(saved):
     widget = saved(Gfs(lab_traces.broken_file_system()))
-    assert widget.locator(".attributes td").all_inner_texts() == ["[2]"]
+    assert widget.locator(".attributes td").all_inner_texts() == ["new [2]"]
     widget.get_by_role("button", name="chunkserver-0, chunk 1").click()
     assert widget.locator(".attributes td").all_inner_texts() == ["2"]
 

@@ -4,11 +4,11 @@ from xml.etree import ElementTree
 import pytest
 
 import mrlab
+from mrlab.drawing.clock import JobClock
 from mrlab.faults import Kill, KillCoordinator
 from mrlab.simulation import Machines, Outage, Workload, simulate
 from mrlab.trace import Event, Trace
 from mrlab.widgets import ControlRoom
-from mrlab.widgets.control_room.story import JobClock
 
 LINES = ["a b", "b c", "c d", "d a"]
 

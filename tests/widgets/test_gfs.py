@@ -149,7 +149,7 @@ def test_the_serial_number_is_on_the_primarys_orders_and_not_on_the_clients_requ
     still = Gfs(gfs.scenario("duplicate"))._still()
     assert still.count(">apply, serial 2<") == 2
     assert ">append<" in still
-    assert still.count(">record, first try<") == still.count(">duplicate, from a retry<") == 3
+    assert still.count(">record<") == still.count(">duplicate, earlier try<") == 3
 
 
 def test_bad_arguments_are_explained():

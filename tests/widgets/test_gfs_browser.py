@@ -48,7 +48,7 @@ def test_a_student_appends_rewinds_drops_crashes_and_waits_in_jupyterlab(lab):
     widget.get_by_role("combobox", name="Server").select_option(primary)
     act(widget, "Crash server")
     assert widget.locator(".head.down").get_attribute("data-node") == primary
-    assert widget.locator(".timer").count() == 1  # the lease outlives its holder
+    assert widget.locator("[data-node=master] .timer").count() == 1  # it outlives its holder
     act(widget, "Let the lease run out")
     assert widget.locator(".timer").count() == 0
     act(widget, "Restart server")

@@ -36,7 +36,7 @@ class Player:
 
     @property
     def picture(self):
-        return self.widget.locator(".mr-stage > svg").evaluate(
+        return self.widget.locator(".mr-stage svg").evaluate(
             """picture => [...picture.querySelectorAll("[data-kind]:not([display])")]
                 .map((node) => [node.getAttribute("transform"), node.getAttribute("opacity")])"""
         )

@@ -1,8 +1,10 @@
 """Plots in JupyterLab. They are tested here so as to share the widgets' browser."""
 
+from io import BytesIO
 from itertools import combinations
 
 import pytest
+from PIL import Image, ImageStat
 from playwright.sync_api import expect
 
 pytestmark = pytest.mark.xdist_group("browser")
@@ -55,3 +57,20 @@ def test_a_timeline_has_a_bar_for_each_attempt_and_none_covers_another(lab):
         across = min(a["right"], b["right"]) - max(a["left"], b["left"])
         down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
         assert min(across, down) <= 1
+
+
+def test_a_log_axis_has_whole_numbers_and_the_figure_follows_the_theme(lab):
+    def brightness(element):
+        return ImageStat.Stat(Image.open(BytesIO(element.screenshot())).convert("L")).median[0]
+
+    figure = show(lab, "shown = mrlab.plots.lines({'a': {4: 121, 512: 170}}, log='x'); shown")
+    ticks = ["5", "10", "20", "50", "100", "200", "500"]
+    assert figure.locator(".xtick text").all_text_contents() == ticks
+    lab.run("display({'text/html': shown._repr_mimebundle_()['text/html']}, raw=True)")
+    pictures = [figure, lab.page.locator("img.mrlab-still")]
+    assert min(map(brightness, pictures)) > 240
+    lab.theme("Dark")
+    try:
+        assert [brightness(picture) < 40 for picture in pictures] == [True, True]
+    finally:
+        lab.theme("Light")

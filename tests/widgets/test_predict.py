@@ -42,6 +42,14 @@ def test_the_answer_is_nowhere_in_sight_before_a_guess():
     ("answer", "right", "wrong"),
     [
         (167669, ["167669", " 167,669 ", "167669.0"], ["167668", "many", "(", "[1]"]),
+        (
+            8,
+            ["8 people", "about 8.", "It is 8", "8km"],
+            ["18 people", "8 or 9", "not 8", "-8 people"],
+        ),
+        (8, ["8 people."], ["8 million", "8k", "more than 8", "8.5 people", "< 8", "8/2"]),
+        (27.5, ["27.5 °F", "27.5 degrees"], ["27 degrees"]),
+        (1200, ["1,200 bytes", "1 200 bytes"], ["1, 200 bytes"]),
         (numpy.int64(3), ["3"], ["4"]),
         (2 / 3, ["0.667"], ["0.7"]),
         (2**64, ["18,446,744,073,709,551,616"], ["18446744073709551617"]),

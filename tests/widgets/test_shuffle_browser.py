@@ -160,12 +160,12 @@ def test_markup_in_keys_stays_text_in_jupyterlab_and_in_the_stages_tables(lab):
     """)
     seek(widget, "end")
     assert sorted(tips(shown(widget, "key"))) == sorted(map(repr, EVIL))
-    tables = lab.page.locator(".jp-OutputArea .jp-RenderedHTML")
+    tables = lab.page.locator(".jp-OutputArea .jp-RenderedHTML:has(table)")
     expect(tables).to_have_count(2)
     for table in tables.all():
         for text in EVIL:
             expect(table).to_contain_text(text)
-    assert lab.page.locator(".jp-OutputArea").locator("script, img").count() == 0
+    assert tables.locator("script, img").count() == widget.locator("script, img").count() == 0
 
 
 def test_markup_in_keys_stays_text(saved):

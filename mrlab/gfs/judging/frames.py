@@ -52,7 +52,6 @@ def spans(copy: TracedReplica) -> Iterator[SpanFrame]:
     """A replica from end to end: what each stretch is, and which operation put it there."""
     edges = edges_of(copy.applied)
     tops = [layer[-1] if layer else None for layer in writers(copy.applied, edges)]
-    appended = set()
     for top, group in groupby(zip(tops, pairwise(edges), strict=True), key=lambda pair: pair[0]):
         stretches = [stretch for _, stretch in group]
         start, end = stretches[0][0], stretches[-1][1]
@@ -64,8 +63,6 @@ def spans(copy: TracedReplica) -> Iterator[SpanFrame]:
         if top and top.action == "append":
             if (start, end) != (top.offset, top.end):
                 span["kind"] = "fragment"
-            elif top.call in appended:
-                span["kind"] = "duplicate"
-            else:
-                appended.add(top.call)
+            elif not top.acknowledged and any(one.acknowledged for one in top.call.tries):
+                span["kind"] = "duplicate"  # the record is the one at the offset that was returned
         yield span

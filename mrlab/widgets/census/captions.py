@@ -64,27 +64,42 @@ def captions(office: Office, story: JobStory) -> list[Told]:
     told = []
     for n, step in enumerate(story.steps):
         if step.kind != "time":
-            told.append(_news(office, story, step))
+            words = _news(office, story, step)
         elif n == 1:
-            told.append(_READING)
-        elif step.start < sorting and story.counts(story.steps[n - 1])[0] < story.maps:
-            told.append(_reading(office, story, step))
-        elif finished := story.counts(story.steps[n - 1])[1]:
-            told.append(_last_desks(story, step, finished))
+            words = _READING
+        elif story.counts(story.steps[n - 1])[0] < story.maps and not story.counts(step)[1]:
+            words = _reading(story, step)
+        elif story.counts(step)[1]:
+            words = _last_desks(story, step)
         else:
             doing = "copy" if step.start < sorting else "sort" if step.start < adding else "write"
-            told.append(_with_idle_clerks(office, _AT_THE_DESKS[doing]))
+            words = _with_idle_clerks(office, _AT_THE_DESKS[doing])
+        told.append(_with_later_losses(step, words))
     return told
 
 
-def _reading(office: Office, story: JobStory, step: StoryStep) -> Told:
+def _with_later_losses(step: StoryStep, told: Told) -> Told:
+    clerks, pieces = step.later_losses
+    if not clerks:
+        return told
+    office_words = f" Also found away: {plural(clerks, 'clerk')}"
+    job_words = f" Also lost: {plural(clerks, 'worker')}"
+    if pieces:
+        office_words += f", with {plural(pieces, 'piece')} of work"
+        job_words += f", with the work of {plural(pieces, 'attempt')}"
+    return f"{told[0]}{office_words}.", f"{told[1]}{job_words}."
+
+
+def _reading(story: JobStory, step: StoryStep) -> Told:
     maps, then = story.counts(step)[0], clock(step.end)
-    office_words = f"By {then}, {maps:,} of {plural(story.maps, 'stack')} are read."
-    job_words = f"By {then}, {maps:,} of {plural(story.maps, 'map task')} are complete."
-    if story.maps - maps < office.settings.clerks / 2:
+    office_words = f"Stacks read by {then}: {maps:,} of {story.maps:,}."
+    job_words = f"Map tasks complete by {then}: {maps:,} of {story.maps:,}."
+    if maps == story.maps:
+        return office_words, job_words
+    if sum(task < story.maps for task in step.complete | step.running) == story.maps:
         return (
-            f"{office_words} Some clerks are idle, and the desks must wait for the last stack.",
-            f"{job_words} Workers are idle, and no reduce can start before the very last map ends.",
+            f"{office_words} None is left to hand out, and the desks must wait for the last.",
+            f"{job_words} None is left to give out, and no reducer runs before the last one ends.",
         )
     return (
         f"{office_words} A clerk who finishes a stack comes back for another.",
@@ -92,11 +107,13 @@ def _reading(office: Office, story: JobStory, step: StoryStep) -> Told:
     )
 
 
-def _last_desks(story: JobStory, step: StoryStep, finished: int) -> Told:
-    done = f"After {clock(step.start)}, {finished:,} of"
+def _last_desks(story: JobStory, step: StoryStep) -> Told:
+    finished = story.counts(step)[1]
+    done = f"by {clock(step.end)}: {finished:,} of {story.reduces:,}."
+    waits = finished < story.reduces
     return (
-        f"{done} {plural(story.reduces, 'desk')} are done. The census waits for the slowest.",
-        f"{done} {plural(story.reduces, 'reduce task')} are done. The job waits for the slowest.",
+        f"Desks finished {done}" + " The census waits for the slowest." * waits,
+        f"Reduce tasks complete {done}" + " The job waits for the slowest." * waits,
     )
 
 
@@ -143,19 +160,18 @@ def _news(office: Office, story: JobStory, step: StoryStep) -> Told:
         "thrown away, so nobody is counted twice.",
         "fetch_failed": f"{task.capitalize()} needs slips from a locked drawer, and must wait.",
     }.get(step.kind, in_office_words(step.events[0].text))
-    return sentence, story.caption(step)
+    return sentence, story.opening(step)
 
 
 def _loss(step: StoryStep) -> str:
-    lost = [in_office_words(event.details["task"]) for event in step.consequences["worker_lost"]]
+    begun = [in_office_words(event.details["task"]) for event in step.consequences["worker_lost"]]
+    sentences = [f"The work on {task} is lost." for task in begun]
     if drawer := step.consequences["output_lost"]:
-        finished = "stack" if len(drawer) == 1 else plural(len(drawer), "stack")
-        lost += [f"the {finished} already in the locked drawer"]
-    if not lost:
-        return "No work is lost."
-    if drawer and "must run again" not in drawer[-1].text:
-        return "The desks already have the slips from that drawer."
-    return f"{' and '.join(lost).capitalize()} must be done again."
+        stacks = "stack" if len(drawer) == 1 else plural(len(drawer), "stack")
+        needed = "must run again" in drawer[-1].text
+        again = f"The {stacks} in the locked drawer must be read again."
+        sentences += [again if needed else "The desks already have the slips from that drawer."]
+    return " ".join(sentences) or "That clerk had no work to lose."
 
 
 def _result(office: Office) -> Told:

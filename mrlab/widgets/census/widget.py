@@ -66,7 +66,7 @@ class Census(Playable):
             clerks, stack, desks, uneven, slow, sick, spoiled, backups, forms, seed
         )
         office = Office(settings)
-        super().__init__()
+        super().__init__(_kernel_is_for="to change the settings")
         self._show(office)
 
     @property

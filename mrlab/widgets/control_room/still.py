@@ -6,8 +6,7 @@ from mrlab.display import plural
 from mrlab.drawing import charts, still
 from mrlab.drawing.timeline import Bar, Timeline
 from mrlab.trace import Trace
-from mrlab.widgets.control_room.story import JobStory
-from mrlab.widgets.control_room.tables import ENDINGS
+from mrlab.widgets.control_room.story import ENDINGS, JobStory
 
 MOST_WORKERS, MOST_BARS = 8, 9
 _SIGNS = {"committed": "✓", "running": "…", "paused": "…"}

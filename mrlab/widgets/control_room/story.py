@@ -7,11 +7,12 @@ its maps go back to the queue, and one of them starts again.
 
 import math
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from mrlab.display import clip, plural
+from mrlab.drawing.clock import JobClock
 from mrlab.trace import Attempt, Event, Trace
 from mrlab.widgets.attributes import LONGEST_VERDICT, is_own
 
@@ -20,6 +21,7 @@ _TICKS = 12  # in a bigger one, about this many steps are only time passing
 _EACH_KIND = 3  # and this many tell of each kind of event
 _MOST_OWN = 2_000  # a history of a student's code is told in full for its last so many events
 
+ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
 _CONSEQUENCES = {"worker_lost", "output_lost", "outrun"}  # told with the event that caused them
 _ROUTINE = {"launched", "committed", "restored", "paused", "step"}
 
@@ -31,6 +33,7 @@ class StoryStep:
     start: float
     end: float
     complete: frozenset[int] = frozenset()  # the tasks that are complete when it ends
+    running: frozenset[int] = frozenset()  # and those that are running then
 
     @property
     def is_broken(self) -> bool:
@@ -46,21 +49,29 @@ class StoryStep:
             found[event.kind].append(event)
         return found
 
+    @property
+    def later_losses(self) -> tuple[int, int]:
+        """The workers and the attempts that it loses, other than by its first event."""
+        rest = self.events[1 + sum(map(len, self.consequences.values())) :]
+        rest = self.events if self.kind == "time" else rest
+        kinds = Counter(event.kind for event in rest)
+        return kinds["worker_down"], kinds["worker_lost"] + kinds["output_lost"]
 
-class JobClock:
-    """It stops while the job is paused, so that a long pause does not squash the rest."""
 
-    def __init__(self, events: list[Event]) -> None:
-        turns = [event.time for event in events if event.kind in ("job_paused", "resumed")]
-        self.pauses = list(zip(turns[::2], [*turns[1::2], math.inf], strict=False))
-
-    def read(self, time: float) -> float:
-        paused = sum(min(time, end) - start for start, end in self.pauses if start < time)
-        return round(time - paused, 6) if paused else time
-
-    def set(self, event: Event) -> Event:
-        until = {"until": self.read(event.details["until"])} if "until" in event.details else {}
-        return replace(event, time=self.read(event.time), details=event.details | until)
+def _with_endings(events: list[Event], now: float) -> list[Event]:
+    """A worker that is slowed by hand recovers by itself, which no event of the trace says."""
+    endings = []
+    for n, event in enumerate(events):
+        if event.kind == "by_hand" and (until := event.details.get("until", math.inf)) <= now:
+            worker = event.details["worker"]
+            meanwhile = (later for later in events[n + 1 :] if later.time < until)
+            changes = (
+                e.details["worker"] for e in meanwhile if e.kind in ("by_hand", "worker_down")
+            )
+            if worker not in changes:
+                details = {"worker": worker, "condition": "up"}
+                endings.append(Event(until, "by_hand", f"{worker} is no longer slowed.", details))
+    return sorted(events + endings, key=lambda event: event.time) if endings else events
 
 
 class JobStory:
@@ -75,9 +86,11 @@ class JobStory:
         # The job may be running on another thread, which records an attempt before its events.
         self.trace, events = trace, list(trace.events)
         self.attempts = {(a.job, a.task, a.number): a for a in list(trace.attempts)}
+        now = max(now, events[-1].time if events else 0)
+        events = _with_endings(events, now)
         self.clock = JobClock(events)
         self.events = [self.clock.set(event) for event in events] if self.clock.pauses else events
-        self.end = self.clock.read(max(now, events[-1].time if events else 0))
+        self.end = self.clock.read(now)
         self.simulated = trace.kind == "simulation"
         self.jobs = trace.about.get("jobs") or [trace.about]
         self.maps = sum(job["maps"] for job in self.jobs)
@@ -174,25 +187,37 @@ class JobStory:
         return chosen
 
     def _tally(self) -> None:
-        complete: set[int] = set()
+        copies: Counter[int] = Counter()  # a student's coordinator may have a task commit twice
+        running: Counter[int] = Counter()
         for step in self.steps:
             for event in step.events:
+                if event.kind in (*ENDINGS, "launched") and "attempt" in event.details:
+                    running[self.task(event)] += 1 if event.kind == "launched" else -1
                 if event.kind in ("committed", "restored"):
-                    complete.add(self.task(event))
+                    copies[self.task(event)] += 1
                 elif event.kind == "output_lost":
-                    complete.discard(self.task(event))
-            step.complete = frozenset(complete)
+                    copies[self.task(event)] -= 1
+            step.complete, step.running = frozenset(+copies), frozenset(+running)
 
     def caption(self, step: StoryStep) -> str:
         """What happens in a step, in the coordinator's own words where it has any."""
+        workers, attempts = step.later_losses
+        more = f" Also lost in this step: {plural(workers, 'worker')}"
+        more += f", and the work of {plural(attempts, 'attempt')}." if attempts else "."
+        return self.opening(step) + more * bool(workers or attempts)
+
+    def opening(self, step: StoryStep) -> str:
+        """What a step's first event is, and what that brings about."""
         if step.kind == "time":
             maps, reduces = self.counts(step)
             done = [f"{maps:,} of {plural(self.maps, 'map task')}"]
             done += [f"{reduces:,} of {plural(self.reduces, 'reduce task')}"] * bool(reduces)
-            return f"Free workers take tasks from the queue. Complete: {' and '.join(done)}."
-        if step.events and is_own(step.events[0]):
-            return clip(step.events[0].text, LONGEST_VERDICT)
-        if step.kind == "done" and len(self.jobs) == 1 and not self.by_student:
+            starts = any(event.kind == "launched" for event in step.events)
+            doing = "Free workers take tasks from the queue." if starts else "Time passes."
+            return f"{doing} Complete: {' and '.join(done)}."
+        if self.by_student:
+            return clip(" ".join(event.text for event in step.events[:6]), LONGEST_VERDICT)
+        if step.kind == "done" and len(self.jobs) == 1:
             attempts, tasks = len(self.attempts), self.maps + self.reduces
             return f"The job is complete: {plural(tasks, 'task')}, {plural(attempts, 'attempt')}."
         if not step.events:
@@ -209,6 +234,8 @@ class JobStory:
 
     def seconds(self, step: StoryStep) -> float:
         """How long a step plays: long enough to read, and longer for a long stretch of time."""
+        if step.events and step.events[0].details.get("quiet"):  # heartbeats, and the like
+            return 0.3
         least = 1.0 if step.kind in _ROUTINE | {"time"} else 3.0
         return round(max(least, 20 * (step.end - step.start) / (self.end or 1)), 2)
 

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mrlab.trace import Attempt, Event
-from mrlab.widgets.control_room.story import JobStory
+from mrlab.widgets.control_room.story import ENDINGS, JobStory
 
-ENDINGS = {"committed", "failed", "worker_lost", "fetch_failed", "outrun", "paused", "cancelled"}
 _CONDITIONS = {
     "worker_down": "dead",
     "worker_joined": "up",
@@ -40,7 +39,6 @@ class Condition(NamedTuple):
     worker: int
     since: When
     condition: str
-    until: float | None = None  # the time at which it wears off
 
 
 class FloorScene:
@@ -86,6 +84,8 @@ def _attempts(story: JobStory, number: dict[str, int]) -> list[FloorAttempt]:
                 committed[story.task(event)] = key
         elif event.kind == "output_lost" and story.task(event) in committed:
             key = committed[story.task(event)]
+            if story.by_student and "attempt" in event.details:  # it may have committed twice
+                key = id(story.attempt(event))
             rows[key] = rows[key]._replace(lost=when)
     return list(rows.values())
 
@@ -97,8 +97,7 @@ def _conditions(story: JobStory, number: dict[str, int]) -> Iterator[Condition]:
         if event.kind in _CONDITIONS:
             yield Condition(number[about["worker"]], when, _CONDITIONS[event.kind])
         elif event.kind == "by_hand":
-            until = story.rounded(about["until"]) if "until" in about else None
-            yield Condition(number[about["worker"]], when, about["condition"], until)
+            yield Condition(number[about["worker"]], when, about["condition"])
         elif event.kind == "fault":  # in a simulation, deaths that are yet to be noticed
             yield from (Condition(number[w], when, "silent") for w in about.get("workers", []))
 

@@ -30,6 +30,7 @@ class ControlRoom(Playable):
       until you restart it, and the job fails if no worker is left.
     - Freeze suspends it. The coordinator finds it by its silence, and starts a new process.
     - Slow lets it run only a tenth of the time, for 20 seconds, which makes a straggler.
+      One long `sleep` takes no longer for that, since a suspended process sleeps as well as any.
     - Restart starts a new process under its name, with an empty disk.
 
     A job on a connected cluster has no such buttons. Any job can be cancelled, and a paused one
@@ -87,7 +88,7 @@ class ControlRoom(Playable):
                 buttons=bool(live and run and _by_hand().has_own_workers(run)),
                 notice=self._notice if live else "",
             )
-            self._scene = vars(scene)
+            self._scene, self._kernel_is_for = vars(scene), "for a live job" * live
             return live
 
     def _receive(self, message: dict[str, Any]) -> None:

@@ -33,7 +33,7 @@ def choices(fs: FileSystem) -> dict[str, object]:
 def act(fs: FileSystem, path: str | None, request: ButtonPress) -> str:
     """Do as asked, and let the calls under way end. Returns what the picture will not show."""
     action = request["action"]
-    notes = ["A fault that was set earlier is still due. Heal cancels it."] * will_lose_or_delay(fs)
+    notes: list[str] = []
     if action in ("append", "write", "read"):
         _call(fs, (path or "/file").partition(HIDDEN)[0], request)
     elif action in ("crash", "restart", "isolate"):
@@ -42,7 +42,6 @@ def act(fs: FileSystem, path: str | None, request: ButtonPress) -> str:
         fs.drop()
     elif action == "heal":
         fs.heal()
-        notes = []
     elif action == "expire":
         _outlast_leases(fs)
     elif action == "run":
@@ -52,6 +51,9 @@ def act(fs: FileSystem, path: str | None, request: ButtonPress) -> str:
     finish_calls(fs)
     if action == "drop" and will_lose_or_delay(fs):
         return "The next message will be lost. Append, write or read to send one."
+    notes += ["A fault that was set earlier is still due. Heal cancels it."] * will_lose_or_delay(
+        fs
+    )
     return " ".join(notes)
 
 

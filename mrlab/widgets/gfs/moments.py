@@ -33,12 +33,27 @@ class Moment:
     chunk_count: int = 0
     focus: int | None = None  # the place of the chunk that was last talked about
     regions: list[Region] = field(default_factory=list)
+    forgotten: frozenset[tuple[str, int]] = frozenset()  # leases, by holder and chunk
     roles: dict[str, str] = field(default_factory=dict)  # in a history with no chunks
     panels: list[Panel] = field(default_factory=list)  # a student's own attributes
 
     @property
     def cause(self) -> Event:
         return self.events[0]
+
+    def leases(self) -> dict[str, float]:
+        """Who acts as the primary of the chunk in focus, and until when."""
+        return {name: until for name, until, lost in self._leases() if not lost}
+
+    def forgotten_lease(self) -> dict[str, float]:
+        """A primary that crashes forgets its lease. The master still honours it."""
+        return {name: until for name, until, lost in self._leases() if lost}
+
+    def _leases(self) -> Iterator[tuple[str, float, bool]]:
+        if self.focus is not None:
+            chunk = self.chunks[self.focus]
+            for name, until in chunk["leases"].items():
+                yield name, until, (name, chunk["handle"]) in self.forgotten
 
     @property
     def step(self) -> int | None:
@@ -115,10 +130,12 @@ def _of_files(trace: Trace, groups: list[list[Event]], path: str | None) -> list
     overview = Overview(trace.about["chunk_size"])
     found: list[Moment] = []
     seen, shown, handle = 0, path, None
+    leases = _Leases()
     for number, events in enumerate(groups):
         subject = shown, handle
         for event in events:
             overview.see(event)
+            leases.see(event)
             seen += event.kind != "pause"
             handle = event.details.get("handle") or handle
             if not path and event.kind == "call" and _is_about_data(event, shown, overview):
@@ -128,7 +145,51 @@ def _of_files(trace: Trace, groups: list[list[Event]], path: str | None) -> list
             found.append(replace(found[-1], events=events, seen=seen))
         elif number >= len(groups) - MOST_MOMENTS:
             found.append(_moment(events, seen, overview, _now_called(shown, overview), handle))
+            found[-1].forgotten = frozenset(leases.forgotten)
     return found
+
+
+class _Leases:
+    """When each lease runs out, by holder and chunk: those that are held, and those forgotten."""
+
+    def __init__(self) -> None:
+        self.held: dict[tuple[str, int], float] = {}
+        self.forgotten: dict[tuple[str, int], float] = {}
+
+    def see(self, event: Event) -> None:
+        about = event.details
+        if event.kind in ("lease", "renewal", "lease_end"):
+            key = about["node"], about["handle"]
+            self.held.pop(key, None)
+            self.forgotten.pop(key, None)
+            if event.kind != "lease_end":
+                self.held[key] = about["expires"]
+        elif event.kind == "crash":
+            lost = [key for key in self.held if key[0] == about["node"]]
+            self.forgotten |= {key: self.held.pop(key) for key in lost}
+
+    def lapses(self, now: float, at: int) -> Iterator[Event]:
+        """Nobody is left to write in the trace that a forgotten lease has run out."""
+        for (name, handle), until in sorted(self.forgotten.items(), key=lambda item: item[1]):
+            if until <= now:
+                del self.forgotten[name, handle]
+                text = (
+                    f"The lease that {name} held on chunk {handle} before it crashed has run out."
+                )
+                details = {"at": at, "handle": handle, "shown": "lease runs out", "lapse": True}
+                yield Event(until, "pause", text, details)
+
+
+def _events(trace: Trace) -> Iterator[Event]:
+    """The trace's events, each with its message's number, and the ends of forgotten leases."""
+    leases, at = _Leases(), 0
+    for event in trace.events:
+        yield from leases.lapses(event.time, at)
+        at = event.details.get("at", at + (event.kind == "message"))
+        yield event if "at" in event.details else replace(event, details=event.details | {"at": at})
+        if has_files(trace):
+            leases.see(event)
+    yield from leases.lapses(trace.about.get("now", 0), at)
 
 
 def _only_talk(events: list[Event], before: Moment) -> bool:
@@ -155,14 +216,12 @@ def _grouped(trace: Trace) -> Iterator[list[Event]]:
         servers = sum(name.startswith("chunkserver") for name in names)
         ready = f"A master and {plural(servers, 'chunkserver')} are up, with no files yet."
     group = [Event(trace.events[0].time if trace.events else 0.0, "pause", ready, {"at": 0})]
-    messages = 0
-    for event in trace.events:
-        messages += event.kind == "message"
-        if "at" not in event.details:
-            event = replace(event, details=event.details | {"at": messages})
+    for event in _events(trace):
         new_client = event.kind == "added" and event.details["node"].startswith("client")
         opens = (
-            event.kind in (*CAUSES, "timer") or event.time > group[0].time or not has_files(trace)
+            event.kind in (*CAUSES, "timer", "pause")
+            or event.time > group[0].time
+            or not has_files(trace)
         )
         if (opens and not (new_client and has_files(trace))) or is_own(event) or is_own(group[0]):
             yield group

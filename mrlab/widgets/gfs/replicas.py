@@ -8,14 +8,13 @@ from mrlab.gfs.master.metadata import HIDDEN
 from mrlab.widgets.gfs.moments import Moment
 from mrlab.widgets.gfs.shapes import WIDTH, box, first_to_fit, lowered, text
 
-ROW, HEADING = 35, 26
-LEFT, GAP = 118, 12
+ROW, HEADING = 33, 20
+LEFT, GAP = 110, 10
 MOST_ROWS = 6
 MOST_SPANS = 48  # of one replica; more than these would be too thin to see
-NARROWEST_LETTER = 8
+NARROWEST_LETTER = 7.5
 SPAN_WORDS = {
-    "duplicate": ("duplicate, from a retry", "duplicate", "dup", "d"),
-    "first": ("record, first try", "first try", "record"),
+    "duplicate": ("duplicate, earlier try", "duplicate", "dup", "d"),
     "fragment": ("fragment", "frag", "f"),
     "padding": ("padding", "pad", "p"),
     "hole": ("hole", "h"),
@@ -33,13 +32,17 @@ class Replicas:
     """One size and one scale for a whole history, so that nothing jumps as it plays."""
 
     def __init__(
-        self, chunk_size: int, moments: list[Moment], most_spans: int = MOST_SPANS
+        self,
+        chunk_size: int,
+        moments: list[Moment],
+        width: int = WIDTH,
+        most_spans: int = MOST_SPANS,
     ) -> None:
-        self.chunk_size, self.most_spans = chunk_size, most_spans
+        self.chunk_size, self.width, self.most_spans = chunk_size, width, most_spans
         self.rows = min(MOST_ROWS, max(3, *(len(_holders(moment)) for moment in moments)))
-        self.height = HEADING + self.rows * ROW + 48 if chunk_size else 0
+        self.height = HEADING + self.rows * ROW + 38 if chunk_size else 0
         columns = max(1, *(len(moment.chunks) for moment in moments))
-        self.column = (WIDTH - LEFT - 1 - GAP * (columns - 1)) / columns
+        self.column = (width - LEFT - 1 - GAP * (columns - 1)) / columns
         copies = (c for m in moments for k in m.chunks.values() for c in k["replicas"].values())
         longest = max((copy["spans"][-1]["end"] for copy in copies if copy["spans"]), default=0)
         # A few bytes in a 64 MB chunk would be invisible, so only its start is drawn.
@@ -52,12 +55,12 @@ class Replicas:
             return []
         name, hidden, _ = (moment.path or "No file").partition(HIDDEN)
         title = clip(name, 7) + " (deleted)" if hidden else clip(name, 14)
-        parts = [tag("g", "", tag("title", "", name), text("bold", title, 2, 17))]
+        parts = [tag("g", "", tag("title", "", name), text("bold", title, 2, 14))]
         if not moment.chunks:
             words = "No chunks yet. A write or an append makes one."
             height = self.rows * ROW - 4
-            empty = box("room gap", LEFT, HEADING, WIDTH - LEFT - 1, height)
-            middle = (LEFT + WIDTH) / 2, HEADING + height / 2 + 4
+            empty = box("room gap", LEFT, HEADING, self.width - LEFT - 1, height)
+            middle = (LEFT + self.width) / 2, HEADING + height / 2 + 4
             return [*parts, empty, text("mid faint", words, *middle)]
         lefts = {place: LEFT + n * (self.column + GAP) for n, place in enumerate(moment.chunks)}
         parts += [self._heading(moment, place, x) for place, x in lefts.items()]
@@ -76,7 +79,12 @@ class Replicas:
         if (hidden := len(_holders(moment)) - self.rows) > 0:
             more.append(f"{plural(hidden, 'server')} not shown")
         wordings = (" · ".join([words, *more[:n]]) for n in range(len(more), -1, -1))
-        return text("", first_to_fit(self.column, *wordings), x, 17)
+        return text(
+            "",
+            first_to_fit(self.column, *wordings, f"chunk {chunk['handle']} · v{chunk['version']}"),
+            x,
+            14,
+        )
 
     def _server(self, moment: Moment, server: str, lefts: dict[int, float]) -> Svg:
         copies = {
@@ -91,8 +99,8 @@ class Replicas:
         return tag(
             "g",
             "holder",
-            text("", server, 2, 13),
-            text("small " + ("alarm bold" if states else "faint"), words, 2, 27),
+            text("", server, 2, 12),
+            text("small " + ("alarm bold" if states else "faint"), words, 2, 26),
             *(self._replica(c, lefts[p], server in moment.down) for p, c in copies.items()),
             data_node=server,
         )
@@ -103,14 +111,6 @@ class Replicas:
             odd = [span for span in spans if span["kind"] not in ("write", "append")]
             whole = SpanFrame(start=0, end=spans[-1]["end"], kind="append", operation=0, data=b"")
             spans = [whole, *odd[-self.most_spans :]]
-        # The offset that a client is told is its last try's, so a first try needs a word too.
-        retried = {span["operation"] for span in spans if span["kind"] == "duplicate"}
-        spans = [
-            span | {"kind": "first"}
-            if span["kind"] == "append" and span["operation"] in retried
-            else span
-            for span in spans
-        ]
         rot = (
             box("rot", x + offset * self.scale, 0, max(self.scale, 3), ROW - 4, 2)
             for offset in copy["rot"]
@@ -143,18 +143,20 @@ class Replicas:
             tag("title", "", f"{SPAN_WORDS[kind][0]}, from {start:,} to {end:,}"),
             box("", x, 0, width, ROW - 4, 3),
             self._letters(span, x, width, rot),
-            text("mid small", words, x + width / 2, 27),
+            text("mid small", words, x + width / 2, 26),
         )
 
     def _letters(self, span: SpanFrame, x: float, width: float, rot: list[int]) -> Svg:
         length = span["end"] - span["start"]
         if self.scale < NARROWEST_LETTER:
             words = first_to_fit(width - 4, plural(length, "byte"), f"{length:,}")
-            return text("mid small", words, x + width / 2, 14)
+            return text("mid small", words, x + width / 2, 13)
         data = bytes(length) if span["kind"] in ("hole", "padding") else span["data"]
         letters = ["#" if span["start"] + n in rot else _letter(b) for n, b in enumerate(data)]
         places = " ".join(f"{x + (n + 0.5) * self.scale:.0f}" for n in range(len(letters)))
-        return tag("text", "mid bytes", "".join(letters), x=places, y=15)
+        return tag(
+            "text", "mid bytes" + " tight" * (self.scale < 9), "".join(letters), x=places, y=14
+        )
 
     def _regions(self, moment: Moment, lefts: dict[int, float]) -> Svg:
         parts = [text("", "regions", 2, 16)]

@@ -7,7 +7,7 @@ from mrlab.drawing import svg
 from mrlab.drawing.svg import Svg, tag
 from mrlab.widgets import bundle
 
-WIDTH = 860
+WIDTH, NARROW = 860, 500  # it is drawn at both, and the page shows the one that fits
 LETTER = 6.9  # the mean width of a letter of ordinary text, erring on the wide side
 
 

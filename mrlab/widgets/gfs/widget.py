@@ -18,31 +18,46 @@ from mrlab.trace import Event, Trace
 from mrlab.widgets import attributes
 from mrlab.widgets.base import LARGEST_STILL, Playable, PlayerStep
 from mrlab.widgets.gfs import actions
-from mrlab.widgets.gfs.chart import ROW, ROWS_TOP, Chart, steps
+from mrlab.widgets.gfs.chart import HEADS_TOP, ROW, ROWS_TOP, Chart
 from mrlab.widgets.gfs.moments import Moment, has_files, moments, paths_ever
 from mrlab.widgets.gfs.replicas import MOST_SPANS, Replicas
-from mrlab.widgets.gfs.shapes import WIDTH, document, lowered
+from mrlab.widgets.gfs.shapes import NARROW, WIDTH, document, lowered
 
-ROWS, ROWS_IN_STILL = 8, 13
+ROWS_IN_STILL = 13
 MOST_CHAPTERS = 8
 MOST_UNDONE = 20
-LARGEST_SCENE = 900_000  # characters
-_SIZE = {"width": WIDTH, "row": ROW, "rows": ROWS, "rowsTop": ROWS_TOP}
+LARGEST_SCENE = 950_000  # characters
+
+
+class Drawn(TypedDict):
+    """A moment at one width, as places in the scene's `pieces`."""
+
+    row: int
+    top: list[int]
+    bottom: list[int]
+
+
+class Sheet(TypedDict):
+    """The picture's measures at one width."""
+
+    width: int
+    row: int
+    top: int  # where it starts
+    rowsTop: int
+    bottomHeight: int
+    lanes: list[float]
 
 
 class GfsStep(PlayerStep):
     time: float
     down: list[str]
-    row: int  # this and the next two are places in the scene's `pieces`
-    top: list[int]
-    bottom: list[int]
+    drawn: list[Drawn]  # one for each of the scene's `sheets`
 
 
 class GfsScene(TypedDict):
     lease: float
     story: str
-    size: dict[str, int]
-    lifelines: Svg
+    sheets: list[Sheet]
     pieces: list[str]
     steps: list[GfsStep]
     attributes: attributes.AttributeScene | None
@@ -93,7 +108,7 @@ class Gfs(Playable):
         trace = _trace_of(fs)
         path = None if path is None else _checked_file(path, trace)
         at = None if at is None else whole_number("at", at, least=0)
-        super().__init__()
+        super().__init__(_kernel_is_for="to change this history" * isinstance(fs, FileSystem))
         self._path = path
         self._fs = fs.fork() if isinstance(fs, FileSystem) else None
         self._undone: list[tuple[FileSystem, Moment]] = []
@@ -109,8 +124,11 @@ class Gfs(Playable):
 
     def _look_at(self, trace: Trace) -> None:
         self._trace, self._moments = trace, moments(trace, self._path)
-        self._chart = Chart(trace, self._moments)
-        self._replicas = Replicas(trace.about.get("chunk_size", 0), self._moments)
+        chunk_size = trace.about.get("chunk_size", 0)
+        self._sheets = [
+            (Chart(trace, self._moments, width), Replicas(chunk_size, self._moments, width))
+            for width in (WIDTH, NARROW)
+        ]
 
     def _receive(self, message: Any) -> None:
         press: actions.ButtonPress = message
@@ -123,6 +141,8 @@ class Gfs(Playable):
         moment = self._moments[min(press["moment"], len(self._moments) - 1)]
         rewound = moment is not self._moments[-1]
         fs = fork_until(self.fs, events=moment.seen) if rewound else self.fs.fork()
+        if rewound and moment.cause.details.get("lapse"):  # no event of the trace is at its time
+            fs.advance(max(0, moment.cause.time - fs.now))
         try:
             notice = actions.act(fs, moment.path or self._path, press)
         except MrlabError as error:
@@ -156,9 +176,14 @@ class Gfs(Playable):
                 "failed": moment.cause.kind == "broken",
                 "time": moment.cause.time,
                 "down": sorted(moment.down),
-                "row": numbers([self._row(place)])[0],
-                "top": numbers([self._strip(moment), *self._chart.heads(moment)]),
-                "bottom": numbers(self._replicas.parts(moment)),
+                "drawn": [
+                    Drawn(
+                        row=numbers([self._row(chart, place)])[0],
+                        top=numbers([chart.strip(moment), *chart.heads(moment)]),
+                        bottom=numbers(replicas.parts(moment)),
+                    )
+                    for chart, replicas in self._sheets
+                ],
             }
             story.append(step)
             size += len(str(step)) + sum(len(piece) * 1.15 for piece in list(pieces)[known:])
@@ -172,8 +197,7 @@ class Gfs(Playable):
         scene = GfsScene(
             lease=LEASE,
             story=self._introduction(),
-            size=_SIZE | {"bottomHeight": self._replicas.height},
-            lifelines=self._chart.lifelines(ROWS),
+            sheets=[_sheet(*halves) for halves in self._sheets],
             pieces=list(pieces),
             steps=story,
             attributes=attributes.scene(
@@ -201,11 +225,8 @@ class Gfs(Playable):
         usual = "The Google File System" if has_files(self._trace) else "Machines and messages"
         return self._trace.about.get("title", usual)
 
-    def _strip(self, moment: Moment) -> Svg:
-        return steps(moment.step) if has_files(self._trace) else Svg()
-
-    def _row(self, place: int) -> Svg:
-        return self._chart.row(self._moments[place], self._moments[max(place - 1, 0)].cause.time)
+    def _row(self, chart: Chart, place: int) -> Svg:
+        return chart.row(self._moments[place], self._moments[max(place - 1, 0)].cause.time)
 
     def _summary(self) -> str:
         name = self._trace.about.get("scenario")
@@ -223,9 +244,9 @@ class Gfs(Playable):
     def _still(self) -> str:
         """How the history ends, under as many of its last messages as there is room for."""
         count = _ending(self._moments) + 1
-        last = self._moments[count - 1]
+        last, chart = self._moments[count - 1], self._sheets[0][0]
         for most_spans in (MOST_SPANS, 16, 6, 2):
-            replicas = Replicas(self._trace.about.get("chunk_size", 0), [last], most_spans)
+            replicas = Replicas(self._trace.about.get("chunk_size", 0), [last], WIDTH, most_spans)
             held = replicas.parts(last)
             if sum(map(len, held)) <= LARGEST_STILL / 2:
                 break
@@ -234,15 +255,26 @@ class Gfs(Playable):
             bottom = ROWS_TOP + rows * ROW + 8
             still = document(
                 bottom + replicas.height,
-                self._chart.lifelines(rows),
-                self._strip(last),
-                *self._chart.heads(last),
-                *(lowered(ROWS_TOP + n * ROW, self._row(place)) for n, place in enumerate(places)),
+                chart.lifelines(rows),
+                chart.strip(last),
+                *chart.heads(last),
+                *(lowered(ROWS_TOP + n * ROW, self._row(chart, at)) for n, at in enumerate(places)),
                 lowered(bottom, *held),
             )
             if len(still.encode()) <= LARGEST_STILL:
                 break
         return still
+
+
+def _sheet(chart: Chart, replicas: Replicas) -> Sheet:
+    return Sheet(
+        width=chart.width,
+        row=ROW,
+        top=0 if chart.files else HEADS_TOP - 2,
+        rowsTop=ROWS_TOP,
+        bottomHeight=replicas.height,
+        lanes=[round(chart.x(lane), 1) for lane in chart.lanes],
+    )
 
 
 def _trace_of(source: object) -> Trace:
@@ -293,6 +325,7 @@ def _chapters(history: list[Moment]) -> dict[int, str]:
     for place, moment in enumerate(history):
         cause = moment.cause
         name = _brief(cause) if cause.kind == "call" else names.get(cause.kind)
+        name = names["lease_end"] if cause.details.get("lapse") else name
         name = "lost message" if cause.details.get("dropped") else name
         if name and name != "create" and (cause.kind == "call" or name not in found.values()):
             found[place] = name

@@ -172,7 +172,7 @@ def _span_sentence(span: "SpanFrame") -> str:
     what = {
         "write": "the last write applied there",
         "append": "a record, at the offset that the primary chose",
-        "duplicate": "the same record again, because the client retried at a new offset",
+        "duplicate": "a duplicate, left by a try that the client gave up on",
         "fragment": "what is left of a record that was partly overwritten",
         "padding": "padding, because the next record did not fit in the chunk",
         "hole": "a hole, because this replica applied nothing there, and then something beyond",

@@ -22,6 +22,11 @@ if TYPE_CHECKING:
     from mrlab.gfs import FileSystem
     from mrlab.trace import Trace
 
+_CHANGES_A_NUMBER = re.compile(
+    r"\b(not?|or|than|least|most|under|over|minus|half|dozen|hundred|thousand|[mb]illion|k|m)s?\b|[<>≠\u2212]",
+    re.IGNORECASE,
+)
+
 
 class PredictScene(TypedDict):
     question: str
@@ -38,7 +43,8 @@ class Predict(View):
     the explanation, text between backticks is shown as code.
 
     Without `choices` the student types a guess. Case, quotes, spacing and thousands' commas are
-    ignored, and a float need only be within 0.5%. With `choices` (up to 40), `answer` is one of
+    ignored, as are words around a number, and a float need only be within 0.5%.
+    With `choices` (up to 40), `answer` is one of
     them, or a set of them for the student to tick. True and False are shown as Yes and No.
 
     `Predict.reducer`, `Predict.reruns` and `Predict.replica` are ready questions, which take the
@@ -69,7 +75,7 @@ class Predict(View):
         options = _checked_choices(choices)
         several = bool(options) and isinstance(answer, set | frozenset) and answer not in options
         right = _right_choices(answer if several else [answer], options) if options else []
-        super().__init__()
+        super().__init__(_kernel_is_for="to answer")
         self._answer, self._right, self._explanation = answer, right, str(explanation)
         labels = [_shown(option) for option in options]
         self._answer_text = ", ".join(labels[i] for i in right) or "None of them"
@@ -124,6 +130,9 @@ class Predict(View):
         choices = " / ".join(self._scene["choices"])
         return f"Predict: {self._scene['question']}" + (f" ({choices})" if choices else "")
 
+    def _still_note(self) -> str:
+        return ""
+
     def _still_html(self) -> str:
         """For a viewer with no kernel: the question, with its answer behind a click."""
         asked = self._scene
@@ -134,7 +143,7 @@ class Predict(View):
             f'style="border-left:4px solid {BLUE};padding:0.2em 1em">'
             f"<p><b>Predict.</b> {_marked_up(asked['question'])}</p>{given}"
             + (f"<ul>{choices}</ul>" if choices else "")
-            + "<details><summary>Decide first, then open the answer</summary>"
+            + "<details><summary>Run this cell to answer. Or decide, and open this.</summary>"
             f"<p><b>{escape(self._answer_text)}</b></p><p>{_marked_up(self._explanation)}</p>"
             "</details></div>"
         )
@@ -190,7 +199,7 @@ def _means(typed: str, answer: Any) -> bool:
     if _spelling(typed) in (_spelling(_shown(answer)), _spelling(repr(answer))):
         return True
     if isinstance(answer, numbers.Real) and not isinstance(answer, bool):
-        return _is_the_number(re.sub(r"[, ](?=\d{3}\b)", "", typed), answer)
+        return _is_the_number(_number_in(typed), answer)
     if isinstance(answer, set | frozenset):
         items = typed.strip("{}[]").split(",")
         if set(map(_spelling, items)) == set(map(_spelling, _shown(answer).split(", "))):
@@ -202,6 +211,15 @@ def _means(typed: str, answer: Any) -> bool:
 
 def _spelling(text: str) -> str:
     return " ".join(text.strip(" '\"").casefold().split())
+
+
+def _number_in(typed: str) -> str:
+    """The number, without words around it: "about 8 people" is 8. "8 or 9" is left as it is."""
+    typed = re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", typed)
+    found = re.fullmatch(r"([^\d-]*?)(-?(?:\d+(?:\.\d+)?|\.\d+)(?:e-?\d+)?)(\D*)", typed)
+    if not found or _CHANGES_A_NUMBER.search(f"{found[1]} {found[3]}"):
+        return typed
+    return found[2]
 
 
 def _is_the_number(typed: str, answer: numbers.Real) -> bool:

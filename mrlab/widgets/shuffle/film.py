@@ -19,6 +19,7 @@ from mrlab.widgets.shuffle.sample import (
     in_order,
 )
 from mrlab.widgets.shuffle.sprites import Point, Shape, Sprite
+from mrlab.widgets.shuffle.wording import bare, mono_width
 
 T = TypeVar("T")
 Turn = tuple[float, float]  # the positions of the player between which something happens
@@ -33,6 +34,10 @@ class KeyStory(TypedDict):
     story: str
 
 
+class FilmStep(PlayerStep):
+    look: float  # where the action is, from left to right, for a window that shows only a part
+
+
 class FilmScene(TypedDict):
     """What static/shuffle.js plays, in one set of words."""
 
@@ -40,7 +45,7 @@ class FilmScene(TypedDict):
     size: Point
     cardHeight: int
     channel: tuple[float, float]
-    steps: list[PlayerStep]
+    steps: list[FilmStep]
     sprites: list[dict[str, object]]
     dots: list[Dots]
     keys: list[KeyStory]
@@ -53,7 +58,15 @@ class Film:
         self._terms = self._says.terms
         self._panels = Panels(layout, self._says)
         self._numbers = {group: number for number, group in enumerate(self._sample.groups)}
-        self._steps: list[PlayerStep] = []
+        self._steps: list[FilmStep] = []
+        self._look = 0.0
+        sample = self._sample
+        pairs = [(pair.key, pair.value) for pair in sample.pairs + sample.sent]
+        pairs += [
+            pair for lane in sample.reducers for group in lane.groups for pair in group.outputs
+        ]
+        self._peers = tuple(dict.fromkeys(bare(half) for pair in pairs for half in pair))
+        self._inputs = tuple(record.value for lane in sample.mappers for record in lane.records)
         self._records: dict[ShownRecord, Sprite] = {}
         self._cards: dict[ShownPair, Sprite] = {}  # at the mappers
         self._copies: dict[ShownPair, Sprite] = {}  # at the reducers
@@ -61,12 +74,16 @@ class Film:
         self._counts: list[Sprite] = []  # the mappers', which the combiner changes
         self._wall: list[Sprite] = []  # the barrier, which the shuffle opens
         self._input()
+        self._look = 0 if sample.reducers else layout.map.start
         self._map()
         if self._sample.reducers:
             self._partition()
             self._combine()
+            self._look = layout.channel.middle
             self._barrier()
+            self._look = (layout.map.start + layout.reduce.end) / 2
             self._shuffle()
+            self._look = WIDTH
             self._sort()
             self._group()
             self._reduce()
@@ -91,7 +108,9 @@ class Film:
     def _step(self, caption: str, stage: str | None = None, *, seconds: float = 3.5) -> float:
         """Add a step, and give the position at which it begins. It ends 1 later."""
         chapter = stage and self._terms.chapters[STAGES.index(stage)]
-        self._steps.append({"caption": caption, "seconds": seconds, "chapter": chapter})
+        self._steps.append(
+            FilmStep(caption=caption, seconds=seconds, chapter=chapter, look=self._look)
+        )
         return len(self._steps) - 2
 
     def _input(self) -> None:
@@ -243,7 +262,7 @@ class Film:
             shapes = draw.line_of_input("", name, call.key_width, layout.lines)
             return [self._add("key", shapes, head, call.key_width, [group], tip="close()")]
         tint, badge = group.partition, _badge(group)
-        shapes = draw.card(name, "", call.key_width, layout.lines, tint=tint, badge=badge)
+        shapes = self._shapes(name, "", call.key_width, tint, badge)
         first = self._copies[call.pairs[0]].place
         key = self._add("key", shapes, first, call.key_width, [group], tip=name)
         key.sources = [self._cards[pair] for pair in call.pairs]
@@ -252,7 +271,7 @@ class Film:
             self._copies[pair].go(t + 0.05, t + 0.2, opacity=0)
         for pair, (x, down, width) in zip(call.pairs, call.values, strict=False):
             left, top = self._copies[pair].place
-            shapes = draw.card("", pair.value, width, layout.lines)
+            shapes = self._shapes("", pair.value, width)
             at = left + max(0, layout.card - width), top
             value = self._add("value", shapes, at, width, [group], tip=pair.value)
             to = layout.slot(layout.reduce, reducer, row + down, x)
@@ -305,13 +324,19 @@ class Film:
         width = layout.output.size - 2 * PAD
         outputs = list(enumerate(group.outputs[: call.outputs], row))
         for (down, (key, value)), flight in _in_turn(outputs, (middle, end)):
-            shapes = draw.card(key, value, width, layout.lines, tint=group.partition)
+            shapes = self._shapes(key, value, width, group.partition)
             card = self._add("output", shapes, inside, width, [group], tip=f"({key}, {value})")
             card.sources = parts[-1:]
             card.emerge(*flight, layout.slot(layout.output, reducer, down))
         if rest := group.emitted - call.outputs:
             at = layout.slot(layout.output, reducer, row + call.outputs)
             self._more("more outputs", rest, at, group).enter(end)
+
+    def _shapes(
+        self, key: str, value: str, width: float, tint: int | None = None, badge: str = ""
+    ) -> list[Shape]:
+        lines = self._layout.lines
+        return draw.card(key, value, width, lines, tint=tint, badge=badge, peers=self._peers)
 
     def _add(
         self,
@@ -328,7 +353,7 @@ class Film:
     def _record(self, kind: str, mapper: MapLane, record: ShownRecord, at: Point) -> Sprite:
         width = self._layout.split.size - 2 * PAD
         key, value = (record.key, record.value) if record.key else ("", AT_THE_END)
-        shapes = draw.line_of_input(key, value, width, self._layout.lines)
+        shapes = draw.line_of_input(key, value, width, self._layout.lines, self._inputs)
         groups = [pair.group for pair in mapper.pairs if pair.record is record]
         tip = f"({key}, {value})" if key else "close()"
         return self._add(kind, shapes, at, width, groups, tip)
@@ -337,12 +362,12 @@ class Film:
         width, group = self._layout.card, pair.group
         tint = group.partition if addressed else None
         badge = _badge(group) if addressed or not self._sample.reducers else "?"
-        shapes = draw.card(pair.key, pair.value, width, self._layout.lines, tint=tint, badge=badge)
+        shapes = self._shapes(pair.key, pair.value, width, tint, badge)
         return self._add(kind, shapes, at, width, [group], tip=f"({pair.key}, {pair.value})")
 
     def _more(self, kind: str, n: int, at: Point, group: Group) -> Sprite:
         shapes = [draw.text(1, 14, f"+{n:,}", "line faint")]
-        return self._add(kind, shapes, at, draw.mono_width(f"+{n:,}") + 3, [group], f"{n:,} more")
+        return self._add(kind, shapes, at, mono_width(f"+{n:,}") + 3, [group], f"{n:,} more")
 
     def _inputs_of(self, pairs: Iterable[ShownPair]) -> list[Sprite]:
         return list(dict.fromkeys(self._records[pair.record] for pair in pairs if pair.record))

@@ -17,15 +17,17 @@ from mrlab.widgets.shuffle.sample import (
     ShownPair,
     in_order,
 )
-from mrlab.widgets.shuffle.sprites import Point, card_height, card_width, mono_width
+from mrlab.widgets.shuffle.sprites import Point, card_height, card_width
+from mrlab.widgets.shuffle.wording import mono_width
 
 WIDTH, TOP = 900, 46
 HEAD, PAD, GAP = 25, 6, 8  # a panel's title; inside a panel; between panels
 MACHINE, CHANNEL = 32, 92
 WHOLE_HEIGHT, SAMPLE_HEIGHT = 600, 470  # a run that can be shown whole may be taller
+SHORT_HEIGHT = 325  # for a small window
 MOST_ROWS_OF_A_GROUP = 3
 AT_THE_END = "(at the end)"  # stands where a record or a key would, for the call of close()
-_WIDEST_PILE, _NARROWEST_PILE, _NARROWEST_END = 240, 180, 122
+_WIDEST_PILE, _NARROWEST_PILE, _NARROWEST_END = 246, 180, 122
 
 
 class Span(NamedTuple):
@@ -117,7 +119,7 @@ class Layout:
     def _fit_cards(self, card: int, across: int, panel: float) -> None:
         room = panel - 2 * PAD + 4
         # Cutting a little off a long card is a small price for another column.
-        least = max(0.85 * card, min(card, 110))
+        least = max(0.85 * card, min(card, 140))
         self.across = max(1, min(across, int(room // (least + 4))))
         self.card = int(min(card, room / self.across - 4))
 

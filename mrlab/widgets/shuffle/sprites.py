@@ -8,17 +8,15 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from mrlab.drawing.palette import COLOURS
-from mrlab.drawing.svg import document, fit, tag, text_width
+from mrlab.drawing.svg import document, tag, text_width
 from mrlab.widgets import bundle
+from mrlab.widgets.shuffle.wording import Peers, bare, mono_width, without_names, wrap
 
 Point = tuple[float, float]
 
-TYPE, LEADING, BADGE, MARGIN = 12, 14, 16, 5
+LEADING, BADGE, MARGIN = 14, 16, 5
 SHRUNK = 0.15  # the scale of a card inside a machine
 _INSTANT = 0.002
-_PLAIN_STRING = re.compile(
-    r"""(['"])((?!None|True|False|inf\b|nan\b)[^\W\d].*?(?<! ))(\1|(?<=\.\.\.))"""
-)
 _PERSON = "M0-8a4 4 0 1 0 .01 0zM-7 8a7 7 0 0 1 14 0z"
 _ARROW = "M-7-2h7v-4l7 6-7 6v-4h-7z"
 
@@ -77,16 +75,6 @@ class Sprite:
         return self.go(time - _INSTANT, time, opacity=0)
 
 
-def bare(text: str) -> str:
-    """A string without its quotes, unless it could then pass for another kind of value."""
-    plain = _PLAIN_STRING.fullmatch(text)
-    return plain[2] if plain else text
-
-
-def mono_width(text: str) -> float:
-    return text_width(text, TYPE)
-
-
 def card_width(key: str, value: str, *, badge: bool = True) -> float:
     """The width at which nothing on a card of one line is cut."""
     return mono_width(" ".join(filter(None, map(bare, [key, value])))) + 2 * MARGIN + BADGE * badge
@@ -97,39 +85,55 @@ def card_height(lines: int) -> int:
 
 
 def card(
-    key: str, value: str, width: float, lines: int, *, tint: int | None = None, badge: str = ""
+    key: str,
+    value: str,
+    width: float,
+    lines: int,
+    *,
+    tint: int | None = None,
+    badge: str = "",
+    peers: Peers = (),
 ) -> list[Shape]:
     """A key on the left and a value on the right. The badge says in figures what the tint says."""
     height, left = card_height(lines), MARGIN
     shapes = [box(0, 0, width, height, f"card{paint(tint)}", rx=4)]
     if badge:
-        wide = max(BADGE, round(text_width(badge, 11)) + 2)
+        wide = max(BADGE, round(text_width(badge, 12)) + 2)
         shapes += [box(0, 0, wide, height, f"badge{paint(tint)}", rx=4)]
         shapes += [text(wide / 2, height / 2 + 4, badge, f"on{paint(tint)}")]
         left += wide
-    return shapes + _side_by_side(bare(key), bare(value), (left, width), lines, ("key", "value"))
+    return shapes + _side_by_side(
+        bare(key), bare(value), (left, width), lines, ("key", "value"), peers
+    )
 
 
-def line_of_input(key: str, value: str, width: float, lines: int) -> list[Shape]:
+def line_of_input(key: str, value: str, width: float, lines: int, peers: Peers = ()) -> list[Shape]:
     """A record. Its value matters most, so a long key and the names of fields give way to it."""
     if in_its_file := re.search(r", (\d+)\)+$", key):
         key = in_its_file[1]
-    if value.startswith("{'") and card_width(key, value, badge=False) > width * lines * 0.95:
-        value = ", ".join(map(bare, re.split(r"(?:^\{|, )'\w+': ", value.removesuffix("}"))[1:]))
-    words = _side_by_side(bare(key), bare(value), (MARGIN, width), lines, ("line faint", "line"))
+    shorten = bare
+    if value.startswith("{'") and card_width(key, value, badge=False) > width * (1 + lines) / 2:
+        shorten = without_names
+    edges, peers = (MARGIN, width), tuple(map(shorten, peers))
+    words = _side_by_side(bare(key), shorten(value), edges, lines, ("line faint", "line"), peers)
     return [box(0, 0, width, card_height(lines), "card", rx=2), *words]
 
 
 def _side_by_side(
-    key: str, value: str, edges: tuple[float, float], lines: int, styles: tuple[str, str]
+    key: str,
+    value: str,
+    edges: tuple[float, float],
+    lines: int,
+    styles: tuple[str, str],
+    peers: Peers,
 ) -> list[Shape]:
     """Share the room between a key and its value. The shorter of the two is spared."""
     left, right = edges[0], edges[1] - MARGIN
     room = right - left + 0.5 - (mono_width(" ") if key and value else 0)
     share = 0.55 if styles[0] == "key" else 0.35
-    keys = _wrap(key, max(room * share, room - mono_width(value)), lines)
+    keys = wrap(key, max(room * share, room - mono_width(value)), lines, peers)
     taken = max(map(mono_width, keys), default=0)
-    values = _wrap(value, room - taken, lines)
+    values = wrap(value, room - taken, lines, peers)
     indent = left + taken + (mono_width(" ") if key else 0)
     flush_right = styles[1] == "value" and len(values) == 1
     columns = [
@@ -141,17 +145,6 @@ def _side_by_side(
         for rows, x, style in columns
         for n, row in enumerate(rows)
     ]
-
-
-def _wrap(words: str, width: float, lines: int) -> list[str]:
-    """One line, or two. It breaks at a space if all will then fit."""
-    first = fit(words, width, TYPE)
-    if lines == 1 or first == words:
-        return [first] if words else []
-    head = first[:-1]
-    if " " in head and mono_width(words[head.rindex(" ") + 1 :]) <= width:
-        head = head[: head.rindex(" ") + 1]
-    return [head.rstrip(), fit(words[len(head) :], width, TYPE)]
 
 
 def paint(partition: int | None) -> str:

@@ -8,7 +8,7 @@ from mrlab.trace import Trace
 from mrlab.widgets.base import LARGEST_STILL, Playable
 from mrlab.widgets.shuffle.captions import TERMS
 from mrlab.widgets.shuffle.film import Film, FilmScene
-from mrlab.widgets.shuffle.layout import lay_out
+from mrlab.widgets.shuffle.layout import SHORT_HEIGHT, lay_out
 from mrlab.widgets.shuffle.sample import sample_of
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ class ShuffleScene(TypedDict):
     title: str
     labels: str  # the film that plays first
     films: dict[str, FilmScene]
+    short: dict[str, FilmScene] | None  # the same, for a window that those are too tall for
 
 
 class Shuffle(Playable):
@@ -52,11 +53,16 @@ class Shuffle(Playable):
             ) from None
         self._labels, self._layout = labels, lay_out(self._sample)
         name = self._sample.name
+        tall = self._layout.height > SHORT_HEIGHT
+        low = lay_out(self._sample, SHORT_HEIGHT) if tall else self._layout
         super().__init__()
         self._scene = ShuffleScene(
             title="Inside the job" + f" “{clip(name, 60)}”" * (name != "job"),
             labels=labels,
             films={words: Film(self._layout, words).scene() for words in TERMS},
+            short={words: Film(low, words).scene() for words in TERMS}
+            if low.height < self._layout.height
+            else None,
         )
 
     def _summary(self) -> str:

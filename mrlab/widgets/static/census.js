@@ -1,21 +1,20 @@
 // The census: the floor of a job in an office's words, with the totals and the settings.
 
-import { button, colour, html, inkOn, label, lerp, number, plural, set, svg } from "./draw.js";
-import { Floor, MAPREDUCE, TOP, room } from "./floor.js";
+import { button, clamp, colour, html, inkOn, label, lerp, number, plural, set, svg } from "./draw.js";
+import { Floor, MAPREDUCE, TOP, canvas, floorPicture, heightForCards, keyHeight } from "./floor.js";
 import { rect, write } from "./floor_parts.js";
 import { Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
 
-const COLUMNS = [[0, 118], [126, 414], [558, 112]];
-const TOTALS = { x: 686, w: 174, row: 33 };
-const HEIGHT = 310;
+const TOTALS = { w: 174, row: 32, strip: 54 }; // in a narrow picture they are a strip under the floor
+const HEIGHTS = [162, 310]; // the least and the most for the columns
 
 const OFFICE = {
   icon: "person",
   coordinator: "Supervisor",
   worker: (name) => name.replace("worker-", "Clerk "),
   task: (desk, index) => `${desk ? "Desk" : "Stack"} ${index}`,
-  headings: ["Stacks of forms", "Clerks and their drawers", "Sorting desks"],
+  headings: ["Stacks", "Clerks and their drawers", "Sorting desks"],
   meters: ["Stacks read", "Desks finished"],
   busy: "Clerks at work",
   output: "stack",
@@ -56,24 +55,29 @@ const SETTINGS = {
 const hours = (seconds) => clock(seconds, Infinity);
 
 class Totals {
-  constructor(scene, words) {
-    const { x, w, row } = TOTALS;
-    this.scene = scene;
-    this.rows = scene.cities.map(({ city, desk, total }, n) => {
-      const y = TOP + n * row;
+  /** As many of the largest cities as fit in `box`: one above another, or `abreast`. */
+  constructor(scene, words, box, abreast) {
+    const count = abreast ? Math.floor(box.w / 160) : Math.floor((box.h - 32) / TOTALS.row);
+    const cities = scene.cities.slice(0, count);
+    const w = abreast ? box.w / count - 4 : box.w;
+    Object.assign(this, { scene, words, longest: w - 90 });
+    this.rows = cities.map(({ city, desk, total }, n) => {
+      const [x, y] = abreast ? [box.x + n * (w + 4), box.y] : [box.x, box.y + n * TOTALS.row];
       const chip = rect({ x, y: y + 1, w: 25, h: 17 }, "", 8);
       const digits = label(x + 12.5, y + 9.5, String(desk), { size: 11, anchor: "middle", bold: true });
       const bar = rect({ x: x + 30, y: y + 20, w: 0, h: 7 }, "people", 2);
       [chip.style.fill, bar.style.fill, digits.style.fill] = [colour(desk), colour(desk), inkOn(desk)];
-      const figure = label(x + 35 + ((w - 85) * total) / scene.cities[0].total, y + 24, "", { size: 12, bold: true, class: "figure" });
+      const figure = label(x + 35 + (this.longest * total) / cities[0].total, y + 24, "", { size: 12, bold: true, class: "figure" });
       const name = label(x + 30, y + 9, city, { size: 12, width: w - 30 });
       return { bar, figure, element: svg("g", { "data-city": city }, chip, digits, name, bar, figure) };
     });
-    const more = scene.moreCities ? `and ${plural(scene.moreCities, "more city", "more cities")}` : "";
-    const note = (up, text) => label(x, TOP + HEIGHT - up, text, { size: 12, class: "mr-muted" });
-    this.words = words;
-    this.note = note(8, "");
-    this.element = svg("g", {}, label(x, TOP - 13, words.totals, { bold: true }), note(25, more), this.note);
+    const others = scene.moreCities + scene.cities.length - cities.length;
+    const more = others ? `and ${plural(others, "more city", "more cities")}` : "";
+    const [heading, muted] = [{ size: abreast ? 12 : 13, bold: true }, { size: 12, class: "mr-muted" }];
+    const bottom = box.y + box.h;
+    this.note = abreast ? label(box.w, box.y - 9, "", { ...muted, anchor: "end" }) : label(box.x, bottom - 8, "", muted);
+    const rest = abreast ? label(w, box.y - 9, more, muted) : label(box.x, bottom - 24, more, muted);
+    this.element = svg("g", {}, label(box.x, box.y - (abreast ? 9 : 12), words.totals, heading), rest, this.note);
     this.element.append(...this.rows.map((each) => each.element));
   }
 
@@ -84,7 +88,7 @@ class Totals {
       const { desk, total } = cities[n];
       const final = now.reduces[desk].state === "complete";
       const people = final ? total : lerp(before[n], after[n], progress);
-      set(bar, { width: ((TOTALS.w - 85) * people) / cities[0].total, opacity: final ? 1 : 0.4 });
+      set(bar, { width: (this.longest * people) / cities[0].total, opacity: final ? 1 : 0.4 });
       write(figure, final ? number(total) : "");
     });
     const over = now.reduces.every((desk) => desk.state === "complete");
@@ -124,7 +128,7 @@ function tries(scene, wording) {
   });
 }
 
-export function render({ model, root }) {
+export function render({ model, root, notice }) {
   let scene = model.get("_scene");
   let wording = 0; // of every pair of texts, 0 is the office's and 1 is MapReduce's
   let job, floor, totals;
@@ -134,7 +138,22 @@ export function render({ model, root }) {
     floor.draw(now, frame.position * 2);
     totals.draw(now, frame);
   };
-  const player = new Player(root, { title: "The national census", draw });
+  const arrange = (room) => {
+    const [words, size] = [WORDS[wording], canvas(room)];
+    const { width, narrow } = size;
+    const [stacks, desks, end] = narrow ? [92, 108, width] : [112, 112, width - TOTALS.w - 16];
+    const columns = [[0, stacks], [stacks + 6, end - stacks - desks - 22], [end - desks, desks]];
+    const free = size.height - TOP - 2 - (narrow ? TOTALS.strip : 0);
+    const least = clamp(heightForCards(job.workers.length, columns[1][1]), HEIGHTS[0], Math.max(free, 258));
+    const key = least + keyHeight(width) <= free;
+    const height = Math.floor(clamp(free - key * keyHeight(width), least, Math.max(least, HEIGHTS[1])));
+    floor = new Floor(job, { words, width, columns, height, key, loads: scene.loads, time: hours });
+    const box = narrow ? { x: 0, y: floor.bottom + 22, w: width, h: 32 } : { x: end + 16, y: TOP, w: TOTALS.w, h: height };
+    totals = new Totals(scene, words, box, narrow);
+    const whole = floor.bottom + 2 + (narrow ? TOTALS.strip : 0);
+    player.stage.replaceChildren(floorPicture(size, whole, words.headings.join(", "), totals.element, floor.element));
+  };
+  const player = new Player(root, { title: "The national census", arrange, draw, notice });
   const result = html("span", { class: "census-result", "aria-live": "polite" });
   const relabel = button("MapReduce terms", () => {
     wording = 1 - wording;
@@ -142,9 +161,9 @@ export function render({ model, root }) {
   });
   const settings = html("div", { class: "census-settings", role: "group", "aria-label": "Settings" });
   const history = html("div", { class: "census-tries", role: "group", "aria-label": "Finishing times" });
-  const refusal = html("div", { class: "mr-bad", "aria-live": "polite" });
+  const refusal = html("div", { class: "mr-notice mr-bad", "aria-live": "polite" });
   player.tools.append(result, relabel);
-  if (!model.offline) player.element.append(settings, history, refusal);
+  if (!model.offline) player.element.append(refusal, settings, history);
 
   // One question at a time: changes made while Python is counting go together in the next.
   function ask() {
@@ -163,9 +182,6 @@ export function render({ model, root }) {
   function build(position) {
     const words = WORDS[wording];
     job = new Job(scene);
-    floor = new Floor(job, { words, columns: COLUMNS, height: HEIGHT, loads: scene.loads, time: hours });
-    totals = new Totals(scene, words);
-    player.stage.replaceChildren(room(floor.bottom + 2, words.headings.join(", "), totals.element, floor.element));
     write(player.title, words.title);
     write(result, `Finishing time: ${hours(scene.tries.at(-1).seconds)}`);
     write(refusal, scene.refusal ?? "");
@@ -192,7 +208,7 @@ export function render({ model, root }) {
   build(0);
   model.on("change:_scene", answered);
   return () => {
-    player.stop();
+    player.close();
     model.off("change:_scene", answered);
   };
 }

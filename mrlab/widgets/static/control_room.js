@@ -1,16 +1,16 @@
 // The control room: the floor of a job, a timeline of its attempts, and buttons while it is live.
 
 import { Attributes } from "./attributes.js";
-import { button, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
-import { Floor, MAPREDUCE, ROW, WIDTH, room } from "./floor.js";
+import { button, clamp, colour, html, inkOn, label, set, svg, textWidth } from "./draw.js";
+import { Floor, MAPREDUCE, ROW, TOP, canvas, floorPicture, heightForCards, keyHeight } from "./floor.js";
 import { rect, refill, write } from "./floor_parts.js";
 import { Job, clock } from "./floor_state.js";
 import { Player } from "./player.js";
 
-const COLUMNS = [[0, 112], [122, 592], [732, 128]];
-const BUTTONS = 136; // the width that a worker's buttons take
+const BUTTONS = 128; // the width that a worker's buttons take
 const MOST_ROWS = 6; // more workers than this get small cards, unless they need buttons
-const LANES = { x: 122, w: 738, h: 19, most: 12, attempts: 400 };
+const LEAST_HEIGHT = 150; // of the columns
+const LANES = { x: 80, h: 19, most: 12, attempts: 400 };
 const ACTIONS = {
   kill: ["Kill", "End its process, and lose its disk", ["up", "slowed", "frozen", "stalled"]],
   freeze: ["Freeze", "Suspend its process: it does not answer, but it is not dead", ["up"]],
@@ -33,14 +33,17 @@ function lanesOf(job) {
 
 /** A bar for each attempt so far, in its worker's lanes. */
 class Timeline {
-  constructor(lanes, top) {
+  static heightOf = (lanes) => 24 + lanes.length * LANES.h + 16;
+
+  constructor(lanes, top, width) {
+    this.length = width - LANES.x;
     this.top = top + 24;
-    this.height = 24 + lanes.length * LANES.h + 18;
+    this.height = Timeline.heightOf(lanes);
     this.bars = svg("g");
-    this.last = label(WIDTH, top + this.height - 8, "", { size: 11, anchor: "end", class: "mr-muted" });
+    this.last = label(width, top + this.height - 8, "", { size: 11, anchor: "end", class: "mr-muted" });
     const lane = ({ name }, n) => {
       const y = this.top + n * LANES.h;
-      const track = rect({ ...LANES, y, h: LANES.h - 2 }, "card", 2);
+      const track = rect({ x: LANES.x, w: this.length, y, h: LANES.h - 2 }, "card", 2);
       return [track, label(0, y + 8, name, { size: 12, width: LANES.x - 8 })];
     };
     const key = "✗ lost or failed   = another attempt won   dashed: a backup";
@@ -48,14 +51,14 @@ class Timeline {
       "g",
       { class: "timeline" },
       label(0, top + 12, "Attempts", { bold: true }),
-      label(WIDTH, top + 12, key, { size: 11.5, anchor: "end", class: "mr-muted key" }),
+      label(width, top + 12, key, { size: 11.5, anchor: "end", class: "mr-muted key" }),
       label(LANES.x, top + this.height - 8, "0", { size: 11, class: "mr-muted" }),
       [lanes.map(lane), this.bars, this.last],
     );
   }
 
   draw(job, now) {
-    const x = (time) => LANES.x + (LANES.w * time) / (job.end || 1);
+    const x = (time) => LANES.x + (this.length * time) / (job.end || 1);
     write(this.last, clock(job.end));
     refill(this.bars, [now.time, job.end, ...now.tasks.map((task) => task.state)].join(), () =>
       lanesOf(job).flatMap(({ attempts }, lane) => attempts.map((attempt) => {
@@ -82,31 +85,42 @@ class Timeline {
 }
 
 class Room {
-  constructor(job, hasButtons, send) {
+  constructor(job, room, hasButtons, send) {
+    const size = canvas(room);
+    const { width, narrow } = size;
     const total = job.workers.length;
-    const wide = hasButtons || total <= MOST_ROWS;
-    const height = wide ? Math.max(total * ROW - 6, 176) : 310;
-    const spare = hasButtons ? BUTTONS : 0;
-    this.floor = new Floor(job, { words: MAPREDUCE, columns: COLUMNS, height, wide, spare });
+    const [queue, reduces] = narrow ? [92, 112] : [112, 128];
+    const columns = [[0, queue], [queue + 8, width - queue - reduces - 26], [width - reduces, reduces]];
+    // What there is no room for goes in this order: the timeline, the wide cards, the key.
+    const free = size.height - TOP - 2;
+    const rows = Math.max(total * ROW - 6, LEAST_HEIGHT);
+    const wide = !narrow && (hasButtons || (total <= MOST_ROWS && rows + keyHeight(width) <= free));
+    const least = wide || hasButtons ? rows : Math.max(Math.min(heightForCards(total, columns[1][1]), free), LEAST_HEIGHT);
+    const key = least + keyHeight(width) <= free;
     const lanes = lanesOf(job);
-    this.timeline = lanes && new Timeline(lanes, this.floor.bottom + 6);
-    this.height = this.floor.bottom + (this.timeline ? this.timeline.height + 6 : 2);
-    this.panels = hasButtons ? job.workers.map((name, n) => this.#panel(name, n, send)) : [];
+    const under = keyHeight(width) + (lanes ? Timeline.heightOf(lanes) + 4 : Infinity);
+    const timed = least + under <= free;
+    const most = Math.max(least, total <= MOST_ROWS ? Math.min(job.reduces * 44, 310) : 310, 176);
+    const height = Math.floor(clamp(free - (timed ? under : key * keyHeight(width)), least, most));
+    const spare = hasButtons ? BUTTONS : 0;
+    this.floor = new Floor(job, { words: MAPREDUCE, width, columns, height, key, wide, spare });
+    this.timeline = timed ? new Timeline(lanes, this.floor.bottom + 4, width) : null;
+    this.panels = hasButtons ? job.workers.map((name, n) => this.#panel(name, n, size.zoom, send)) : [];
+    const whole = this.floor.bottom + (timed ? this.timeline.height + 4 : 2);
     const about = "The queue, the workers and their tasks";
-    this.element = room(this.height, about, this.floor.element, this.timeline?.element);
+    this.element = floorPicture(size, whole, about, this.floor.element, this.timeline?.element);
     this.element.append(...this.panels);
   }
 
   // Real buttons, laid over the right end of a worker's card.
-  #panel(worker, n, send) {
+  #panel(worker, n, zoom, send) {
     const { x, y, w, h } = this.floor.cards[n].box;
     const buttons = Object.entries(ACTIONS).map(([action, [text, title]]) =>
       button(text, () => send({ action, worker }), { title, "aria-label": `${text} ${worker}` }),
     );
     const panel = html("div", { class: "room-buttons" }, buttons);
-    const [across, down] = [(size) => `${(100 * size) / WIDTH}%`, (size) => `${(100 * size) / this.height}%`];
-    const place = { left: across(x + w - BUTTONS), top: down(y + h / 2 - 27) };
-    Object.assign(panel.style, place, { width: across(BUTTONS - 5), height: down(54) });
+    const place = { left: x + w - BUTTONS, top: y + h / 2 - 27, width: BUTTONS - 5, height: 54 };
+    for (const [side, length] of Object.entries(place)) panel.style[side] = `${length * zoom}px`;
     return panel;
   }
 
@@ -122,12 +136,15 @@ class Room {
   }
 }
 
-export function render({ model, root }) {
+export function render({ model, root, notice }) {
   let scene, job, view, shape;
   const isLive = () => Boolean(scene.live) && !model.offline;
-  const send = (request) => model.send(request);
+  const send = (request) => {
+    player.element.focus({ preventScroll: true }); // the button is about to be disabled or hidden
+    model.send(request);
+  };
   const badge = html("span", { class: "room-badge" });
-  const notice = html("div", { class: "mr-bad", "aria-live": "polite" });
+  const refusal = html("div", { class: "mr-notice mr-bad", "aria-live": "polite" });
   const own = new Attributes();
   const catchUp = button("Back to live", () => player.seek(player.end));
   const resume = button("Resume job", () => send({ action: "resume" }), { class: "mr-button mr-primary" });
@@ -142,33 +159,35 @@ export function render({ model, root }) {
     resume.hidden = !present || scene.live !== "paused";
     cancel.hidden = !present;
   };
-  const player = new Player(root, { title: model.get("_scene").title, draw });
+  const arrange = (room) => {
+    const hasButtons = isLive() && scene.buttons;
+    // While the shape holds, the same tokens move and the same buttons stay under the pointer.
+    const wanted = [room.width, room.height, hasButtons, lanesOf(job)?.map(({ name }) => name), ...job.workers].join();
+    if (shape !== wanted) {
+      [shape, view] = [wanted, new Room(job, room, hasButtons, send)];
+      player.stage.replaceChildren(view.element);
+    }
+    view.floor.update(job);
+  };
+  const player = new Player(root, { title: model.get("_scene").title, arrange, draw, notice });
   player.tools.append(badge, catchUp, resume, cancel);
   player.stage.after(own.element);
-  player.element.append(notice);
+  player.element.append(refusal);
 
   function load() {
     const following = scene ? player.position === player.end : null;
     scene = model.get("_scene");
     job = new Job(scene);
-    const hasButtons = isLive() && scene.buttons;
-    // While the shape holds, the same tokens move and the same buttons stay under the pointer.
-    const wanted = [hasButtons, lanesOf(job)?.map(({ name }) => name), ...job.workers].join();
-    if (shape !== wanted) {
-      [shape, view] = [wanted, new Room(job, hasButtons, send)];
-      player.stage.replaceChildren(view.element);
-    }
-    view.floor.update(job);
-    write(notice, scene.notice);
+    write(refusal, scene.notice);
     own.load(scene.attributes);
-    const position = following === null ? scene.position : player.position;
+    const position = following === null ? (scene.live ? Infinity : scene.position) : player.position;
     player.load(scene.steps, (following ?? isLive()) ? scene.steps.length - 1 : position);
   }
 
   load();
   model.on("change:_scene", load);
   return () => {
-    player.stop();
+    player.close();
     model.off("change:_scene", load);
   };
 }

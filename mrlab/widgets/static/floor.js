@@ -2,19 +2,21 @@
 // The census and the control room draw this one picture, each in its own words.
 
 import { colour, html, label, lerp, number, plural, set, svg, textWidth } from "./draw.js";
+import { NARROW, sized, zoomFor } from "./fit.js";
 import { Board, OUT, ReduceCard, TOKEN, Token, WorkerCard } from "./floor_parts.js";
 import { centre, icon, pack, rect, refill, third, write } from "./floor_parts.js";
 import { clock, count } from "./floor_state.js";
 
-export const WIDTH = 860;
-export const TOP = 88; // where the columns start, under their headings
+export const TOP = 72; // where the columns start, under their headings
 export const ROW = 68; // a wide card and the gap below it
 const MOST_CARDS = 20;
 const MOST_REDUCE_CARDS = 8;
 const MOST_TOKENS = 120;
 const MOST_SENDERS = 16; // of the workers whose slips are seen to fly
 const GAP = 6;
-const KEY = 26; // the height of the key under the columns
+const KEY = 22; // the height of a line of the key, under the columns
+const SMALL = { w: 96, h: 66 }; // the least that a worker's card and the gap after it take
+const USUAL = { w: 860, h: 400 }; // a room that is larger in both directions is filled by zooming
 
 export const MAPREDUCE = {
   icon: "machine",
@@ -37,35 +39,50 @@ export const MAPREDUCE = {
     dead: "✗ dead",
     silent: "? silent",
     frozen: "‖ frozen",
-    slowed: "slowed ×10",
-    stalled: "! stuck",
+    slowed: "slowed",
+    stalled: "? no answer",
     starting: "starting…",
   },
 };
 
-/** The picture that a floor stands in. Its shape is told to the style, which fits it to a slide. */
-export function room(height, about, ...parts) {
-  const frame = { viewBox: `0 0 ${WIDTH} ${height}`, role: "img", "aria-label": about };
-  return html("div", { class: "room", style: `--aspect: ${WIDTH / height}` }, svg("svg", frame, parts));
+/** The size to draw at, in the picture's own units, and how much it is then enlarged. */
+export function canvas(room) {
+  const zoom = Math.max(zoomFor(room, USUAL.w, USUAL.h), Math.min(1, room.width / 480));
+  const width = Math.min(Math.floor(room.width / zoom), 1100);
+  return { width, height: room.height / zoom, zoom, narrow: width < NARROW };
 }
+
+/** The picture that a floor stands in. */
+export function floorPicture({ width, zoom }, height, about, ...parts) {
+  const picture = sized(svg("svg", { role: "img", "aria-label": about }, parts), width, height, zoom);
+  return html("div", { class: "room", style: `--zoom: ${zoom}` }, picture);
+}
+
+/** The least height in which each of `total` workers can have a small card. */
+export const heightForCards = (total, width) =>
+  total > MOST_CARDS ? 0 : Math.ceil(total / Math.max(1, Math.floor((width + GAP) / SMALL.w))) * SMALL.h - GAP;
+
+/** The height of the key, which takes two lines in a narrow picture. */
+export const keyHeight = (width) => (width < 840 ? 2 : 1) * KEY;
 
 export class Floor {
   #tokens = new Map();
 
   /** `columns` are the `[x, width]` of the queue, the workers and the reduce tasks. */
-  constructor(job, { words, columns, height, wide = false, spare = 0, loads, time = clock }) {
-    Object.assign(this, { job, words, time });
+  constructor(job, { words, width, columns, height, key = true, wide = false, spare = 0, loads, time = clock }) {
+    Object.assign(this, { job, words, width, time });
     const [queue, workers, reduces] = columns.map(([x, w]) => ({ x, y: TOP, w, h: height }));
     this.element = svg("g", { class: "floor" });
     this.#addHeader();
     const headings = words.headings.with(2, job.reduces ? words.headings[2] : "Output");
-    [queue, workers, reduces].forEach(({ x }, n) => this.#add(label(x, TOP - 13, headings[n], { bold: true })));
+    const size = width < NARROW ? 12 : 13;
+    [queue, workers, reduces].forEach(({ x }, n) => this.#add(label(x, TOP - 12, headings[n], { size, bold: true })));
     this.#addWorkers(workers, wide, spare);
     this.travels = Boolean(this.cards) && job.maps <= MOST_TOKENS;
     this.#addQueue(queue);
     this.#addReduces(reduces, loads);
-    if (this.travels) this.#addKey(TOP + height + 8);
-    this.bottom = TOP + height + (this.travels ? KEY : 0);
+    if (this.travels && key) this.#addKey(TOP + height + 6);
+    this.bottom = TOP + height + (this.travels && key ? keyHeight(width) : 0);
     this.slips = this.#add(svg("g"));
     this.layer = this.#add(svg("g"));
   }
@@ -76,33 +93,37 @@ export class Floor {
   }
 
   #addHeader() {
-    const { words, job } = this;
-    this.#add(rect({ x: 0, y: 0, w: WIDTH, h: 58 }, "card"));
-    this.#add(icon(words.icon, 12, 13, 2));
-    this.#add(label(54, 17, words.coordinator, { size: 12, class: "mr-muted" }));
-    this.clock = this.#add(label(54, 38, "", { size: 19, bold: true, class: "clock" }));
+    const { words, job, width } = this;
+    const charted = width >= 820;
+    this.#add(rect({ x: 0, y: 0, w: width, h: 46 }, "card"));
+    this.#add(icon(words.icon, 8, 9, 1.75));
+    this.#add(label(44, 12, words.coordinator, { size: 12, class: "mr-muted" }));
+    this.clock = this.#add(label(44, 31, "", { size: charted ? 19 : 16, bold: true, class: "clock" }));
     this.meters = words.meters.slice(0, job.reduces ? 2 : 1).map((name, n) => {
-      const box = { x: 356, y: 11 + n * 22, w: 120, h: 14 };
-      this.#add(label(348, box.y + 7, name, { size: 12, anchor: "end" }));
+      const box = charted ? { x: width - 496, w: 120 } : { x: width - 166, w: 50 };
+      Object.assign(box, { y: 6 + n * 20, h: 14 });
+      this.#add(label(box.x - 8, box.y + 7, name, { size: 12, anchor: "end" }));
       this.#add(rect(box, "track", 3));
-      const bar = this.#add(rect(box, "meter", 3));
-      return { bar, text: this.#add(label(484, box.y + 7, "", { size: 12, class: "tally" })) };
+      const text = this.#add(label(box.x + box.w + 8, box.y + 7, "", { size: 12, class: "tally" }));
+      return { bar: this.#add(rect(box, "meter", 3)), full: box.w, text };
     });
-    this.#add(rect({ x: 610, y: 22, w: 240, h: 30 }, "track", 0));
+    if (!charted) return;
+    this.#add(rect({ x: width - 250, y: 20, w: 240, h: 22 }, "track", 0));
     this.chart = this.#add(svg("path", { class: "busy" }));
-    this.busy = this.#add(label(610, 12, "", { size: 12 }));
+    this.busy = this.#add(label(width - 250, 11, "", { size: 12 }));
   }
 
   #addWorkers(box, wide, spare) {
     const { job, words } = this;
     const total = job.workers.length;
-    if (!wide && total > MOST_CARDS) {
+    if (!wide && !spare && (total > MOST_CARDS || heightForCards(total, box.w) > box.h)) {
       const shapes = { map: "square", reduce: "diamond", backup: "wedge", idle: "dot", out: "cross" };
       const kinds = Object.entries(shapes).map(([state, shape]) => [state, shape, words.crowd[state]]);
       this.crowd = new Board(box, total, kinds);
       return this.#add(this.crowd.element);
     }
-    const across = wide ? 1 : total <= 3 ? 1 : total <= 8 ? 2 : total <= 15 ? 3 : 4;
+    const deep = Math.floor((box.h + GAP) / SMALL.h);
+    const across = wide || spare ? 1 : Math.min(Math.ceil(total / deep) || 1, Math.floor((box.w + GAP) / SMALL.w));
     const [w, h] = [(box.w + GAP) / across, (box.h + GAP) / Math.ceil(total / across)];
     this.cards = job.workers.map((name, n) => {
       const [x, y] = [box.x + (n % across) * w, box.y + Math.floor(n / across) * h];
@@ -164,13 +185,15 @@ export class Floor {
     const looks = [{}, { "data-place": "disk" }, { "data-again": true }, { "data-backup": true }, {}];
     let x = 0;
     this.words.key.slice(0, this.job.reduces ? undefined : 4).forEach((meaning, n) => {
+      const length = 31 + textWidth(meaning, { size: 12 });
+      if (x + length > this.width) [x, y] = [0, y + KEY];
       const box = { x, y, w: 26, h: 16 };
       const sample = looks[n]
         ? Token.sample(box, n === 4, looks[n])
         : svg("path", { class: "barrier", d: `M${x + 22} ${y - 1}v18`, style: "stroke-dasharray: 5 1.5" });
       this.#add(sample);
       this.#add(label(x + 31, y + 8, meaning, { size: 12, class: "mr-muted" }));
-      x += 52 + textWidth(meaning, { size: 12 });
+      x += length + 14;
     });
   }
 
@@ -208,18 +231,19 @@ export class Floor {
   #drawHeader(now) {
     const { job, words } = this;
     write(this.clock, this.time(now.time, job.end));
-    this.meters.forEach(({ bar, text }, n) => {
+    this.meters.forEach(({ bar, full, text }, n) => {
       const tasks = n ? now.reduces : now.maps;
       const complete = count(tasks, "complete");
-      set(bar, { width: (120 * complete) / (tasks.length || 1) });
+      set(bar, { width: (full * complete) / (tasks.length || 1) });
       write(text, `${number(complete)} of ${number(tasks.length)}`);
     });
+    if (!this.chart) return;
     const busy = now.workers.filter(({ running, condition }) => running.length && condition !== "silent");
     write(this.busy, `${words.busy}: ${number(busy.length)} of ${number(job.workers.length)}`);
     this.history ??= job.busy(240);
     const sofar = this.history.slice(0, Math.round((240 * now.time) / (job.end || 1)));
-    const outline = sofar.map((total) => `V${52 - (30 * total) / (job.workers.length || 1)}h1`);
-    set(this.chart, { d: `M610 52${outline.join("")}V52z` });
+    const outline = sofar.map((total) => `V${42 - (22 * total) / (job.workers.length || 1)}h1`);
+    set(this.chart, { d: `M${this.width - 250} 42${outline.join("")}V42z` });
   }
 
   #doing({ condition, running }) {

@@ -1,6 +1,6 @@
 // The parts of the floor: cards for workers and reduce tasks, and boards for crowds of them.
 
-import { clamp, colour, fit, inkOn, label, number, plural, set, svg } from "./draw.js";
+import { clamp, colour, fit, inkOn, label, number, plural, set, svg, textWidth } from "./draw.js";
 
 export const TOKEN = { w: 32, h: 20 };
 const FIGURES = {
@@ -39,11 +39,11 @@ export function pack(count, box, { aspect = 1, most = Infinity } = {}) {
 }
 
 export class WorkerCard {
-  /** A `wide` card is one row, with `spare` room at its right for buttons. */
+  /** A `wide` card is one row. Any card may have `spare` room at its right, for buttons. */
   constructor(box, { name, words, wide, spare, slow, keeps }) {
     const { x, y, w, h } = box;
     const left = wide ? x + 128 : x + 6;
-    const inner = x + w - 6 - (wide ? spare : 0) - left;
+    const inner = x + w - 6 - spare - left;
     const top = wide ? y + 8 : y + (h < 64 ? 20 : 24);
     const under = top + TOKEN.h + (h < 64 ? 2 : 5);
     const tag = wide && keeps ? 34 : 0;
@@ -52,7 +52,7 @@ export class WorkerCard {
     this.disk = { x: left + tag, y: under, w: inner - tag, h: y + h - under - (h < 64 ? 3 : 6) };
     this.note = wide
       ? label(x + 10, y + 42, "", { size: 12, class: "note" })
-      : label(x + w - 6, top - 11, "", { size: 11, anchor: "end", class: "note" });
+      : label(x + w - 6 - spare, top - 11, "", { size: 11, anchor: "end", class: "note" });
     this.work = svg("g");
     this.held = label(this.disk.x + 5, centre(this.disk)[1], "", { size: 11, class: "mr-muted" });
     const [nameY, size] = wide ? [y + 19, 14] : [top - 11, 12];
@@ -79,7 +79,7 @@ export class WorkerCard {
   draw({ condition, running, disk }, describe, tokensOnDisk) {
     const { words, wide } = this;
     const said = words.conditions[condition];
-    const slow = this.slow && (wide || this.box.w > 125) ? "slow" : "";
+    const slow = this.slow && (wide || this.workArea.w > 125) ? "slow" : "";
     set(this.element, { "data-condition": condition, "data-out": OUT.includes(condition) });
     write(this.note, wide ? said || slow : slow);
     write(this.held, tokensOnDisk || !disk.length ? "" : plural(disk.length, words.output));
@@ -88,11 +88,12 @@ export class WorkerCard {
     const texts = running.map((current) => urgent || describe(current, wide));
     refill(this.work, [said, ...texts, ...running.map((current) => current.attempt.task)].join(), () => {
       const [x, y] = [this.workArea.x + 2, centre(this.workArea)[1]];
-      const idle = label(x, y, said && !wide ? said : "idle", { size: 12, class: said ? "note" : "mr-muted" });
+      const idle = label(x, y, said && !wide ? said : "idle", { size: this.box.w < 110 ? 11 : 12, class: said ? "note" : "mr-muted" });
       if (!running.length) return [!(wide && OUT.includes(condition)) && idle];
       return running.map((current, n) => {
         const { bar } = this.slot(n, running.length);
-        const words = bar.w > 34 && label(bar.x + 5, y, texts[n], { size: wide ? 12 : 11, width: bar.w - 6 });
+        const [size, inset] = wide ? [12, 5] : [11, 2];
+        const words = bar.w > 34 && label(bar.x + inset, y, texts[n], { size, width: bar.w - inset + 4 * (running.length === 1) });
         return svg("g", {}, rect(bar, "track", 3), rect(bar, "bar", 3), words);
       });
     });
@@ -146,7 +147,7 @@ const SHAPES = {
 export class Board {
   /** `kinds` are `[state, shape, name]`. */
   constructor(box, count, kinds) {
-    const across = box.w > 300 ? 3 : 1;
+    const across = Math.max(1, Math.min(3, Math.floor(box.w / 130)));
     const key = Math.ceil(kinds.length / across) * 17;
     this.place = pack(count, { ...box, h: box.h - key - 6 }, { most: 30 });
     this.marks = kinds.map(([state, shape, name], n) => {
@@ -180,8 +181,8 @@ export class Board {
 export class Token {
   constructor({ task, index, reduce, title }, start) {
     const face = rect({ x: 0, y: 0, w: TOKEN.w - 2, h: TOKEN.h - 2 }, "face", reduce ? 9 : 2);
-    const size = index > 999 ? 9.5 : 12;
-    const text = label(TOKEN.w / 2 - 1, TOKEN.h / 2 - 1, String(index), { size, anchor: "middle", bold: true });
+    const text = label(TOKEN.w / 2 - 1, TOKEN.h / 2 - 1, String(index), { size: 12, anchor: "middle", bold: true });
+    Object.assign(this, { text, digits: textWidth(String(index), { size: 11, bold: true }) });
     if (reduce) [face.style.fill, text.style.fill] = [colour(index), inkOn(index)];
     const under = !reduce && rect({ x: 2, y: 2, w: TOKEN.w - 2, h: TOKEN.h - 2 }, "under", 2);
     const corner = svg("path", { class: "corner", d: `M${TOKEN.w - 10} 0h8v8z` });
@@ -203,6 +204,8 @@ export class Token {
     if (this.key === key) return;
     this.key = key;
     this.element.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
-    set(this.element, { ...attributes, "data-tiny": scale < 0.62 });
+    // The number does not shrink past reading. If it does not fit then, it is left out.
+    set(this.text, { "font-size": Math.max(12, 11.1 / scale) });
+    set(this.element, { ...attributes, "data-tiny": scale < 0.6 || this.digits > (TOKEN.w - 3) * scale });
   }
 }

@@ -39,7 +39,7 @@ export class Job {
         const current = { attempt, progress: progressOf(attempt, time), second: Boolean(task.current) };
         workers[attempt.worker].running.push(current);
         task.current ??= current;
-        task.state = "running";
+        if (task.state !== "complete") task.state = "running"; // a student's coordinator may run it again
       } else if (!attempt.failure && !past(attempt.lost)) {
         task.state = "complete";
         if (attempt.task < this.maps && this.reduces) workers[attempt.worker]?.disk.push(attempt.task);
@@ -48,8 +48,8 @@ export class Job {
         if (task.state === "waiting") task.state = "again";
       }
     }
-    for (const { worker, since, condition, until } of this.conditions) {
-      if (past(since)) workers[worker].condition = until !== null && until < time ? "up" : condition;
+    for (const { worker, since, condition } of this.conditions) {
+      if (past(since)) workers[worker].condition = condition;
     }
     return { time, past, tasks, workers, maps: tasks.slice(0, this.maps), reduces: tasks.slice(this.maps) };
   }

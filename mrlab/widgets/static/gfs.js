@@ -2,30 +2,36 @@
 
 import { Attributes } from "./attributes.js";
 import { button, clamp, ease, field, html, lerp, select, set, svg } from "./draw.js";
+import { sized, zoomFor } from "./fit.js";
 import { Player } from "./player.js";
 
 const ARRIVAL = 0.45; // how far into a step its message lands, and the state changes
 const SCROLLED = 0.2; // how far into a step the chart has made room for it
+const ROWS = [2, 10]; // the fewest and the most messages on show
+const LEAST_ZOOM = 11 / 11.5; // the smallest text is 11.5 high
 
 class Picture {
-  constructor(scene) {
-    const { width, row, rows, rowsTop, bottomHeight } = scene.size;
-    const bottom = rowsTop + rows * row + 8;
+  constructor(scene, room) {
+    const which = room.width >= scene.sheets[0].width * LEAST_ZOOM ? 0 : 1;
+    const { width, row, top, rowsTop, bottomHeight, lanes } = (this.sheet = scene.sheets[which]);
+    const fixed = rowsTop - top + 4 + bottomHeight;
+    const zoom = zoomFor(room, width, fixed + 5 * row);
+    this.count = clamp(Math.floor((room.height / zoom - fixed) / row), ...ROWS);
+    const bottom = rowsTop + this.count * row + 4;
     this.scene = scene;
+    this.steps = scene.steps.map((step) => ({ ...step, ...step.drawn[which] }));
     this.top = svg("g");
     this.rows = svg("g");
     this.bottom = svg("g", { transform: `translate(0 ${bottom})` });
     this.highlight = svg("rect", { class: "highlight", width, height: row, rx: 5 });
-    const lifelines = svg("g");
-    lifelines.innerHTML = scene.lifelines;
-    const frame = { viewBox: `0 0 ${width} ${bottom + bottomHeight}`, class: "gfs" };
+    const lifelines = svg("path", { class: "lifeline", d: lanes.map((x) => `M${x} ${rowsTop - 4}V${bottom - 2}`).join("") });
+    const parts = svg("g", { transform: `translate(0 ${-top})` }, this.highlight, lifelines, this.rows, this.top, this.bottom);
     const name = { role: "img", "aria-label": "Messages between machines, and each replica's bytes" };
-    this.element = svg("svg", { ...frame, ...name }, this.highlight, lifelines);
-    this.element.append(this.rows, this.top, this.bottom);
+    this.element = sized(svg("svg", { class: "gfs", ...name }, parts), width, bottom + bottomHeight - top, zoom);
   }
 
   draw({ index, progress }) {
-    const { steps } = this.scene;
+    const { steps } = this;
     const travelled = clamp(progress / ARRIVAL);
     const [before, step] = [steps[Math.max(index - 1, 0)], steps[index]];
     const state = travelled < 1 ? before : step;
@@ -45,11 +51,11 @@ class Picture {
   }
 
   #scroll(index, progress) {
-    const { row, rows, rowsTop } = this.scene.size;
-    const first = Math.max(0, index + 1 - rows);
+    const { row, rowsTop } = this.sheet;
+    const first = Math.max(0, index + 1 - this.count);
     const lag = first > 0 ? 1 - ease(clamp(progress / SCROLLED)) : 0;
     const y = (n) => rowsTop + (n + lag) * row;
-    this.#fill(this.rows, this.scene.steps.slice(first, index + 1).map((step) => step.row));
+    this.#fill(this.rows, this.steps.slice(first, index + 1).map((step) => step.row));
     [...this.rows.children].forEach((node, n) => set(node, { transform: `translate(0 ${y(n)})` }));
     const entering = { opacity: clamp(1 - 4 * lag) };
     set(this.rows.lastChild, entering);
@@ -72,7 +78,7 @@ class Picture {
       const [track, bar, words] = timer.children;
       const left = Math.max(0, timer.dataset.expires - now);
       set(bar, { width: track.getAttribute("width") * clamp(left / this.scene.lease) });
-      words.textContent = `lease ${left.toFixed(0)} s`;
+      words.textContent = `${timer.dataset.noun}${left.toFixed(0)} s`;
     }
   }
 }
@@ -91,7 +97,7 @@ class Controls {
     this.offset = html("input", { type: "number", min: 0, value: 0 });
     this.power = button("Crash", () => ask(this.power.textContent.toLowerCase()));
     this.undo = action("Undo", "undo", "Go back to the history before your last action");
-    this.notice = html("div", { class: "gfs-notice", "aria-live": "polite" });
+    this.notice = html("div", { class: "mr-notice gfs-notice", "aria-live": "polite" });
     this.element = html(
       "div",
       { class: "gfs-controls", role: "group", "aria-label": "Change history" },
@@ -109,7 +115,6 @@ class Controls {
         action("Run on", "run", "Let time pass until all calls and repairs have ended"),
         this.undo,
       ),
-      this.notice,
     );
   }
 
@@ -119,10 +124,10 @@ class Controls {
       list.replaceChildren(...names.map((name) => html("option", {}, name)));
       list.selectedIndex = place;
     }
+    if (!controls.undo && this.undo.matches(":focus")) this.undo.previousSibling.focus();
     this.undo.disabled = !controls.undo;
-    this.notice.textContent =
-      notice || "These act at the moment on show. Step back to any moment, and try something else.";
-    set(this.notice, { class: `gfs-notice ${refused ? "mr-bad" : "mr-muted"}` });
+    this.notice.textContent = notice;
+    this.notice.classList.toggle("mr-bad", refused);
   }
 
   showState(down) {
@@ -133,7 +138,7 @@ class Controls {
   }
 }
 
-export function render({ model, root }) {
+export function render({ model, root, notice }) {
   let scene = model.get("_scene");
   let picture;
   let moment; // the last one whose message has landed, which is where an action takes effect
@@ -149,19 +154,21 @@ export function render({ model, root }) {
     own.draw(frame.index);
     if (controls) controls.showState(scene.steps[moment].down);
   };
-  const player = new Player(root, { title: scene.title, draw });
+  const arrange = (room) => {
+    picture = new Picture(scene, room);
+    player.stage.replaceChildren(picture.element);
+  };
+  const player = new Player(root, { title: scene.title, arrange, draw, notice });
   const story = html("div", { class: "gfs-story mr-muted" });
   player.tools.replaceWith(story);
   player.stage.after(own.element);
-  if (controls) player.element.append(controls.element);
+  if (controls) player.element.append(controls.notice, controls.element);
 
   function load() {
     scene = model.get("_scene");
-    picture = new Picture(scene);
-    story.textContent = scene.story;
+    story.textContent = scene.story || (controls ? "The buttons act at the moment on show." : "");
     own.load(scene.attributes);
     player.stop();
-    player.stage.replaceChildren(picture.element);
     if (controls) controls.update(scene);
     player.load(scene.steps, scene.position);
     root.dataset.edition = scene.edition;
@@ -171,7 +178,7 @@ export function render({ model, root }) {
   load();
   model.on("change:_scene", load);
   return () => {
-    player.stop();
+    player.close();
     model.off("change:_scene", load);
   };
 }

@@ -6,8 +6,11 @@
 // scrubbing and stepping back need nothing more. A step with a `chapter` gets a button of that name.
 //
 // A view puts its picture in `player.stage`, and controls of its own in `player.tools` (top right).
+// `arrange({ width, height })` lays the picture out for the room that it has: at each `load`, and
+// whenever the window changes.
 
-import { button, clamp, field, html, reducedMotion, select, set, svg } from "./draw.js";
+import { button, clamp, html, reducedMotion, select, set, svg } from "./draw.js";
+import { Fit } from "./fit.js";
 
 const SPEEDS = [0.25, 0.5, 1, 2, 4];
 const LONGEST_FRAME = 0.25; // seconds: a tab that was hidden carries on from where it was
@@ -17,6 +20,7 @@ const ICONS = {
   Play: "M4 2v12l10-6z",
   Pause: "M3.5 2.5h3v11h-3zM9.5 2.5h3v11h-3z",
   "Step forward": "M5.5 2.5 4 4l4 4-4 4 1.5 1.5L11 8z",
+  "Full screen": "M2 2h5v2H4v3H2zM9 2h5v5h-2V4H9zM2 9h2v3h3v2H2zM12 9h2v5H9v-2h3z",
 };
 
 function showIcon(control, name, key) {
@@ -34,13 +38,18 @@ export class Player {
   #request = null;
   #draw;
   #controls;
+  #root;
+  #arrange;
+  #fit;
+  #reserved = null;
+  #chapters = null;
 
-  constructor(root, { title, draw }) {
-    this.#draw = draw;
+  constructor(root, { title, draw, arrange, notice }) {
+    [this.#root, this.#draw, this.#arrange] = [root, draw, arrange];
     this.title = html("div", { class: "mr-title" }, title);
     this.tools = html("div", { class: "mr-tools" });
     this.stage = html("div", { class: "mr-stage" });
-    this.caption = html("div", { class: "mr-caption", role: "status" });
+    this.caption = html("div", { class: "mr-caption", role: "status", "aria-atomic": "true" });
     this.element = html(
       "div",
       { class: "mr-player", tabindex: 0, role: "group", "aria-label": title },
@@ -49,9 +58,17 @@ export class Player {
       this.caption,
       this.#bar(),
       this.#controls.chapters,
+      notice,
     );
     this.element.addEventListener("keydown", (event) => this.#press(event));
     root.append(this.element);
+    this.#fit = new Fit(root, this.stage, {
+      prepare: (width) => this.#reserveCaption(width),
+      arrange: (room) => {
+        arrange(room);
+        this.redraw();
+      },
+    });
   }
 
   get end() {
@@ -64,14 +81,46 @@ export class Player {
 
   /** Take a new story, or a longer one. It stays where it was, unless given a `position`. */
   load(steps, position = this.position) {
+    this.retell(steps, position);
+    if (!this.#fit.measure()) this.#arrange(this.#fit.room);
+    this.redraw();
+  }
+
+  /** The same, for `arrange` to call: nothing is measured or drawn. */
+  retell(steps, position = this.position) {
     this.steps = steps;
+    this.position = clamp(position, 0, this.end);
     if (this.playing) this.#goal = Math.min(this.#goal, this.end);
     const chapter = (step, index) =>
       step.chapter &&
       button(step.chapter, () => this.playStep(index), { class: "mr-chapter", "data-step": index });
-    this.#controls.chapters.replaceChildren(...steps.map(chapter).filter(Boolean));
+    // While the chapters are the same, so are their buttons, and one that has the keyboard keeps it.
+    const chapters = JSON.stringify(steps.flatMap((step, index) => (step.chapter ? [step.chapter, index] : [])));
+    if (chapters !== this.#chapters) this.#controls.chapters.replaceChildren(...steps.map(chapter).filter(Boolean));
+    this.#chapters = chapters;
     this.#controls.scrubber.max = this.end;
-    this.#show(position);
+  }
+
+  close() {
+    this.stop();
+    this.#fit.stop();
+  }
+
+  /** Keep room for the longest caption, so that nothing moves as the story plays. */
+  #reserveCaption(width) {
+    const longest = this.steps.reduce((a, b) => (b.caption.length > a.caption.length ? b : a));
+    const key = [width, longest.caption, getComputedStyle(this.caption).fontSize].join();
+    if (key === this.#reserved) return;
+    this.#reserved = key;
+    const trial = html("div", { class: "mr-caption", "data-failed": Boolean(longest.failed) }, longest.caption);
+    this.caption.after(trial);
+    this.caption.style.minHeight = `${trial.offsetHeight}px`;
+    trial.remove();
+  }
+
+  #toggleFullScreen() {
+    if (document.fullscreenElement) document.exitFullscreen();
+    else if (document.fullscreenEnabled) this.#root.requestFullscreen();
   }
 
   seek(position) {
@@ -189,7 +238,8 @@ export class Player {
       control(() => this.forward(), "Step forward", "→"),
       scrubber,
       counter,
-      field("Speed", speed),
+      set(speed, { "aria-label": "Speed", title: "Speed (+ and -)" }),
+      document.fullscreenEnabled && control(() => this.#toggleFullScreen(), "Full screen", "F"),
     );
   }
 
@@ -216,6 +266,7 @@ export class Player {
       PageUp: () => this.back(),
       Home: () => this.seek(0),
       End: () => this.seek(this.end),
+      f: () => this.#toggleFullScreen(),
       "+": () => this.#changeSpeed(1),
       "-": () => this.#changeSpeed(-1),
     }[key];

@@ -41,7 +41,7 @@ function markChoice(input, place, verdict) {
   input.parentNode.lastChild.textContent = missed ? "missed" : (SIGNS[mark] ?? "");
 }
 
-export function render({ model, root }) {
+export function render({ model, root, notice }) {
   const asked = model.get("_scene");
   const typed = asked.choices.length === 0;
   const entry = typed ? field("Your prediction", html("input", { type: "text" })) : choiceList(asked);
@@ -72,11 +72,12 @@ export function render({ model, root }) {
     prose(asked.given),
     entry,
     outcome,
+    notice,
     html("div", { class: "actions" }, check, giveUp, again),
   );
 
   function show() {
-    const verdict = model.get("_verdict");
+    const verdict = model.get("_verdict") ?? {};
     const hadFocus = form.contains(document.activeElement);
     form.dataset.state = stateOf(verdict);
     const revealed = form.dataset.state !== "asking";
@@ -89,6 +90,7 @@ export function render({ model, root }) {
       else markChoice(input, place, verdict);
     });
     oninput();
+    if (model.offline) for (const control of form.elements) control.disabled = true;
     if (hadFocus) (revealed ? again : inputs[0]).focus({ preventScroll: true });
   }
 

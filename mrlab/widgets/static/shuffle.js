@@ -1,12 +1,15 @@
 // Plays the sprites that shuffle/film.py has given tracks, and lights up the key that is followed.
 
 import { clamp, colour, ease, field, html, lerp, select, set, svg } from "./draw.js";
+import { sized, zoomFor } from "./fit.js";
 import { Player } from "./player.js";
 import { Sky } from "./sky.js";
 
 const CROSSING = 0.3; // the part of the shuffle that one dot spends on its way
 const GOLDEN = 0.618034; // its multiples spread evenly, and look random
 const NOBODY = -1;
+const LEAST_ZOOM = 0.92; // at which the letters are 11 high
+const PAN = 0.15; // the part of a step in which the view moves to where it happens
 
 /**
  * The `[x, y, opacity, scale]` on a track of `[time, x, y, opacity, scale]`. Whatever goes from
@@ -93,7 +96,7 @@ class Picture {
     const layer = (cards) =>
       this.sprites.filter((sprite) => sprite.isCard === cards).map(({ element }) => element);
     const name = { role: "img", "aria-label": "Records on their way from the input to the output" };
-    this.element = svg("svg", { viewBox: `0 0 ${film.size.join(" ")}`, class: "shuffle", ...name });
+    this.element = svg("svg", { class: "shuffle", ...name });
     this.element.append(...layer(false), ...this.dots.map(({ element }) => element), this.threads);
     this.element.append(svg("g", { class: "cards" }, layer(true)));
     this.sky = new Sky(this.element);
@@ -129,39 +132,68 @@ function thread([from, to]) {
   return x1 > x0 ? `M${x0} ${y0}C${half} ${y0} ${half} ${y1} ${x1} ${y1}` : "";
 }
 
-export function render({ model, root }) {
-  const { title, labels, films } = model.get("_scene");
+export function render({ model, root, notice }) {
+  const { title, labels, films, short } = model.get("_scene");
+  let [name, followed] = [labels, NOBODY];
   let film, picture;
-  let followed = NOBODY;
-  const draw = ({ position }) => picture.draw(position, player.playing);
-  const player = new Player(root, { title, draw });
+  // Five columns do not fit in a narrow window, so there the view follows the story across them.
+  const frame = html("div", { class: "shuffle-frame", role: "group", "aria-label": "The job, from left to right" });
+  const draw = ({ index, progress, position }) => {
+    picture.draw(position, player.playing);
+    if (!frame.hasAttribute("tabindex")) return;
+    const [whole, part] = [frame.scrollWidth, frame.clientWidth];
+    const left = (n) => clamp((film.steps[Math.max(0, n)].look / film.size[0]) * whole - part / 2, 0, whole - part);
+    frame.scrollLeft = lerp(left(index - 1), left(index), ease(clamp(progress / PAN)));
+  };
+  frame.addEventListener("scroll", () => {
+    const note = frame.querySelector('[data-kind="note"]'); // that it is a sample must stay in view
+    if (note) note.style.translate = `${frame.scrollLeft / LEAST_ZOOM}px`;
+  });
+  const arrange = (room) => {
+    const pans = room.width < films[name].size[0] * LEAST_ZOOM;
+    const height = room.height - (pans ? 14 : 0); // for a scroll bar
+    const wanted = short && films[name].size[1] * LEAST_ZOOM > height ? short[name] : films[name];
+    if (wanted !== film) tell(wanted);
+    const zoom = Math.min(room.width / film.size[0], height / film.size[1], zoomFor(room, ...film.size));
+    sized(picture.element, ...film.size, Math.max(LEAST_ZOOM, zoom));
+    set(frame, { tabindex: pans && 0 });
+  };
+  const player = new Player(root, { title, arrange, draw, notice });
   const story = html("div", { class: "shuffle-story", "aria-live": "polite" });
 
   function follow(key) {
     followed = keys.value = key;
     story.textContent = film.keys[key]?.story ?? "";
     picture.follow(key);
+  }
+
+  function choose(key) {
+    follow(key);
     player.redraw();
   }
 
-  function tell(name) {
-    film = films[name];
+  function tell(another) {
+    const text = film?.keys[followed]?.text;
+    film = another;
     picture = new Picture(film);
     picture.element.addEventListener("click", (click) => {
       const key = picture.keyAt(click);
-      follow(key === followed ? NOBODY : key);
+      choose(key === followed ? NOBODY : key);
     });
-    player.stage.replaceChildren(picture.element, picture.sky.element, story);
-    player.load(film.steps);
-    follow(followed);
+    frame.replaceChildren(html("div", { class: "shuffle-sheet" }, picture.element, picture.sky.element));
+    const choices = [[NOBODY, "no key"], ...film.keys.map((each, key) => [key, each.text])];
+    keys.replaceChildren(...choices.map(([value, words]) => html("option", { value }, words)));
+    player.retell(film.steps);
+    follow(film.keys.findIndex((each) => each.text === text));
   }
 
-  const choices = films[labels].keys.map(({ text }, key) => [key, text]);
-  const keys = select([[NOBODY, "no key"], ...choices], NOBODY, (key) => follow(Number(key)));
-  const names = Object.entries(films).map(([value, { name }]) => [value, name]);
+  const keys = select([], NOBODY, (key) => choose(Number(key)));
+  const names = Object.entries(films).map(([value, each]) => [value, each.name]);
+  const relabel = (chosen) => player.load(films[(name = chosen)].steps);
   keys.classList.add("shuffle-keys");
-  player.tools.append(field("Follow", keys), field("Labels", select(names, labels, tell)));
-  player.element.addEventListener("keydown", ({ key }) => key === "Escape" && follow(NOBODY));
-  tell(labels);
-  return () => player.stop();
+  player.tools.append(field("Follow", keys), field("Labels", select(names, labels, relabel)));
+  player.stage.append(frame, story);
+  player.element.addEventListener("keydown", ({ key }) => key === "Escape" && choose(NOBODY));
+  relabel(labels);
+  return () => player.close();
 }
