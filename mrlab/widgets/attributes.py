@@ -50,7 +50,7 @@ def panels(steps: Iterable[Sequence[Event]]) -> list[list[Panel]]:
     """Every node's attributes at the end of each step."""
     held: dict[str, dict[str, str]] = {}
     at_rest: dict[str, Panel] = {}
-    found = []
+    found: list[list[Panel]] = []
     for events in steps:
         before: dict[str, dict[str, str]] = {}
         for event in filter(is_own, events):

@@ -4,6 +4,7 @@ static/shuffle.js plays the sprites' tracks, and the still shows where the track
 """
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -111,7 +112,7 @@ def line_of_input(key: str, value: str, width: float, lines: int, peers: Peers =
     """A record. Its value matters most, so a long key and the names of fields give way to it."""
     if in_its_file := re.search(r", (\d+)\)+$", key):
         key = in_its_file[1]
-    shorten = bare
+    shorten: Callable[[str], str] = bare
     if value.startswith("{'") and card_width(key, value, badge=False) > width * (1 + lines) / 2:
         shorten = without_names
     edges, peers = (MARGIN, width), tuple(map(shorten, peers))
