@@ -43,6 +43,7 @@ NOT_MADE_BY_USERS = {
     "Search",
 }
 FOR_THE_ENGINE = {"Source.split", "Source.fingerprint", "Run.as_source", "Chain.as_source"}
+REPLICATION_LABS = ("backups", "mutations", "leases", "bank")
 
 
 def page() -> str:
@@ -59,6 +60,14 @@ def page() -> str:
         lines += [f"## {module.__name__}\n", inspect.getdoc(module).split("\n\n")[0] + "\n"]
         for name in (name for name in module.__all__ if getattr(module, name) not in at_the_root):
             lines += entry(name, getattr(module, name))
+    seen = []
+    for module in (import_module(f"mrlab.labs.{lab}") for lab in REPLICATION_LABS):
+        lines += [f"## {module.__name__}\n", inspect.getdoc(module) + "\n"]
+        shared = [name for name in module.__all__ if name in seen]
+        lines += [f"It also has {', '.join(f'`{name}`' for name in shared)}.\n"] * bool(shared)
+        for name in (name for name in module.__all__ if name not in shared):
+            lines += entry(name, getattr(module, name))
+        seen += module.__all__
     return "\n".join(lines)
 
 

@@ -2,10 +2,12 @@
 
 import inspect
 import os
+import re
 import traceback
 from bdb import BdbQuit
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from types import GeneratorType
 from typing import Any
 
 from mrlab.display import clip, short
@@ -14,6 +16,7 @@ from mrlab.machine.watchdog import Endless, Watchdog
 
 PATIENCE = 2.0  # real seconds for one call, which should take a few millionths of one
 ENDLESS = "Every call returns at once."
+_LONG_DECIMAL = re.compile(r"(\.\d{3})\d{5,}")
 
 Methods = Mapping[str, str]  # each method's parameters after `self`, such as "worker, now"
 
@@ -32,12 +35,17 @@ class Broken(MrlabError):
         self.promise, self.text, self.time, self.call = promise, text, time, call
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Instance:
     """One object of the student's class, and the name of the machine that it runs on."""
 
     node: str
     value: Any = None
+    handle: int | None = None  # in GFS, a machine has an object for each chunk
+
+    @property
+    def place(self) -> dict[str, object]:
+        return {"node": self.node} | ({"handle": self.handle} if self.handle else {})
 
 
 @dataclass(slots=True)
@@ -51,7 +59,8 @@ class MethodCall:
     returned: bool = False
 
     def __str__(self) -> str:
-        return f"{self.method}({', '.join(short(argument, 90) for argument in self.arguments)})"
+        texts = (_LONG_DECIMAL.sub(r"\1", short(argument, 200)) for argument in self.arguments)
+        return f"{self.method}({', '.join(clip(text, 90) for text in texts)})"
 
 
 class Student:
@@ -63,29 +72,39 @@ class Student:
         self.after_call: Callable[[MethodCall], None] | None = None
         self.debug: tuple[int, Callable[..., Any]] | None = None  # a call, and who is to make it
 
-    def make(self, node: str, now: float, *arguments: Any) -> Instance:
-        instance = Instance(node)
+    def make(self, node: str, now: float, *arguments: Any, handle: int | None = None) -> Instance:
+        instance = Instance(node, handle=handle)
         self.call(instance, now, "__init__", *arguments)
         return instance
 
     def call(
-        self, instance: Instance, now: float, method: str, *arguments: Any, routine: bool = False
+        self,
+        instance: Instance,
+        now: float,
+        method: str,
+        *arguments: Any,
+        routine: bool = False,
+        question: bool = False,
+        may_yield: bool = False,
     ) -> Any:
+        """A `question` is routine whatever it returns. With `may_yield`, yields become a list."""
         self.calls, self.now = self.calls + 1, now
         function = self.cls if method == "__init__" else self._method(instance, method)
-        call = self.after_call and MethodCall(instance, now, method, arguments, routine)
+        call = self.after_call and MethodCall(instance, now, method, arguments, routine or question)
         try:
             try:
                 self._watchdog.arm()
                 if self.debug and self.debug[0] == self.calls:
                     self.debug[1](function, *arguments)
                 result = function(*arguments)
+                if may_yield and type(result) is GeneratorType:
+                    result = list(result)
             finally:
                 self._watchdog.disarm()
             if method == "__init__":
                 instance.value, result = result, None
             if call:
-                call.result, call.returned = result, True
+                call.result, call.returned = None if question else result, True
             return result
         except (KeyboardInterrupt, BdbQuit):
             raise

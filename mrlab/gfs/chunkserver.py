@@ -200,9 +200,13 @@ class Chunkserver(Node):
         revoked = self.replica(lease.handle, lease.version).revoked >= lease.version
         if revoked or self.now >= lease.expires:
             raise Refused("too_late", "that lease is already over")
-        self.hold(lease, "lease", "is now the primary")
-        self.used.discard(lease.handle)
-        self.spawn(self.expire(lease.handle, lease.version))
+        held = self.lease_on(lease.handle)
+        if held and held.version == lease.version:  # a student's master renews in this way
+            self.hold(lease, "renewal", "stays the primary")
+        else:
+            self.hold(lease, "lease", "is now the primary")
+            self.used.discard(lease.handle)
+            self.spawn(self.expire(lease.handle, lease.version))
         self.reply(packet, Done(), "accepts the lease")
 
     def hold(self, lease: m.Grant, kind: str, news: str) -> None:

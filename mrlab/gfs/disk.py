@@ -16,6 +16,8 @@ class Original(NamedTuple):
 
 
 class ChunkDisk:
+    tells_bytes = False  # in the trace, if they are few
+
     def __init__(self, server: str, clock: SimulatedClock, block_size: int) -> None:
         self.server, self.clock, self.block_size = server, clock, block_size
         self.replicas: dict[int, Replica] = {}
@@ -33,12 +35,15 @@ class ChunkDisk:
     def write(self, mutation: Mutation, data: Data) -> None:
         handle, replica = mutation.handle, self.replicas[mutation.handle]
         what = "padding" if mutation.action == "padding" else "data"
-        size = plural(len(data), "byte")
-        says = f"writes {size} of {what} at {mutation.offset:,} in chunk {handle}"
+        what = f"{plural(len(data), 'byte')} of {what}"
+        if self.tells_bytes and mutation.action != "padding" and len(data) <= 16:
+            what = repr(data)
+        says = f"writes {what} at {mutation.offset:,} in chunk {handle}"
         if mutation.offset > replica.length:
             says += f", leaving a hole, because its replica ended at {replica.length:,}"
         replica.write(mutation.offset, data)
-        self._note("apply", says, handle=handle, push=mutation.push)
+        where = {"offset": mutation.offset, "length": len(data), "action": mutation.action}
+        self._note("apply", says, handle=handle, push=mutation.push, **where)
 
     def store_copy(self, handle: int, version: int, data: Data, original: Original) -> None:
         self.replicas[handle] = Replica(version, self.block_size)

@@ -177,6 +177,7 @@ class Snapshot(NameChange):
 
 
 _STEPS = {"find_primary": (1, 2), "push": (3, 3), "mutate": (4, 7), "apply": (5, 6)}
+_STEPS["applied"] = (6, 6)  # a student's secondary answers with a message of its own
 
 
 def step_of(packet: Packet) -> int | None:

@@ -15,6 +15,10 @@ from mrlab.errors import MrlabError, did_you_mean, whole_number
 from mrlab.labs import outside
 from mrlab.labs.coordinator.lab import CoordinatorLab
 from mrlab.labs.lab import Lab, LabStage
+from mrlab.labs.replication.backups import BackupsLab
+from mrlab.labs.replication.bank import BankLab
+from mrlab.labs.replication.leases import LeasesLab
+from mrlab.labs.replication.mutations import MutationsLab
 from mrlab.labs.report import FAILED, NOT_TRIED, PASSED, LabReport
 from mrlab.labs.schedule import Schedule, not_a_schedule
 from mrlab.labs.search import SHARED, Failure, Trials
@@ -23,7 +27,7 @@ from mrlab.machine.watchdog import Watchdog
 from mrlab.student import PATIENCE, Broken, checked_class
 from mrlab.trace import Event, Trace
 
-LABS: list[Lab] = [CoordinatorLab()]
+LABS: list[Lab] = [CoordinatorLab(), BackupsLab(), BankLab(), MutationsLab(), LeasesLab()]
 
 
 def check(cls: type, *, stages: Iterable[str] | None = None, seed: int = 0) -> LabReport:

@@ -25,6 +25,8 @@ class Lab(ABC):
     stages: Sequence[LabStage]  # from calm to harsh
     sizes: ClassVar[Mapping[str, range]]  # what a schedule may hold. They shrink in this order
     faults: ClassVar[Mapping[str, Sequence[str]]]  # each kind, and the moments that it can aim at
+    most_tries = 2_000  # schedules played to shrink a failure
+    redraws = 30  # of each smaller one, with its faults aimed again
 
     @abstractmethod
     def draw(self, stage: str, random: Random) -> Schedule:

@@ -15,8 +15,6 @@ from mrlab.trace import Trace
 SHARED = "Each object keeps its state to itself."
 _TRIED_APART = 25  # schedules of each stage, if the class changes shared state
 _MOST_CALLS = 400_000  # of the student's methods while shrinking: a count, so no machine differs
-_MOST_TRIES = 2_000
-_REDRAWS = 30
 
 
 @dataclass(frozen=True)
@@ -90,7 +88,7 @@ class Trials:
             self._watchdog.seconds = 0.1  # now that we know, each try need not wait so long
         draws, limit = random.Random(0), self._calls + _MOST_CALLS
         candidates = self._smaller(failure.schedule, draws)
-        for _ in range(_MOST_TRIES):
+        for _ in range(self.lab.most_tries):
             if self._calls > limit or not (schedule := next(candidates, None)):
                 break
             broken = self.play(schedule)
@@ -113,7 +111,7 @@ class Trials:
         ]
         yield from (*fewer, *lower)
         # In a smaller history the moments have other numbers, so aim the faults again.
-        for _ in range(_REDRAWS):
+        for _ in range(self.lab.redraws):
             yield from (self._aimed_again(smaller, draws) for smaller in (*fewer, *lower))
         for n, fault in enumerate(faults):
             simpler = [replace(fault, nth=1)] * (fault.nth > 1)

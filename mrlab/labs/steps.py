@@ -9,7 +9,7 @@ from queue import Queue
 from typing import Any
 
 from mrlab.display import clip, plural, short
-from mrlab.student import MethodCall
+from mrlab.student import Instance, MethodCall
 from mrlab.trace import Event, Trace
 
 _WIDTH, _MOST_ITEMS, _DEEPEST = 400, 40, 4
@@ -21,13 +21,13 @@ class StepWriter:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
-        self._known: dict[str, dict[str, str]] = {}  # each node's attributes, as last written
+        self._known: dict[Instance, dict[str, str]] = {}  # attributes, as last written
         self._quiet: tuple[Event, Counter[str]] | None = None  # the last step, if it is of those
 
     def __call__(self, call: MethodCall) -> None:
-        node, fresh = call.instance.node, call.method == "__init__"
-        before = {} if fresh else self._known[node]
-        after = self._known[node] = {
+        fresh = call.method == "__init__"
+        before = self._known.get(call.instance, {})
+        after = self._known[call.instance] = {
             name: text_of(value) for name, value in attributes_of(call.instance.value)
         }
         changed = {
@@ -40,18 +40,22 @@ class StepWriter:
             if changed:
                 self._add_quiet(call, changed)
             return
-        details = {"node": node, "attributes": changed, "method": call.method}
+        details = {**call.instance.place, "attributes": changed, "method": call.method}
         self._trace.events.append(
             Event(call.now, "step", _sentence(call), details | ({"fresh": True} if fresh else {}))
         )
 
     def _add_quiet(self, call: MethodCall, changed: dict[str, str | None]) -> None:
-        events, node, calls = self._trace.events, call.instance.node, Counter[str]()
-        if self._quiet and self._quiet[0] is events[-1] and events[-1].details["node"] == node:
+        events, place, calls = self._trace.events, call.instance.place, Counter[str]()
+        if (
+            self._quiet
+            and self._quiet[0] is events[-1]
+            and place.items() <= events[-1].details.items()
+        ):
             changed, calls = events.pop().details["attributes"] | changed, self._quiet[1]
         calls[call.method] += 1
         made = " and ".join(f"{plural(n, 'call')} of {method}" for method, n in calls.items())
-        details = {"node": node, "attributes": changed, "quiet": True}
+        details = {**place, "attributes": changed, "quiet": True}
         events.append(Event(call.now, "step", f"Only times change, in {made}.", details))
         self._quiet = events[-1], calls
 

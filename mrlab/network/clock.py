@@ -19,3 +19,11 @@ class SimulatedClock(simpy.Environment):
     def note(self, kind: str, text: str, /, **details: object) -> None:
         details["at"] = self.steps
         self.events.append(Event(self.time, kind, text, details))
+
+    def stop_with(self, error: Exception) -> None:
+        """Raise this very error to whoever runs the clock. SimPy would raise a poor copy of it."""
+
+        def stop(_: object) -> None:
+            raise error
+
+        self.timeout(0).callbacks.append(stop)

@@ -13,6 +13,7 @@ class Rule:
     matches: Callable[[Packet], bool]
     times: int
     seconds: float | None = None
+    why: str = "the network drops it"
 
 
 @dataclass(frozen=True)

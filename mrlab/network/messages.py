@@ -14,9 +14,9 @@ Work = Generator[simpy.Event, Any, T]  # something that takes simulated time, an
 
 @dataclass_transform(frozen_default=True)
 class Message:
-    """Every subclass is a frozen dataclass. `NewVersion` gets the label "new_version".
+    """Subclass it, and list the fields. Each subclass is a frozen dataclass.
 
-    Only a field named `data` takes time on a link. Everything else is small enough to travel free.
+    A message of class `NewVersion` arrives at the receiver's method `on_new_version`.
     """
 
     label: ClassVar[str]
@@ -71,4 +71,5 @@ class Packet:
 
     @property
     def size(self) -> int:
+        """Only a field named `data` takes time on a link. All else is small, and travels free."""
         return len(getattr(self.message, "data", b""))

@@ -70,7 +70,7 @@ class Network:
             receiver.receive(packet)
             self.on_received(packet)
         elif rule.seconds is None:
-            self._record(packet, lost="the network drops it")
+            self._record(packet, lost=rule.why)
         else:
             packet.delayed = rule.seconds
             self.clock.timeout(rule.seconds, packet).callbacks.append(self._arrive)

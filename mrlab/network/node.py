@@ -10,6 +10,7 @@ from typing import Any
 
 import simpy
 
+from mrlab.errors import MrlabError
 from mrlab.network.messages import Answer, Message, Packet, Refusal, Reply, Request, Work
 from mrlab.network.network import Network
 
@@ -68,6 +69,8 @@ class Node:
                 return (yield from work) if self.up else None
             except simpy.Interrupt:
                 return None
+            except MrlabError as error:  # from a student's class
+                return self.clock.stop_with(error)
 
         process = self.clock.process(mortal())
         self._running = [*(other for other in self._running if other.is_alive), process]

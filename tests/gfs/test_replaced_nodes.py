@@ -9,6 +9,7 @@ from mrlab.gfs import messages
 from mrlab.gfs.chunkserver import Chunkserver
 from mrlab.gfs.extras.explorer import random_faults
 from mrlab.gfs.master.leases import Leases
+from mrlab.gfs.master.master import Master
 from mrlab.gfs.system.world import NodeClasses
 from mrlab.network.messages import Done
 from mrlab.network.node import Refused
@@ -148,7 +149,10 @@ def test_another_lease_class_is_used_after_a_restart_too(use):
         def end(self, handle):
             yield from self.revoke(handle)
 
-    use(leases=NeverWaits)
+    class Hasty(Master):
+        leases_class = NeverWaits
+
+    use(master=Hasty)
     fs, _ = cluster(b"data")
     fs.isolate(fs.chunks(PATH)[0].primary)
     others = secondaries(fs)

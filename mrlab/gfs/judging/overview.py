@@ -6,7 +6,7 @@ Regions, anomalies and drawings are made from it, so they work on a saved trace 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from mrlab.gfs.disk import Original
@@ -193,14 +193,19 @@ class Overview:
         one.call.tries.append(one)
         self.mutations[handle].append(one)
 
-    def _apply(self, node: str, handle: int, push: str, **_: Any) -> None:
+    def _apply(self, node: str, handle: int, push: str, **more: Any) -> None:
         copy, one = self.copies[handle][node], self.tries[push]
+        if "offset" in more:  # a student's replica may not do as the primary ordered
+            done = more["action"], more["offset"], more["offset"] + more["length"]
+            if done != (one.action, one.offset, one.end):
+                one = replace(one, action=done[0], offset=done[1], end=done[2])
         copy.applied.append(one)
         copy.length = max(copy.length, one.end)
         copy.rot = {offset for offset in copy.rot if not one.offset <= offset < one.end}
 
     def _version(self, node: str, handle: int, version: int, **_: Any) -> None:
         self.copies[handle].setdefault(node, TracedReplica()).version = version
+        self._lease_end(node, handle, version - 1)
 
     def _read(self, node: str, handle: int, version: int, purpose: str, **_: Any) -> None:
         if purpose != "read":

@@ -228,6 +228,7 @@ class WatchedDisk(ChunkDisk):
         super().__init__(server, witness.clock, witness.master.settings.block_size)
         self.witness, self.accuse = witness, witness.accuse
         self.last: dict[int, Mutation] = {}  # by handle
+        self.written: dict[int, list[Mutation]] = defaultdict(list)  # all that made each replica
         self.rot: dict[int, dict[int, int]] = defaultdict(dict)  # handle -> offset -> wrong byte
         self.replaced: set[int] = set()  # rotten replicas, of which a new copy has been made
         witness.disks[server] = self
@@ -247,6 +248,7 @@ class WatchedDisk(ChunkDisk):
     def store_version(self, handle: int, version: int) -> None:
         if handle in self.replicas and version <= (old := self.replicas[handle].version):
             self.accuse(3, f"chunk {handle} on {self.server} went from version {old} to {version}")
+        self.witness.leases[handle].pop(self.server, None)  # it is of no use at another version
         super().store_version(handle, version)
 
     def write(self, mutation: Mutation, data: Data) -> None:
@@ -257,6 +259,7 @@ class WatchedDisk(ChunkDisk):
         if chunk and chunk.references > 1 and not self.witness.is_stale(self.server, handle):
             self.accuse(11, f"chunk {handle} shows a write to the other side of a snapshot")
         self.last[handle] = mutation
+        self.written[handle].append(mutation)
         for offset in [at for at in self.rot[handle] if mutation.offset <= at < mutation.end]:
             del self.rot[handle][offset]
         super().write(mutation, data)
@@ -266,6 +269,7 @@ class WatchedDisk(ChunkDisk):
             if disk.rot[handle]:
                 disk.replaced.add(handle)
         self.rot[handle] = self.witness.disks[original.server].rot_in(original.handle, data)
+        self.written[handle] = list(self.witness.disks[original.server].written[original.handle])
         self.last[handle] = Mutation(handle, version, 0, "", 0, 0, "")  # it has all before this
         super().store_copy(handle, version, data, original)
 
@@ -278,5 +282,6 @@ class WatchedDisk(ChunkDisk):
                 erased = f"{server} erased its corrupt replica of chunk {handle}"
                 self.accuse(9, f"{erased} before it was replaced")
         self.last.pop(handle, None)
+        self.written.pop(handle, None)
         self.rot.pop(handle, None)
         super().erase(handle, why)

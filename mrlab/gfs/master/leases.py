@@ -19,7 +19,7 @@ from mrlab.network.node import Refused
 
 
 @dataclass
-class Lease:
+class GrantedLease:
     version: int
     primary: str
     secondaries: tuple[str, ...]
@@ -30,7 +30,7 @@ class Lease:
 class Leases:
     def __init__(self, master: MasterState) -> None:
         self.master = master
-        self.granted: dict[int, Lease] = {}
+        self.granted: dict[int, GrantedLease] = {}
         self.sealed: set[int] = set()  # chunks whose current version has never had a lease
         self.locks: dict[int, simpy.Resource] = defaultdict(lambda: simpy.Resource(master.clock))
         # Leases are not logged, so after a restart any chunk may have one that is still running.
@@ -51,11 +51,11 @@ class Leases:
     def busy(self, handle: int) -> bool:
         return handle in self.locks and self.locks[handle].count > 0
 
-    def live(self, handle: int) -> Lease | None:
+    def live(self, handle: int) -> GrantedLease | None:
         lease = self.granted.get(handle)
         return lease if lease and self.master.now < lease.expires else None
 
-    def obtain(self, handle: int, failed: int | None) -> Work[Lease]:
+    def obtain(self, handle: int, failed: int | None) -> Work[GrantedLease]:
         """The chunk's lease; a new one if a client has had no luck under version `failed`."""
         lease = self.live(handle)
         if lease and not lease.ending and lease.version != failed:
@@ -63,18 +63,13 @@ class Leases:
         yield from self.end(handle)
         return (yield from self.grant(handle))
 
-    def grant(self, handle: int) -> Work[Lease]:
+    def grant(self, handle: int) -> Work[GrantedLease]:
         master, chunk = self.master, self.master.metadata.chunks[handle]
-        known = master.locations
-        restarted, reported = master.booted > 0, master.booted + HEARTBEAT
-        if restarted and master.now < reported:
-            raise Refused("wait", "chunkservers are still reporting in", retry_at=reported)
-        holders = known.holders(handle) if chunk.version else known.place_new(chunk.goal)
-        holders = yield from self.raise_version(handle, holders)
+        holders = yield from self.raise_version(handle, self.servers_for(handle))
         primary = master.network.random.choice(holders)
         secondaries = tuple(server for server in holders if server != primary)
         # The lease counts from now, even if no answer comes: the grant may have got through.
-        lease = Lease(chunk.version, primary, secondaries, master.now + LEASE)
+        lease = GrantedLease(chunk.version, primary, secondaries, master.now + LEASE)
         self.granted[handle] = lease
         self.sealed.discard(handle)
         grant = m.Grant(handle, lease.version, secondaries, lease.expires)
@@ -85,7 +80,16 @@ class Leases:
             raise Refused("retry", reply.reason)
         return lease
 
-    def renew(self, handle: int, server: str, version: int) -> Lease | None:
+    def servers_for(self, handle: int) -> list[str]:
+        """Who has the chunk; or, if it is new, who is to have it."""
+        master, chunk = self.master, self.master.metadata.chunks[handle]
+        known = master.locations
+        restarted, reported = master.booted > 0, master.booted + HEARTBEAT
+        if restarted and master.now < reported:
+            raise Refused("wait", "chunkservers are still reporting in", retry_at=reported)
+        return known.holders(handle) if chunk.version else known.place_new(chunk.goal)
+
+    def renew(self, handle: int, server: str, version: int) -> GrantedLease | None:
         lease = self.live(handle)
         if not lease or lease.ending or (lease.primary, lease.version) != (server, version):
             return None

@@ -2,7 +2,7 @@
 
 from mrlab.display import plural
 from mrlab.gfs import messages as m
-from mrlab.gfs.master.leases import Lease, Leases
+from mrlab.gfs.master.leases import GrantedLease, Leases
 from mrlab.gfs.master.metadata import HIDDEN, deleted_at
 from mrlab.gfs.master.namespace import Namespace
 from mrlab.gfs.master.repair import Repairs
@@ -15,9 +15,10 @@ from mrlab.network.node import TIMEOUT, Handler, Refused
 
 
 class Master(MasterState):
-    def __init__(self, network: Network, settings: GfsSettings, leases: type[Leases]) -> None:
+    leases_class = Leases
+
+    def __init__(self, network: Network, settings: GfsSettings) -> None:
         super().__init__(network, settings)
-        self.leases_class = leases
         self.boot()
 
     def boot(self) -> None:
@@ -66,7 +67,7 @@ class Master(MasterState):
         lease = None
         while not lease:  # after a copy-on-write, go round again with the new handle
             handle = self.ensure_chunk(path, index)
-            lease = yield from self.leases.locked([handle], self.lease_for(request, index, handle))
+            lease = yield from self.lease_for(request, packet.sender, index, handle)
         others = ", ".join(lease.secondaries) or "none"
         says = f"tells {packet.sender} that {lease.primary} is the primary (secondaries: {others})"
         layout = self.layout(path)
@@ -81,18 +82,29 @@ class Master(MasterState):
             self.commit(says, change="add_chunk", path=path, handle=handle)
         return self.metadata.files[path].handles[index]
 
-    def lease_for(self, request: m.FindPrimary, index: int, handle: int) -> Work[Lease | None]:
+    def lease_for(
+        self, request: m.FindPrimary, client: str, index: int, handle: int
+    ) -> Work[GrantedLease | None]:
         """The lease on a chunk, or None if the file turns out to need a different chunk."""
+
+        def obtain() -> Work[GrantedLease | None]:
+            if not (yield from self.make_writable(request, index, handle)):
+                return None
+            return (yield from self.leases.obtain(handle, request.failed.get(handle)))
+
+        return (yield from self.leases.locked([handle], obtain()))
+
+    def make_writable(self, request: m.FindPrimary, index: int, handle: int) -> Work[bool]:
+        """Whether `handle` is still the chunk to write to. A shared one is replaced by a copy."""
         path = request.path
         if self.ensure_chunk(path, index) != handle:  # it changed during the wait for the lock
-            return None
+            return False
         if self.metadata.chunks[handle].references > 1:
             yield from self.copy_on_write(path, handle)
-            return None
-        failed = request.failed.get(handle)
-        if failed:
+            return False
+        if request.failed.get(handle):
             self.repairs.blocking.add(handle)
-        return (yield from self.leases.obtain(handle, failed))
+        return True
 
     def copy_on_write(self, path: str, old: int) -> Work[None]:
         """Give `path` its own copy of a chunk that it shares with a snapshot."""

@@ -7,9 +7,13 @@ from pathlib import PurePath
 
 from mrlab.display import short
 from mrlab.errors import MrlabError, did_you_mean
+from mrlab.gfs.hosted.leases import METHODS as LEASE_METHODS
+from mrlab.gfs.hosted.mutations import METHODS as MUTATION_METHODS
 from mrlab.gfs.master.metadata import HIDDEN
 from mrlab.gfs.replica import Blank, Data
 from mrlab.gfs.settings import SAFEGUARDS
+from mrlab.network.hosting import Guests
+from mrlab.student import checked_class
 
 
 def checked_path(path: object, *, new: bool = False) -> str:
@@ -55,3 +59,31 @@ def one_of(what: str, value: object, choices: Collection[str]) -> str:
         f"{short(value)} is not {what}.{did_you_mean(value, choices)} "
         f"Choose from {', '.join(choices)}."
     )
+
+
+def checked_guests(
+    mutations: object, leases: object, without: Collection[str]
+) -> tuple[Guests | None, Guests | None]:
+    """A student's two classes, each ready to be put on a machine."""
+    off = sorted({"lease_wait", "versions"} & set(without))
+    if off and (mutations or leases):
+        raise MrlabError(
+            f"without={off[0]!r} switches off a safeguard in mrlab's own code, which mutations= "
+            "and leases= replace. Leave it out, and take the safeguard out of your class."
+        )
+    return _guests("mutations", mutations), _guests("leases", leases)
+
+
+def _guests(option: str, cls: object) -> Guests | None:
+    if cls is None:
+        return None
+    cls = checked_class(cls, f"FileSystem({option}=My{option.title()})")
+    methods, first = _CONTRACTS[option]
+    if not hasattr(cls, first):
+        fits = [other for other, (_, method) in _CONTRACTS.items() if hasattr(cls, method)]
+        cure = f"Give it as {fits[0]}=." if fits else "Try it with mrlab.labs.check first."
+        raise MrlabError(f"{cls.__name__} has no method {first}, so it cannot be {option}=. {cure}")
+    return Guests.outside_a_lab(cls, methods)
+
+
+_CONTRACTS = {"mutations": (MUTATION_METHODS, "on_lease"), "leases": (LEASE_METHODS, "on_lookup")}

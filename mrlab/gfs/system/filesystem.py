@@ -2,16 +2,22 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
 
 from mrlab.display import Table, plural, short
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs.judging import anomalies, invariants, regions
 from mrlab.gfs.judging.overview import Overview
-from mrlab.gfs.settings import CHUNK_SIZE, DAY, LEASE, RETRIES, GfsSettings
+from mrlab.gfs.settings import CHUNK_SIZE, DAY, RETRIES, GfsSettings
 from mrlab.gfs.system.calls import Client, Operation, checked_replicas
-from mrlab.gfs.system.checks import checked_path, checked_safeguards, checked_seconds, one_of
+from mrlab.gfs.system.checks import (
+    checked_guests,
+    checked_path,
+    checked_safeguards,
+    checked_seconds,
+    one_of,
+)
 from mrlab.gfs.system.chunks import Chunk, look_at
 from mrlab.gfs.system.faults import ROLES, Fault
 from mrlab.gfs.system.rows import Rows
@@ -37,7 +43,8 @@ class FileSystem:
     """A master and chunkservers on a simulated network, with real bytes. One seed, one history.
 
     `without` switches off safeguards: "lease_wait", "versions" or "checksums". `shadows` is
-    the number of read-only shadow masters.
+    the number of read-only shadow masters. `mutations` and `leases` take your own classes from
+    the labs of those names, to run in the place of mrlab's.
 
     >>> fs = FileSystem(chunk_size=16)
     >>> client = fs.client()
@@ -62,6 +69,8 @@ class FileSystem:
         seed: int = 0,
         without: str | Iterable[str] = (),
         shadows: int = 0,
+        mutations: type | None = None,
+        leases: type | None = None,
     ) -> None:
         chunkservers = whole_number("chunkservers", chunkservers, least=1)
         shadows = whole_number("shadows", shadows, least=0)
@@ -77,7 +86,8 @@ class FileSystem:
             shadows,
             self._sizes_only,
         )
-        self._adopt(GfsWorld(settings, self._classes), {})
+        classes = self._classes.hosting(*checked_guests(mutations, leases, settings.without))
+        self._adopt(GfsWorld(settings, classes), {})
 
     def _adopt(self, world: GfsWorld, story: dict[str, str]) -> None:
         self._world, self._story = world, story
@@ -283,12 +293,9 @@ class FileSystem:
     @property
     def trace(self) -> Trace:
         """All that has happened so far. Each event has a sentence that says what, and why."""
-        world = self._world
-        about = asdict(world.settings) | self._story
-        about |= {"without": list(about["without"]), "lease": LEASE, "now": self.now}
-        about["nodes"] = dict(world.network.links.racks)
-        in_flight = [world.network.details(packet) for packet in world.network.in_flight]
-        return Trace("gfs", about, list(world.clock.events), sample={"in_flight": in_flight})
+        trace = self._world.trace()
+        trace.about |= self._story
+        return trace
 
     def chunks(self, path: str) -> Rows[Chunk]:
         """The chunks of a file, in order."""

@@ -6,7 +6,7 @@ it came. The rest follows from the seed. So a fork is a new world that is told t
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -17,16 +17,20 @@ from mrlab.errors import MrlabError
 from mrlab.gfs import messages as m
 from mrlab.gfs.chunkserver import Chunkserver
 from mrlab.gfs.client import ClientLibrary
+from mrlab.gfs.disk import ChunkDisk
+from mrlab.gfs.hosted.leases import HostedMaster
+from mrlab.gfs.hosted.mutations import HostedChunkserver
 from mrlab.gfs.judging.witness import WatchedDisk, Witness
-from mrlab.gfs.master.leases import Leases
 from mrlab.gfs.master.master import Master
 from mrlab.gfs.master.shadow import Shadow
-from mrlab.gfs.settings import SCAN_EVERY, GfsSettings
+from mrlab.gfs.settings import LEASE, SCAN_EVERY, GfsSettings
 from mrlab.gfs.system.faults import Fault
 from mrlab.network.faults import Rule
+from mrlab.network.hosting import Guests
 from mrlab.network.messages import Packet, T, Work
 from mrlab.network.network import Network
 from mrlab.network.node import Refused
+from mrlab.trace import Trace
 
 LONGEST_REPAIR = 2 * 3600
 LibraryCall = Callable[[ClientLibrary], Work[Any]]
@@ -35,8 +39,15 @@ LibraryCall = Callable[[ClientLibrary], Work[Any]]
 class NodeClasses(NamedTuple):
     """The parts that another implementation can replace."""
 
-    chunkserver: type[Chunkserver] = Chunkserver
-    leases: type[Leases] = Leases
+    chunkserver: Callable[[ChunkDisk, str, Network, GfsSettings], Chunkserver] = Chunkserver
+    master: Callable[[Network, GfsSettings], Master] = Master
+
+    def hosting(self, mutations: Guests | None, leases: Guests | None) -> "NodeClasses":
+        """With a student's classes in the place of those parts."""
+        return NodeClasses(
+            partial(HostedChunkserver, guests=mutations) if mutations else self.chunkserver,
+            partial(HostedMaster, guests=leases) if leases else self.master,
+        )
 
 
 class JournalEntry(NamedTuple):
@@ -63,7 +74,7 @@ class GfsWorld:
         self.settings, self.classes = settings, classes
         self.network = Network(settings.seed, m.describe)
         self.clock = self.network.clock
-        self.master = Master(self.network, settings, classes.leases)
+        self.master = classes.master(self.network, settings)
         self.witness = Witness(self.master)
         self.shadows = {name: Shadow(name, self.network) for name in settings.shadow_names}
         self.servers: dict[str, Chunkserver] = {}
@@ -78,6 +89,12 @@ class GfsWorld:
         while len(self.master.locations.live) < settings.chunkservers:
             self.next_moment()
         self.clock.events.clear()  # history starts with the cluster up
+
+    def trace(self) -> Trace:
+        about = asdict(self.settings) | {"without": list(self.settings.without), "lease": LEASE}
+        about |= {"now": self.clock.time, "nodes": dict(self.network.links.racks)}
+        in_flight = [self.network.details(packet) for packet in self.network.in_flight]
+        return Trace("gfs", about, list(self.clock.events), sample={"in_flight": in_flight})
 
     # The journal
 
@@ -153,7 +170,7 @@ class GfsWorld:
             elif self.clock.time > deadline:
                 raise MrlabError(
                     "Repairs have not ended after two simulated hours, because their messages "
-                    "keep being lost. ClientCall heal(), or use advance(seconds) in place of run()."
+                    "keep being lost. Call heal(), or use advance(seconds) in place of run()."
                 )
             self.next_moment()
 

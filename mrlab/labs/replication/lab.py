@@ -1,0 +1,86 @@
+"""What the replication labs share: how faults are drawn, and how a history is kept and shown."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from random import Random
+from typing import ClassVar, Protocol
+
+from mrlab.labs.lab import Lab
+from mrlab.labs.schedule import AimedFault, Schedule
+from mrlab.network.hosting import Guests
+from mrlab.network.network import Network
+from mrlab.student import Broken, Student
+from mrlab.trace import Event, Trace
+
+ANSWERED = "Once the faults are over, clients get their answers."
+_PLOTTED = re.compile(r"([a-z|]+)@([a-z|-]+)#?(\d*)/?(\d*)")
+
+
+class NetworkHistory(Protocol):
+    network: Network
+
+    def play(self) -> None: ...
+    def about(self) -> dict[str, object]: ...
+
+
+class ReplicationLab(Lab):
+    trace_kind = "gfs"
+    most_tries, redraws = 400, 8  # each of these histories takes far longer than a coordinator's
+    lengths: ClassVar[Mapping[str, Sequence[int]]]  # the seconds that each kind of fault may last
+
+    @abstractmethod
+    def history(self, guests: Guests, schedule: Schedule) -> NetworkHistory: ...
+
+    def play(self, student: Student, schedule: Schedule, trace: Trace) -> None:
+        guests = Guests(student)
+        history = self.history(guests, schedule)
+        clock = history.network.clock
+        clock.events = trace.events  # where the student's steps go too
+        try:
+            history.play()
+        except Broken as broken:
+            broken.time = clock.time
+            # A judge speaks after the step that is to blame, and an exception in the midst of it.
+            broken.call = broken.call or guests.last_step
+            raise
+        finally:
+            if student.after_call:
+                trace.about |= history.about()
+                trace.events[:] = map(_marked, trace.events)
+
+    def plotted(
+        self, plot: str, often: Mapping[str, int], random: Random
+    ) -> tuple[AimedFault, ...]:
+        """The faults of a plot such as "drop|delay@copy cut@next-answer#2/9", with a choice made
+        at each bar.
+
+        A fault comes at one of the first so many such moments: as many as follow the #, or else as
+        `often` says, or else 1. It lasts the seconds after the /, or else one of its `lengths`.
+        """
+        faults = []
+        for kinds, moments, most, seconds in _PLOTTED.findall(plot):
+            kind, moment = random.choice(kinds.split("|")), random.choice(moments.split("|"))
+            nth = random.randint(1, int(most or often.get(moment) or 1))
+            seconds = seconds or random.choice(self.lengths.get(kind, [0]))
+            faults.append(AimedFault(kind, moment, nth, int(seconds)))
+        return tuple(faults)
+
+    def widget(self, trace: Trace) -> object:
+        from mrlab.widgets import Gfs
+
+        return Gfs(trace)
+
+
+def is_fault(event: Event) -> bool:
+    """A fault itself, and not each message that is then lost to it."""
+    if event.kind == "message":
+        is_aimed = "drops it" in event.text or "while sending it" in event.text
+        return bool(event.details["delayed"] or (event.details["dropped"] and is_aimed))
+    return event.kind in ("crash", "restart", "isolate", "heal")
+
+
+def _marked(event: Event) -> Event:
+    begins = is_fault(event) and event.kind not in ("restart", "heal")
+    return replace(event, text=f"Fault: {event.text}") if begins else event
