@@ -27,7 +27,7 @@ def shrink(
         tries += 1
         return tries <= _MOST_TRIES and time.monotonic() < deadline and shows(candidate)
 
-    few = _fewest(records, still)
+    few = fewest(records, still)
     # That can end at two records, or a long one, where a short one would do alone.
     if len(records) <= 40:
         alone = ([record] for record in sorted(records, key=len))
@@ -37,11 +37,11 @@ def shrink(
         for i in range(len(few)):
             trimmed = _fewest_words(trimmed, i, still)
     if trimmed != few:
-        return _fewest(trimmed, still), True
+        return fewest(trimmed, still), True
     return few, False
 
 
-def _fewest(items: list[T], still: Callable[[list[T]], bool]) -> list[T]:
+def fewest(items: list[T], still: Callable[[list[T]], bool]) -> list[T]:
     """Drop halves, then quarters, and so on down to single items, while the fault remains."""
     size = len(items) // 2
     while size:
@@ -72,5 +72,5 @@ def _fewest_words(
         return [*records[:i], dumps((key, " ".join(words))), *records[i + 1 :]]
 
     words = line.split(" ")
-    fewer = _fewest(words, lambda some: still(having(some)))
+    fewer = fewest(words, lambda some: still(having(some)))
     return having(fewer) if len(fewer) < len(words) else records

@@ -17,10 +17,13 @@ from mrlab.lazy import loader
 
 _HOMES = {
     "expect": "assertions.jobs",
+    "expect_all": "assertions.cases",
     "expect_anomaly": "assertions.storage",
     "expect_backups": "assertions.backups",
     "expect_exactly_once": "assertions.storage",
     "expect_violation": "assertions.storage",
+    "generated": "assertions.cases",
+    "time_limit": "assertions.cases",
     "validate": "validation",
 }
 

@@ -9,7 +9,9 @@ from typing import Self
 from mrlab.machine.threads import raise_in, take_back
 
 _LOOK = 0.02  # seconds between looks. They are counted, so a laptop that sleeps raises no alarm
+_GRACE = 1.0  # seconds for the `finally` blocks that a bite sets off
 _DEBUGGERS = ("bdb", "pdb", "_pydevd_bundle")
+_IMPORTER = "importlib._bootstrap"
 _NUDGE = getattr(signal, "SIGURG", None)  # unlike `raise_in`, a signal also ends a sleep or a wait
 
 
@@ -29,6 +31,7 @@ class Watchdog:
         self._closed = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="mrlab-watchdog", daemon=True)
         self._bitten = self._may_nudge = False
+        self._imports = _modules_in(threading.get_ident()).count(_IMPORTER)
 
     def __enter__(self) -> Self:
         if _NUDGE and threading.current_thread() is threading.main_thread():
@@ -64,21 +67,38 @@ class Watchdog:
         seen, looks = None, 0
         while not self._closed.wait(_LOOK):
             armed = self._armed
-            looks = looks + 1 if armed and armed is seen and not _in_debugger(*armed) else 0
+            looks = looks + 1 if armed and armed is seen and not self._is_excused(*armed) else 0
             seen = armed
             # It bites again at each look, since the code may swallow the first with `except:`.
-            if armed and looks * _LOOK >= self.seconds and self._armed is armed:
-                self._bitten = True
+            overdue = looks * _LOOK - self.seconds
+            if armed and overdue >= 0 and (overdue > _GRACE or not _is_cleaning_up(*armed)):
+                self._bite(armed)
+
+    def _bite(self, armed: tuple[int]) -> None:
+        if self._armed is armed:
+            self._bitten = True
+            if _NUDGE and self._may_nudge and armed[0] == threading.main_thread().ident:
+                signal.pthread_kill(*armed, _NUDGE)
+            else:
                 raise_in(*armed, Endless)
-                if _NUDGE and self._may_nudge and armed[0] == threading.main_thread().ident:
-                    signal.pthread_kill(*armed, _NUDGE)
+
+    def _is_excused(self, thread: int) -> bool:
+        """A debugger waits for a person. An import can be slow, and must not be left half done."""
+        modules = _modules_in(thread)
+        is_importing = modules.count(_IMPORTER) > self._imports
+        return is_importing or any(module.startswith(_DEBUGGERS) for module in modules)
 
     def _nudged(self, *_: object) -> None:
         if self._armed and self._bitten:
             raise Endless
 
 
-def _in_debugger(thread: int) -> bool:
+def _is_cleaning_up(thread: int) -> bool:
+    handled: object = sys._current_exceptions().get(thread)  # a triple before Python 3.12
+    return isinstance(handled[1] if isinstance(handled, tuple) else handled, Endless)
+
+
+def _modules_in(thread: int) -> list[str]:
     frame = sys._current_frames().get(thread)
     stack = traceback.walk_stack(frame) if frame else ()
-    return any(str(f.f_globals.get("__name__")).startswith(_DEBUGGERS) for f, _ in stack)
+    return [str(f.f_globals.get("__name__")) for f, _ in stack]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -15,6 +15,7 @@ from mrlab.display import plural, short
 from mrlab.errors import InputError, JobError, MrlabError, whole_number
 from mrlab.faults import Fault, fit, task_of
 from mrlab.grading.assertions import expected
+from mrlab.grading.assertions.cases import time_limit
 from mrlab.grading.assertions.chains import ChainedJob, first_fault
 from mrlab.grading.assertions.rehearsal import Rehearsal, rehearse
 from mrlab.grading.assertions.tolerance import Near, is_approx, nearness
@@ -40,6 +41,7 @@ def expect(
     faults: Iterable[Fault] = (),
     check: bool = True,
     mistakes: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
 ) -> None:
     """Run `job` on `data`, and raise AssertionError, with the reason, unless all of these hold.
 
@@ -53,6 +55,7 @@ def expect(
     - `faults`: the job runs again on real workers under these, and must give the same output.
     - `check`: whether `mrlab.check` must find no fault.
     - `mistakes`: wrong answers that you expect, by name, each in the same form as `equals`.
+    - `timeout`: the seconds after which the job counts as one that never ends.
 
     `job` may be a list of jobs, each of which reads the output of the one before. `equals` is then
     about the last one's output, `max_shuffled` and `max_items` are for all together, and each
@@ -73,7 +76,7 @@ def expect(
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < math.inf):
         raise MrlabError(f"tolerance must be a number, 0 or more, but it is {short(tolerance)}.")
     near = nearness(equals, tolerance) if tolerance or is_approx(equals) else None
-    chain = _rehearse_all(_jobs_in(job), as_source(data))
+    chain = _rehearse_all(_jobs_in(job), as_source(data), timeout)
     if equals is not None:
         _compare(chain, equals, mistakes or {}, tolerance, near)
     _limit_shuffle(chain, max_shuffled)
@@ -98,12 +101,12 @@ def _jobs_in(answer: Any) -> list[Job]:
     return jobs
 
 
-def _rehearse_all(jobs: list[Job], source: Source) -> list[ChainedJob]:
+def _rehearse_all(jobs: list[Job], source: Source, timeout: float | None) -> list[ChainedJob]:
     chain = []
     for number, job in enumerate(jobs, 1):
         label = f"job {number} of {len(jobs)}" if len(jobs) > 1 else ""
         with _within(label):
-            chain.append(ChainedJob(job, source, _rehearse(job, source), label))
+            chain.append(ChainedJob(job, source, _rehearse(job, source, timeout), label))
         source = MemorySource(chain[-1].run.output)
     return chain
 
@@ -119,17 +122,18 @@ def _within(label: str) -> Iterator[None]:
         raise
 
 
-def _rehearse(job: Job, source: Source) -> Rehearsal:
-    try:
-        with catching_prints() as printed:
-            return rehearse(job, source.split())
-    except InputError:
-        raise  # the data is the instructor's
-    except (Exception, SystemExit) as error:
-        stop_if_unanswered(error)
-        raised = error
-    finally:
-        print(printed.text(), end="")
+def _rehearse(job: Job, source: Source, timeout: float | None) -> Rehearsal:
+    with nullcontext() if timeout is None else time_limit(timeout):
+        try:
+            with catching_prints() as printed:
+                return rehearse(job, source.split())
+        except InputError:
+            raise  # the data is the instructor's
+        except (Exception, SystemExit) as error:
+            stop_if_unanswered(error)
+            raised = error
+        finally:
+            print(printed.text(), end="")
     name = f"the job raised {type(raised).__name__}"
     if isinstance(raised, JobError):
         name = "the job broke a rule of MapReduce"
