@@ -41,6 +41,7 @@ NOT_MADE_BY_USERS = {
     "Chunk",
     "File",
     "Search",
+    "Progress",
 }
 FOR_THE_ENGINE = {"Source.split", "Source.fingerprint", "Run.as_source", "Chain.as_source"}
 REPLICATION_LABS = ("backups", "mutations", "leases", "bank")

@@ -30,6 +30,7 @@ _HOMES = {
 }
 _MODULES = [
     "algorithms",
+    "course",
     "datasets",
     "faults",
     "gfs",

@@ -10,6 +10,7 @@ from mrlab.errors import MrlabError
 
 _COMMANDS = {
     "lab": "copy the lessons to a folder and open them in JupyterLab",
+    "progress": "show which exercises you have passed, and where to go on",
     "run": "run the job that a Python file defines",
     "check": "look for bugs that only a cluster would show",
     "streaming": "run a Hadoop Streaming job, with Hadoop's own flags",

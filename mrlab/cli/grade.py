@@ -13,6 +13,7 @@ from mrlab.errors import InputError, whole_number
 from mrlab.grading.gradebook.batch import Batch
 from mrlab.grading.gradebook.grades import Grade, Gradebook
 from mrlab.grading.notebooks.assignment import Assignment, from_source
+from mrlab.grading.notebooks.lesson import from_lesson, is_lesson
 from mrlab.grading.notebooks.limits import Limits
 from mrlab.grading.notebooks.notebook import Notebook, read_notebook
 from mrlab.grading.notebooks.results import GRADER_ERROR, Result
@@ -29,7 +30,7 @@ from mrlab.grading.submissions.roster import enrol, known_names, read_roster
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=Path, help="the notebook with solutions and tests, or a folder of them")
+    add("source", type=Path, help="the notebook with solutions, a folder of them, or a lesson")
     add("submissions", type=Path, help="a folder or zip of notebooks, such as Canvas's")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the grading folder")
     add("--roster", type=Path, metavar="FILE", help="a CSV of the class, or Canvas's gradebook")
@@ -63,7 +64,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     # Read everything first, so that a mistake in a spreadsheet is reported before the long wait.
     source = read_notebook(args.source)
-    assignment = from_source(source, args.source, **limit_options(args))
+    if is_lesson(source):
+        assignment, source = from_lesson(source, args.source, **limit_options(args))
+    else:
+        assignment = from_source(source, args.source, **limit_options(args))
     _check_output(args, assignment)
     roster = read_roster(args.roster) if args.roster else None
     submissions, ignored = find_submissions(

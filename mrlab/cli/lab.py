@@ -1,12 +1,19 @@
-"""`mrlab lab`: copy the lessons to a folder, and open them in JupyterLab."""
+"""`mrlab lab`: copy the lessons to a folder or update them, and open them in JupyterLab."""
 
 import argparse
-import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from urllib.parse import quote
 
 from mrlab.bundled import bundled
+from mrlab.course import progress
+from mrlab.course.copies import EARLIER, Changes, update
 from mrlab.display import plural
-from mrlab.errors import InputError
+
+FOLDER = "mrlab-lessons"
+_UNLISTED = ["exercises", "__pycache__"]  # the checks and their solutions
+# This part of JupyterLab opens with a question about its newsletter.
+_PAGE = {"disabledExtensions": ["@jupyterlab/apputils-extension:announcements"]}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "folder",
         metavar="DIR",
         nargs="?",
-        default="mrlab-lessons",
+        default=FOLDER,
         help="where your copies live (default: %(default)s)",
     )
     parser.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
@@ -26,19 +33,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     folder = Path(args.folder).expanduser().absolute()
-    copied, kept = copy_lessons(folder)
-    left = f", and left your own {plural(kept, 'file')} alone" if kept else ""
-    print(f"Copied {plural(copied, 'file')} to {folder}{left}.", flush=True)
+    print(*_account(update(folder, bundled("lessons")), folder), sep="\n", flush=True)
     if args.copy_only:
         return
     from jupyterlab.labapp import main as jupyter_lab
 
-    first = min(bundled("lessons").glob("*.ipynb")).name
+    so_far = progress(folder)
+    if any(so_far.passed.values()):
+        print(f"\n{so_far}\n", flush=True)
     options = [
         "--ip=127.0.0.1",
         "--allow-root",  # containers often have no other user
         f"--ServerApp.root_dir={folder}",
-        f"--LabApp.default_url=/lab/tree/{first}",
+        f"--LabApp.default_url=/lab/tree/{quote(so_far.next or '')}",
+        f"--ServerApp.tornado_settings=page_config_data={_PAGE}",
+        *(f"--ContentsManager.hide_globs={name}" for name in _UNLISTED),
     ]
     if args.no_browser:
         options.append("--no-browser")
@@ -47,23 +56,16 @@ def main(args: argparse.Namespace) -> None:
     jupyter_lab(options)
 
 
-def copy_lessons(folder: Path) -> tuple[int, int]:
-    """Copy what is missing. A file that is there already may hold a student's work."""
-    lessons, copied, kept = bundled("lessons"), 0, 0
-    for source in sorted(lessons.rglob("*")):
-        parts = source.relative_to(lessons).parts
-        if source.is_dir() or any(part.startswith((".", "__")) for part in parts):
-            continue
-        target = folder.joinpath(*parts)
-        if target.exists() or target.is_symlink():
-            kept += 1
-            continue
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
-        except OSError as error:
-            raise InputError(
-                f"The lessons cannot be copied to {folder}: {error.strerror}. Name another folder."
-            ) from None
-        copied += 1
-    return copied, kept
+def _account(changes: Changes, folder: Path) -> Iterator[str]:
+    if changes.copied:
+        yield f"Copied {plural(len(changes.copied), 'file')} to {folder}."
+    else:
+        yield f"Your lessons are in {folder}."
+    if changes.updated:
+        yield f"Updated {plural(len(changes.updated), 'file')} that you had not changed."
+    if changes.set_aside:
+        yield f"The notebooks among them that you had run are also saved in {folder / EARLIER}."
+    if changes.kept:
+        yield f"Kept {plural(len(changes.kept), 'file')} that you have changed."
+    for name, new in changes.new_copies.items():
+        yield f"  The new version of {name} is {new}."

@@ -73,6 +73,7 @@ class Assignment:
     limits: Limits = field(default_factory=Limits)
     subfolders: tuple[str, ...] = ("files", "hidden")
     beside: tuple[str, ...] = ()  # other files that go along: figures, and nbgrader's data files
+    is_lesson: bool = False  # its questions are a lesson's exercises
 
     @property
     def questions(self) -> list[Cell]:

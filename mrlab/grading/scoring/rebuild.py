@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from mrlab.grading.notebooks import markers
 from mrlab.grading.notebooks.assignment import Assignment, Cell
+from mrlab.grading.notebooks.lesson import checked_in
 from mrlab.grading.notebooks.markers import MARKER, essence
 from mrlab.grading.notebooks.notebook import Notebook, SavedCell, Unreadable, section
 from mrlab.grading.notebooks.results import CellStep, Note, OwnCell
@@ -56,7 +57,9 @@ class _CellPiece:
 def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
     _check_size(notebook)
     rebuilt, parts = Rebuilt(), assignment.parts()
-    if len(parts) == 1:
+    if assignment.is_lesson:
+        _add_lesson(assignment, notebook, rebuilt)
+    elif len(parts) == 1:
         _add(assignment, notebook, rebuilt)
     elif not notebook.parts:
         raise _wrong_assignment(assignment)
@@ -84,6 +87,8 @@ class Likeness:
 def likeness(part: Assignment, notebook: Notebook) -> Likeness | None:
     """None if `notebook` has none of the graded cells of `part`."""
     _check_size(notebook)
+    if part.is_lesson:
+        return _likeness_to_lesson(part, notebook)
     cells = part.cells
     pieces = _recognise(cells, notebook, Rebuilt())
     if not _has_graded(cells, pieces):
@@ -94,6 +99,34 @@ def likeness(part: Assignment, notebook: Notebook) -> Likeness | None:
     answers = [p for p in pieces if p.slot is not None and cells[p.slot].role == "answer"]
     answered = not answers or any(essence(p.text) in written for p in answers)
     return Likeness(1 + len(slots), tuple(sorted(written)), answered)
+
+
+def _likeness_to_lesson(lesson: Assignment, notebook: Notebook) -> Likeness | None:
+    checked = {name for cell in notebook.cells for name in checked_in(cell)} & lesson.worths.keys()
+    work = {essence(cell.text) for cell in notebook.cells if checked_in(cell)}
+    work -= {essence(cell.text) for cell in lesson.cells}
+    return Likeness(1 + len(checked), tuple(sorted(work)), bool(work)) if checked else None
+
+
+def _add_lesson(lesson: Assignment, notebook: Notebook, rebuilt: Rebuilt) -> None:
+    """A lesson invites changes to any cell, so the student's cells run as they stand."""
+    if not _likeness_to_lesson(lesson, notebook):
+        raise _wrong_assignment(lesson)
+    given = {essence(cell.text) for cell in lesson.cells}
+    cells = [cell for cell in notebook.cells if cell.kind == "code"]
+    if {name for cell in cells for name in checked_in(cell)} >= lesson.worths.keys():
+        while not checked_in(cells[-1]):  # nothing below the last check can change a mark
+            cells.pop()
+    rebuilt.starts.append(0)
+    for cell in cells:
+        if names := checked_in(cell):
+            step = CellStep("answer", f"your answer {names[0]}", cell.text)
+        elif essence(cell.text) in given:
+            step = CellStep("given", "a cell of the lesson", cell.text)
+        else:
+            step = CellStep("added", "a cell that you added or changed", cell.text)
+        rebuilt.steps.append(step)
+    rebuilt.steps += [CellStep("test", f"the test {t.id}", t.text, t.id) for t in lesson.tests]
 
 
 def _check_size(notebook: Notebook) -> None:

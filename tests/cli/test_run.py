@@ -3,7 +3,6 @@ import sys
 import pytest
 
 import mrlab
-from mrlab.bundled import bundled
 from mrlab.cli import main
 from tests.jobs import COUNTS, LINES
 
@@ -58,13 +57,3 @@ def test_run_explains_without_a_traceback(tmp_path, capsys, source, data, expect
     (tmp_path / "job.py").write_text(source)
     assert main(["run", "job.py", data]) == 1
     assert expected in capsys.readouterr().err
-
-
-def test_lab_copies_what_is_missing_and_never_over_a_students_work(tmp_path):
-    assert main(["lab", "course", "--copy-only"]) == 0
-    first, second, *_ = sorted((tmp_path / "course").glob("*.ipynb"))
-    first.write_text("my work")
-    second.unlink()
-    assert main(["lab", "course", "--copy-only"]) == 0
-    assert first.read_text() == "my work"
-    assert second.read_bytes() == (bundled("lessons") / second.name).read_bytes()
