@@ -1,18 +1,12 @@
 """Lesson 0's exercises: a first job."""
 
-from mrlab import Job, reference
+import re
+from collections import Counter
 
+from .cases import for_all, generated, lines_from, some, totals_by
 from .checker import Mistake, exercise, expect
 
 PUNCTUATION = ".,;:!?\"'()-"
-
-
-def _add(key, counts):
-    yield key, sum(counts)
-
-
-def _counts(mapper, line):
-    return dict(reference.run(Job(mapper, _add, partitions=1), [(1, line)]))
 
 
 @exercise(
@@ -37,8 +31,22 @@ def _counts(mapper, line):
     praise="You have written a MapReduce program. Choose the key, and you choose the question.",
 )
 def initials(first_letters):
-    line = "power to the people today"
-    expect(f"For '{line}', the output", _counts(first_letters, line), {"p": 2, "t": 3})
+    words = ["power", "people", "People", "to", "the", "That", "a", "I", "union", "zeal", "we", ""]
+
+    @for_all(lines_from(words))
+    def _(lines):
+        wanted = Counter(re.findall(r"\b\w", " ".join(lines).lower()))
+        expect("The output", totals_by(first_letters, enumerate(lines, 1)), dict(wanted))
+
+
+def _speeches(chance, size):
+    files = ["1801.txt", "1802.txt", "1961-Kennedy.txt", "1961-Eisenhower.txt", "a.txt"]
+    words = ["peace", "peace", "Peace", "PEACE", "peaceful", "pea", "war", "in"]
+    return [
+        ((name, number), " ".join(some(chance, words, 3)))
+        for name in chance.sample(files, chance.randint(1, 1 + size // 3))
+        for number in range(1, chance.randint(2, 4))
+    ]
 
 
 @exercise(
@@ -66,13 +74,13 @@ def initials(first_letters):
     praise="For most words this mapper yields nothing. That is how a job filters its input.",
 )
 def peace(peace_by_speech):
-    records = [
-        (("a.txt", 1), "peace in peace"),
-        (("a.txt", 2), "Peace"),
-        (("b.txt", 1), "no peace"),
-    ]
-    got = dict(reference.run(Job(peace_by_speech, _add, partitions=1), records))
-    expect(f"For the records `{records}`, the output", got, {"a.txt": 3, "b.txt": 1})
+    @for_all(generated(_speeches))
+    def _(records):
+        wanted = Counter(
+            name for (name, _), line in records for _ in re.finditer(r"(?i)\bpeace\b", line)
+        )
+        totals = totals_by(peace_by_speech, records)
+        expect("The output", {name: n for name, n in totals.items() if n}, dict(wanted))
 
 
 @exercise(
@@ -97,15 +105,22 @@ def peace(peace_by_speech):
             swap=("if word:", "if True:"),
         ),
         Mistake(
+            "A mark can stand before a word, too. `strip` works on both ends.",
+            swap=("word.strip", "word.rstrip"),
+        ),
+        Mistake(
             "There are other marks too. `PUNCTUATION` has them all.",
             swap=("PUNCTUATION", '".,"'),
-            sign="'(peace)'",
         ),
     ],
     praise="To try it on the speeches, put `tidy_mapper` in place of `mapper` in the big job.",
 )
 def tidy(tidy_mapper):
-    line = "Peace, peace - (peace) isn't war."
-    expect(
-        f"For `{line}` the output", _counts(tidy_mapper, line), {"isn't": 1, "peace": 3, "war": 1}
-    )
+    words = ["peace", "Peace,", "war.", "-", "--", "...", "isn't", "well-fed", "U.S.", "a", "1776"]
+    words += ['"peace!"', "(war).", "war?!", '("a', ""]
+    words += [form.format(mark) for mark in PUNCTUATION for form in ("{}war", "war{}")]
+
+    @for_all([*lines_from(words), words])
+    def _(lines):
+        wanted = Counter(re.findall(r"\w(?:\S*\w)?", " ".join(lines).lower()))
+        expect("The output", totals_by(tidy_mapper, enumerate(lines, 1)), dict(wanted))

@@ -1,25 +1,28 @@
 """Lesson 1's exercises: the census."""
 
-from mrlab import Job, reference
+import math
+from numbers import Integral
+
 from mrlab.widgets import Census
 
-from .checker import Mistake, exercise, expect, require, uses
+from .cases import (
+    BY_ORDER,
+    OTHER_HASH,
+    for_all,
+    generated,
+    require_repeatable,
+    some,
+    totals_by,
+)
+from .checker import Mistake, exercise, expect, require
 
 _CITIES = [
-    "Boston",
-    "Austin",
-    "Denver",
-    "Miami",
-    "Chicago",
-    "Seattle",
-    "Omaha",
-    "New York",
-    "Tulsa",
-]
-
-
-def _add_up(city, slips):
-    yield city, sum(slips)
+    "Boston", "Austin", "Denver", "Miami", "Chicago", "Seattle", "Omaha", "New York", "Tulsa",
+    "Reno", "El Paso", "Fargo", "Gary", "Houston", "Irvine", "Juneau", "Kansas City",
+    "Los Angeles", "Phoenix", "Quincy", "Utica", "Virginia Beach", "Waco", "Xenia", "Yuma",
+    "Zion", "St. Louis", "Winston-Salem", "O'Fallon", "Ada", "La Cañada Flintridge",
+    "San Francisco",
+]  # fmt: skip
 
 
 @exercise(
@@ -37,7 +40,7 @@ def _add_up(city, slips):
             "Each of those desks would announce a different total for the city. The rule must "
             "depend on the city, and on nothing else.",
             swap=("len(city)", "number"),
-            sign="go to the desks",
+            sign="go to different desks",
         ),
         Mistake(
             "The totals would be right, but the other desks could be helping.",
@@ -53,22 +56,44 @@ def _add_up(city, slips):
             "The idea is right, but each Python process hashes text in its own way. Use something "
             "that anyone can work out from the name.",
             swap=("len(city)", "hash(city)"),
+            sign=OTHER_HASH,
+        ),
+        Mistake(
+            "Each clerk meets the cities in another order, and they share no list. Work the desk "
+            "out from the name.",
+            code="""
+                def desk_for(number, city, desks={}):
+                    return desks.setdefault(city, len(desks) % 3)
+            """,
+            sign=BY_ORDER,
         ),
     ],
     praise="Any rule will do, if it looks only at the city. Lesson 3 finds one that is fair, too.",
 )
 def desks(desk_for):
-    # Within one process `hash` looks sound, so its name is the only quick sign of it.
-    require(not uses(desk_for, "hash"), "Two clerks would disagree about Python's `hash`.")
-    used = set()
-    for city in _CITIES:
-        picks = [desk_for(number, city) for number in range(1, 31)]
+    require_repeatable(desk_for, [(1, city) for city in _CITIES])
+    numbers, used = [*range(1, 8), 99, 100, 1_000, 1_001, 123_456], set()
+
+    @for_all(_CITIES)
+    def _(city):
+        picks = [desk_for(number, city) for number in numbers]
         for pick in picks:
-            require(pick in (0, 1, 2), f"{city} goes to `{pick!r}`, and there is no such desk.")
-        require(len(set(picks)) == 1, f"{city}'s slips go to the desks `{sorted(set(picks))}`.")
+            is_number = isinstance(pick, Integral)
+            require(is_number, f"A desk's number is 0, 1 or 2, but the answer is `{pick!r}`.")
+        if len(set(picks)) > 1:
+            other = next(n for n, pick in zip(numbers, picks, strict=True) if pick != picks[0])
+            require(False, f"Forms 1 and {other} are both from there, and go to different desks.")
+        require(picks[0] in (0, 1, 2), f"It goes to desk `{picks[0]}`, and there is no such desk.")
         used.add(picks[0])
+
     idle = sorted({0, 1, 2} - used)
-    require(not idle, f"With the cities {', '.join(_CITIES)}, the desks `{idle}` have no work.")
+    require(not idle, f"With {len(_CITIES)} cities, the desks `{idle}` have no work.")
+
+
+def _forms(chance, size):
+    answers = [2, 3, 1, 0, 7, 12, "lots", "?", "", "3 or 4", None, 2.5]
+    cities = some(chance, ["Boston", "Austin", "New York"], size)
+    return [{"city": city, "people": chance.choice(answers)} for city in cities]
 
 
 @exercise(
@@ -90,6 +115,10 @@ def desks(desk_for):
         ),
         Mistake(
             "The bad forms have vanished without trace. Each should add 1 to `unreadable`.",
+            swap=('yield "unreadable", 1', "pass"),
+        ),
+        Mistake(
+            "A bad form now passes for an empty house. It should add 1 to `unreadable`.",
             swap=('"unreadable", 1', 'form["city"], 0'),
         ),
         Mistake("Each bad form should add 1.", swap=('"unreadable", 1', '"unreadable", 0')),
@@ -101,11 +130,35 @@ def desks(desk_for):
     praise="The census goes on, and its report says how much is missing.",
 )
 def bad_forms(careful_slip):
-    answers = [("Boston", 2), ("Austin", "lots"), ("Boston", 3), ("Austin", 4), ("Boston", "?")]
-    forms = [{"city": city, "people": people} for city, people in answers]
-    got = reference.run(Job(careful_slip, _add_up, partitions=1), enumerate(forms, start=1))
-    wanted = [("Austin", 4), ("Boston", 5), ("unreadable", 2)]
-    expect(f"For the forms `{answers}`, the report", got, wanted)
+    @for_all(generated(_forms))
+    def _(forms):
+        good = [form for form in forms if type(form["people"]) is int]
+        cities = sorted({form["city"] for form in good})
+        wanted = {city: sum(f["people"] for f in good if f["city"] == city) for city in cities}
+        if len(good) < len(forms):
+            wanted["unreadable"] = len(forms) - len(good)
+        expect("The report", totals_by(careful_slip, enumerate(forms, 1)), wanted)
+
+
+def _entries(chance, size):
+    at_work, entries = ["Ada", "Bo", "Cy", "Di"][: 2 + size // 5], []
+    while at_work and len(entries) <= size:
+        clerk = chance.choice(at_work)
+        if chance.random() < 0.25:
+            entries.append(("sick", clerk, None))
+            at_work.remove(clerk)
+        else:
+            entries.append(("finished", clerk, chance.randrange(2 + size // 4)))
+    return entries
+
+
+def _is_ready(stack, entries):
+    """Follow one stack. If its first finisher falls sick, it all begins again from there."""
+    first = next((n for n, entry in enumerate(entries) if entry[2] == stack), None)
+    if first is None:
+        return False
+    later, her_sickness = entries[first:], ("sick", entries[first][1], None)
+    return her_sickness not in later or _is_ready(stack, later[later.index(her_sickness) :])
 
 
 @exercise(
@@ -126,34 +179,30 @@ def bad_forms(careful_slip):
     """,
     mistakes=[
         Mistake(
-            "Two clerks finished the same stack. It is still only one stack.",
+            "That counts entries. Two clerks may finish the same stack, and a sick clerk's "
+            "stacks no longer count.",
             code="""
                 def stacks_ready(entries):
                     return sum(what == "finished" for what, clerk, stack in entries)
             """,
         ),
         Mistake(
-            "Ada has gone home, and all the slips that she wrote are locked in her drawer.",
+            "A clerk has gone home, and all the slips that she wrote are locked in her drawer.",
             swap=("owner != clerk", "True"),
         ),
         Mistake(
-            "Bo finished second, so his slips went in the bin. Ada's are the ones that count.",
+            "Whoever finishes a stack second puts the slips in the bin. The first clerk's count.",
             swap=("elif stack not in drawer_of", "else"),
         ),
     ],
     praise="So progress can go backwards. A real coordinator keeps just such a table.",
 )
 def progress(stacks_ready):
-    ada_1, ada_2 = ("finished", "Ada", 1), ("finished", "Ada", 2)
-    bo_1, bo_3, ada_sick = ("finished", "Bo", 1), ("finished", "Bo", 3), ("sick", "Ada", None)
-    for entries, ready in [
-        ([ada_1, bo_3], 2),
-        ([ada_1, bo_1], 1),
-        ([ada_1, ada_2, bo_3, ada_sick], 1),
-        ([ada_1, bo_1, ada_sick], 0),
-        ([ada_1, ada_sick, bo_1], 1),
-    ]:
-        expect(f"For `{entries}`, the answer", stacks_ready(entries), ready)
+    @for_all(generated(_entries, 300))
+    def _(entries):
+        stacks = {stack for what, _, stack in entries if what == "finished"}
+        wanted = sum(_is_ready(stack, entries) for stack in stacks)
+        expect("The answer", stacks_ready(entries), wanted)
 
 
 def _what_held_it_up(census):
@@ -208,5 +257,6 @@ def in_time(plan):
         "The plan must set `stack`, `desks` and `backups`, and nothing else.",
     )
     census = Census(clerks=50, slow=0.1, forms=20_000, **plan)
-    took = f"The census takes {census.hours:.1f} hours."
+    hours, minutes = divmod(math.ceil(census.hours * 60), 60)  # up, or a miss could look like a hit
+    took = f"The census takes {hours} h {minutes:02} min, and must take under 2 h."
     require(census.hours < 2, f"{took} {_what_held_it_up(census)}")

@@ -1,12 +1,13 @@
 """Lesson 2's exercises: map and reduce."""
 
+from collections import Counter
+from itertools import combinations_with_replacement
+from string import ascii_lowercase
+
 from mrlab import Job, reference
 
+from .cases import for_all, generated, lines_from, some, totals_by
 from .checker import Mistake, exercise, expect
-
-
-def _add(key, counts):
-    yield key, sum(counts)
 
 
 def _output(mapper, reducer, records):
@@ -48,8 +49,26 @@ def _output(mapper, reducer, records):
     praise="A new key made it a new program, with the same reducer.",
 )
 def lengths(by_length):
-    got = _output(by_length, _add, [(1, "can do for you"), (2, "ask what")])
-    expect("For 'can do for you' and 'ask what', the output", got, [(2, 1), (3, 4), (4, 1)])
+    words = ["a", "do", "can", "for", "you", "ask", "what", "country", "government", "w" * 21, ""]
+
+    @for_all(lines_from(words))
+    def _(lines):
+        wanted = Counter(map(len, " ".join(lines).split()))
+        expect("The output", totals_by(by_length, enumerate(lines, 1)), dict(wanted))
+
+
+_NEAR_ANAGRAMS = [
+    "listen", "silent", "enlist", "no", "on", "noon", "sea", "ease", "see", "dad", "add", "ada",
+    "seen", "sense", "needs", "dense", "sends", "bad", "cab", "abc", "bob", "boo", "conversation",
+    "conservation", "conversations", "conservationist", "conservations",
+]  # fmt: skip
+
+
+def _all_short_words():
+    """Any sum, product or other digest of the letters gives two of these the same key."""
+    pairs = combinations_with_replacement(ascii_lowercase, 2)
+    longer = (combinations_with_replacement("abcdefgh", n) for n in (3, 4))
+    return ["".join(letters) for group in (pairs, *longer) for letters in group]
 
 
 @exercise(
@@ -82,21 +101,39 @@ def lengths(by_length):
             swap=('"".join(sorted(word))', "len(word)"),
         ),
         Mistake(
-            "A set forgets how often a letter occurs, so `sea` has met `ease`. Keep every letter.",
+            "A set forgets how often a letter occurs, so `sea` meets `ease`. Keep every letter.",
             swap=("sorted(word))", "sorted(set(word)))"),
         ),
         Mistake(
             "A set cannot be a key, and it forgets how often a letter occurs. Sort the letters.",
             swap=('"".join(sorted(word))', "set(word)"),
-            sign="frozenset",
+        ),
+        Mistake(
+            "Different letters can add up to the same number. The key must say which letters.",
+            swap=('"".join(sorted(word))', "sum(map(ord, word))"),
         ),
     ],
     praise="The key need not appear in the input at all. It is just a meeting place.",
 )
 def anagrams(by_letters, families):
-    lines = ["listen to the silent sea", "ease on senate no"]
-    got = sorted(words for _, words in _output(by_letters, families, enumerate(lines)))
-    expect(f"For `{lines}`, the list of families", got, [["listen", "silent"], ["no", "on"]])
+    @for_all([*lines_from(_NEAR_ANAGRAMS), _NEAR_ANAGRAMS, _all_short_words()])
+    def _(lines):
+        by_counts = {}
+        for word in " ".join(lines).split():
+            by_counts.setdefault(frozenset(Counter(word).items()), set()).add(word)
+        wanted = sorted(sorted(family) for family in by_counts.values() if len(family) > 1)
+        got = sorted(sorted(words) for _, words in _output(by_letters, families, enumerate(lines)))
+        expect("The list of families", got, wanted)
+
+
+def _cities(chance, size):
+    names = ["Salem", "Austin", "Waco", "Toledo", "El Paso", "Winston-Salem"]
+    places = [(name, state) for name in names for state in ["OH", "OR", "TX"][: 1 + size // 4]]
+    people = [1, 9, 85, 140, 960, 961, 2_300, 10_500, 8_800_000]
+    return [
+        {"name": name, "state": state, "population": chance.choice(people)}
+        for name, state in chance.sample(places, chance.randint(1, 1 + size))
+    ]
 
 
 @exercise(
@@ -134,22 +171,27 @@ def anagrams(by_letters, families):
         ),
         Mistake(
             "Python can't tell which of two rows is greater. Give `max` a `key=`, or emit tuples.",
-            swap=('(city["population"], city["name"])', "city"),
+            code="""
+                def by_state(key, city):
+                    yield city["state"], city
+
+                def largest(state, cities):
+                    yield state, max(cities)["name"]
+            """,
         ),
     ],
     praise="The key says who meets, and the value brings all that the reducer needs to know.",
 )
 def largest_city(by_state, largest):
-    places = [
-        ("Austin", "TX", 960),
-        ("Toledo", "OH", 270),
-        ("Houston", "TX", 2300),
-        ("Columbus", "OH", 900),
-        ("Waco", "TX", 140),
-    ]
-    rows = [{"name": name, "state": state, "population": n} for name, state, n in places]
-    got = _output(by_state, largest, enumerate(rows))
-    expect(f"For the cities `{places}`, the output", got, [("OH", "Columbus"), ("TX", "Houston")])
+    @for_all(generated(_cities))
+    def _(cities):
+        got, wanted = _output(by_state, largest, enumerate(cities, 1)), []
+        for state in sorted({city["state"] for city in cities}):
+            own = [city for city in cities if city["state"] == state]
+            most = max(city["population"] for city in own)
+            tied = [(state, city["name"]) for city in own if city["population"] == most]
+            wanted.append(next((pair for pair in tied if pair in got), tied[0]))  # any will do
+        expect("The output", got, wanted)
 
 
 @exercise(
@@ -165,7 +207,10 @@ def largest_city(by_state, largest):
         Mistake(
             "The word is still the key, so no two words meet. What should they be grouped by?",
             swap=("count, 1", "word, count"),
-            sign="it is\n`[('ask'",
+        ),
+        Mistake(
+            "The word is still the key, so each word makes a total of its own. Which should meet?",
+            swap=("count, 1", "word, 1"),
         ),
         Mistake(
             "The key is right, but a word that occurs twice is still only one word.",
@@ -179,5 +224,12 @@ def largest_city(by_state, largest):
     praise="One job's value became the next job's key. Most real programs are such chains.",
 )
 def counts_of_counts(by_count):
-    counts = [("ask", 2), ("can", 2), ("do", 5), ("not", 1), ("you", 2)]
-    expect(f"For `{counts}`, the output", _output(by_count, _add, counts), [(1, 1), (2, 3), (5, 1)])
+    def records(chance, size):
+        words = chance.sample(_NEAR_ANAGRAMS, size)
+        return list(
+            zip(words, some(chance, [1, 1, 2, 2, 3, 10, 12, 5_000], size, size), strict=True)
+        )
+
+    @for_all(generated(records))
+    def _(records):
+        expect("The output", totals_by(by_count, records), dict(Counter(n for _, n in records)))

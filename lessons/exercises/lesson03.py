@@ -2,13 +2,24 @@
 
 import zlib  # noqa: F401 (the solutions use it)
 from collections import Counter
+from functools import cache
+from itertools import product
+from numbers import Integral
 
 from mrlab import datasets, partitioners
 
-from .checker import Mistake, exercise, expect, require, uses
+from .cases import OTHER_HASH, for_all, generated, require_repeatable, require_streaming, some
+from .checker import Mistake, exercise, expect, require
 
-_SITES = [f"{name}.{end}" for name in ["mit", "nyu", "usc", "cmu", "lsu"] for end in ["edu", "org"]]
-_PAGES = ["", "/news", "/news/today", "/about", "/maps/campus/north"]
+_SITES = ["x.io", "mit.edu", "w3.org", "cs.mit.edu", "www.example.co.uk", "a-very-long-name.museum"]
+_PAGES = ["/news", "/about", "/", "/news/today", "/maps/v1.2/north.html", "/a"]
+_NO_PAGE = "It keeps a site together if each address has a `/`."
+
+
+def _many_sites(chance, size):
+    """They are as alike as real ones can be: in how they begin and end, and in length."""
+    names = {"".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=6)) for _ in range(240)}
+    return [f"www.{name}.edu/news" for name in sorted(names)]
 
 
 @exercise(
@@ -25,42 +36,72 @@ _PAGES = ["", "/news", "/news/today", "/about", "/maps/campus/north"]
         Mistake(
             "The page's name is changing the answer. Use only what comes before the first `/`.",
             swap=("site.encode()", "address.encode()"),
-            sign="The pages of",
+        ),
+        Mistake(
+            "A site's front page has no `/` in its address. What does your rule make of one?",
+            swap=('address.split("/")[0]', 'address[: address.find("/")]'),
+            sign=_NO_PAGE,
         ),
         Mistake(
             "Take the remainder after dividing by `partitions`.",
             swap=("% partitions", "% 1000"),
-            sign="a whole number from",
         ),
         Mistake(
-            "That keeps each site together, but leaves reducers idle. Hash the site's name.",
+            "The number of reducers varies from job to job. Divide by `partitions`.",
+            swap=("% partitions", "% 4"),
+        ),
+        Mistake(
+            "That keeps each site together, but leaves reducers idle. Hash the site's whole name.",
             swap=("zlib.crc32(site.encode())", "len(site)"),
         ),
         Mistake(
             "Keep `zlib.crc32`, which gives the same number in every process.",
             swap=("zlib.crc32(site.encode())", "hash(site)"),
+            sign=OTHER_HASH,
         ),
     ],
     praise="Pages share a reducer, but each is still a key of its own. Lesson 5 builds on that.",
 )
 def sites(by_site):
-    # Within one process `hash` looks sound, so its name is the only quick sign of it.
-    require(
-        not uses(by_site, "hash"),
-        "That works in one process, but two workers may disagree about Python's `hash`.",
-    )
-    for partitions in [4, 3, 7]:
-        used = set()
-        for site in _SITES:
-            picks = [by_site(site + page, partitions) for page in _PAGES]
-            require(
-                all(isinstance(pick, int) and 0 <= pick < partitions for pick in picks),
-                f"With {partitions} partitions, the answer must be a whole number from 0 to "
-                f"{partitions - 1}. For pages of `{site}` it is `{picks}`.",
-            )
-            require(len(set(picks)) == 1, f"The pages of `{site}` go to the reducers `{picks}`.")
-            used.add(picks[0])
-        require(len(used) > 1, f"All {len(_SITES)} sites go to the same reducer.")
+    def reducer_of(address, partitions):
+        pick = by_site(address, partitions)
+        require(isinstance(pick, Integral), f"`{address}` goes to `{pick!r}`: not a whole number.")
+        require(0 <= pick < partitions, f"`{address}` goes to a reducer that does not exist.")
+        return pick
+
+    def together(site, pages, partitions):
+        first, *others = [site + page for page in pages]
+        for other in others:
+            is_with_it = reducer_of(other, partitions) == reducer_of(first, partitions)
+            require(is_with_it, f"`{first}` and `{other}` go to different reducers.")
+
+    settings = list(product(_SITES, [4, 1, 2, 3, 7, 100]))
+
+    [addresses] = generated(_many_sites, 1)
+    require_repeatable(by_site, [(address, 4) for address in addresses])
+
+    @for_all(settings)
+    def _(site, partitions):
+        together(site, _PAGES, partitions)
+
+    @for_all(settings, note=_NO_PAGE)
+    def _(site, partitions):
+        together(site, [_PAGES[0], ""], partitions)
+
+    @for_all([4, 2, 3, 7, 10])
+    def _(partitions):
+        loads = Counter(reducer_of(address, partitions) for address in addresses)
+        shares = [loads[reducer] for reducer in range(partitions)]
+        given = f"Of {len(addresses)} sites such as `{addresses[0]}` and `{addresses[-1]}`"
+        require(len(loads) > 1, f"{given}, all go to one reducer.")
+        is_fair = min(shares) * partitions * 3 > len(addresses)
+        require(is_fair, f"{given}, the reducers get `{shares}`. Each needs a fair share.")
+
+
+def _sorted_pairs(chance, size):
+    words = sorted(some(chance, ["Ask", "ask", "asks", "for", "your"], size))
+    # Equal words are not the same object when they have been read from a file.
+    return [(word.encode().decode(), chance.choice([1, 1, 2, 4, 15, 0])) for word in words]
 
 
 @exercise(
@@ -93,14 +134,37 @@ def sites(by_site):
             "Your new `yield` is inside the loop. It should run once, after it.",
             swap=("if current is not None:  # the last word\n        yield", "    yield"),
         ),
+        Mistake(
+            "The words may not all fit in memory. Yield each total as soon as the word changes.",
+            code="""
+                def totals(sorted_pairs):
+                    counts = {}
+                    for word, n in sorted_pairs:
+                        counts[word] = counts.get(word, 0) + n
+                    return counts.items()
+            """,
+            sign="words at once",
+        ),
     ],
     praise="It would add up a terabyte in the same few bytes of memory.",
 )
 def stream(totals):
-    pairs = [("ask", 1), ("ask", 2), ("for", 1), ("your", 4), ("your", 1)]
-    wanted = [("ask", 3), ("for", 1), ("your", 5)]
-    expect(f"For `{pairs}`, the output", list(totals(iter(pairs))), wanted)
-    expect("For no pairs, the output", list(totals(iter([]))), [])
+    @for_all(generated(_sorted_pairs))
+    def _(sorted_pairs):
+        words = sorted({word for word, _ in sorted_pairs})
+        wanted = [(word, sum(n for w, n in sorted_pairs if w == word)) for word in words]
+        expect("The output", [tuple(pair) for pair in totals(iter(sorted_pairs))], wanted)
+
+    @for_all([[]])
+    def _(sorted_pairs):
+        expect("The output", list(totals(iter(sorted_pairs)) or []), [])
+
+    require_streaming(totals, lambda word: (word, 1))
+
+
+@cache
+def _places():
+    return [city["name"] for _, city in datasets.cities()]
 
 
 @exercise(
@@ -119,23 +183,29 @@ def stream(totals):
         Mistake(
             "Use capitals. All of them sort before any small letter.",
             code='cuts = ["f", "m", "r"]',
+            sign="sorts after every name",
         ),
         Mistake(
             "A cut is where a new range begins. The first range needs none.",
             code='cuts = ["A", "F", "M", "R"]',
-            sign="three cuts",
+            sign="is in the first range",
         ),
     ],
     praise="A real sort finds its cuts from a small sample of the keys. `partitioners.sampled` "
     "does that for any job.",
 )
 def balance(cuts):
-    require(
-        isinstance(cuts, list | tuple) and len(cuts) == 3,
-        "Four reducers need a list of three cuts.",
-    )
+    is_text = isinstance(cuts, list | tuple) and all(isinstance(cut, str) for cut in cuts)
+    require(is_text, "The cuts must be a list of letters, or of longer text.")
+    names = _places()
+    for cut in cuts:
+        require(cut > "A", f"With a cut at `{cut!r}`, no name from A to Z is in the first range.")
+        require(not cut[0].islower(), f"The cut `{cut!r}` sorts after every name with a capital.")
+    require(len(cuts) == 3, f"Four reducers need three cuts, and there are {len(cuts)}.")
     by_range = partitioners.ranges(cuts)
-    loads = Counter(by_range(city["name"], 4) for _, city in datasets.cities())
-    shares = [loads[r] / loads.total() for r in range(4)]
-    listed = ", ".join(f"{share:.1%}" for share in shares)
-    require(max(shares) <= 0.28, f"The four reducers get {listed} of the places.")
+    loads = Counter(by_range(name, 4) for name in names)
+    listed, most = ", ".join(f"{loads[r]:,}" for r in range(4)), len(names) * 28 // 100
+    require(
+        max(loads.values()) <= most,
+        f"The four reducers get {listed} of the places. None may get over 28%, which is {most:,}.",
+    )

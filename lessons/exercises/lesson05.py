@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter  # noqa: F401 (the solutions use it)
+from heapq import nlargest
 
 from mrlab import Job, partitioners, reference
 
-from .checker import Mistake, exercise, expect
+from .cases import for_all, generated, some
+from .checker import Mistake, exercise, expect, require
 
 
 def words(line):
@@ -18,6 +20,16 @@ def first_part(key):
 
 def on_first_part(key, partitions):
     return partitioners.hash_partition(key[0], partitions)
+
+
+def _readings(chance, size):
+    temps = [70, 95, 95, 88.2, 88.7, 88.72, 100.4, 9, 0, -4, -12.5, None]
+    times = [(month, day, hour) for month in (1, 7) for day in (1, 2, 30) for hour in (0, 9, 23)]
+    return [
+        (origin, *time, chance.choice(temps))
+        for origin in ["JFK", "LGA", "LAX"][: 1 + size // 5]
+        for time in sorted(chance.sample(times, chance.randint(3, 4 + size // 2)))
+    ]
 
 
 @exercise(
@@ -49,27 +61,43 @@ def on_first_part(key, partitions):
         ),
         Mistake(
             "These are in order of time. Sort by the temperature instead.",
-            swap=('-row["temp"]', 'row["hour"]'),
+            swap=('-row["temp"]', 'row["month"], row["day"], row["hour"]'),
+        ),
+        Mistake(
+            "The date comes first in your key, so these are the earliest day's. Leave it out.",
+            swap=('-row["temp"]', 'row["month"], row["day"], -row["temp"]'),
         ),
         Mistake(
             "The reducer ran out of values. Groups are made by the first part of the key, so that "
             "must be the station.",
             swap=('row["origin"], -row["temp"]', '-row["temp"], row["origin"]'),
-            sign="StopIteration",
         ),
     ],
     praise="The reducer reads three values and stops, however many millions there are.",
 )
 def hottest(hottest):
-    temps = {"JFK": [70, 95, None, -4, 88, 91], "LGA": [80, 99, 60, 99, 75]}
-    rows = [
-        {"origin": station, "month": 1, "day": 1, "hour": hour, "temp": temp}
-        for station in temps
-        for hour, temp in enumerate(temps[station])
-    ]
-    got = sorted(reference.run(hottest, enumerate(rows), splits=3))
-    wanted = [("JFK", [95, 91, 88]), ("LGA", [99, 99, 80])]
-    expect(f"For the temperatures `{temps}`, the output", got, wanted)
+    require(isinstance(hottest, Job), "Give the check the whole job: `hottest`.")
+    columns = ["origin", "month", "day", "hour", "temp"]
+    others = {"year": 2013, "humid": 50.0, "wind_speed": 9.0, "precip": 0.0}
+
+    @for_all(generated(_readings, 60), note=f"A reading is `({', '.join(columns)})`.")
+    def _(readings):
+        known = [(origin, temp) for origin, *_, temp in readings if temp is not None]
+        temps = {at: [temp for origin, temp in known if origin == at] for at, _ in known}
+        if min(map(len, temps.values()), default=0) < 3:
+            return  # the reducer that was given needs three
+        rows = [dict(zip(columns, reading, strict=True)) | others for reading in readings]
+        got = sorted(
+            (at, list(three)) for at, three in reference.run(hottest, enumerate(rows), splits=2)
+        )
+        expect("The output", got, [(at, nlargest(3, temps[at])) for at in sorted(temps)])
+
+
+def _tables(chance, size):
+    airports = [("JFK", "NY"), ("ALB", "NY"), ("SFO", "CA"), ("SJU", "PR")]
+    codes = some(chance, ["JFK", "ALB", "SFO", "SJU", "XYZ", "YYZ"], size)
+    routes = [(code, chance.choice([5, 2, 7, 1, 0, 310])) for code in codes]
+    return chance.sample(airports, chance.randint(1, 3)), routes
 
 
 @exercise(
@@ -86,12 +114,12 @@ def hottest(hottest):
     """,
     mistakes=[
         Mistake(
-            "XYZ has no row in the table of airports, so its first value is not a state. Can you "
+            "That airport has no row in the table, so its first value is not a state. Can you "
             "tell from `key`, before you take a value?",
             swap=(' if key[1] == 0 else "unknown"', ""),
         ),
         Mistake(
-            "One of XYZ's routes is missing. `next(values)` used it up, so call that only when "
+            "One of the routes is missing. `next(values)` used it up, so call that only when "
             "there is a state to take.",
             swap=(
                 'next(values) if key[1] == 0 else "unknown"',
@@ -99,17 +127,27 @@ def hottest(hottest):
             ),
         ),
         Mistake(
-            "XYZ's routes have vanished. Keep them, under the state `'unknown'`.",
+            "Those routes have vanished. Keep them, under the state `'unknown'`.",
             swap=("yield state, flights", "if key[1] == 0: yield state, flights"),
         ),
     ],
     praise="A database would call this an outer join. Dropping those routes is an inner join.",
 )
 def safe_join(safe_match):
-    groups = [(("JFK", 0), ["NY", 5, 2]), (("SFO", 0), ["CA"]), (("XYZ", 1), [7, 3])]
-    got = reference.reduce_task(Job(lambda key, row: [], safe_match), groups)
-    wanted = [("NY", 5), ("NY", 2), ("unknown", 7), ("unknown", 3)]
-    expect(f"For the keys and values `{groups}`, the output", got, wanted)
+    job = Job(lambda key, value: [(key, value)], safe_match, group_key=first_part, partitions=1)
+
+    @for_all(generated(_tables))
+    def _(airports, routes):
+        tagged = [((code, 0), state) for code, state in airports]
+        tagged += [((code, 1), flights) for code, flights in routes]
+        wanted = [(dict(airports).get(code, "unknown"), flights) for code, flights in routes]
+        expect("The output", sorted(reference.run(job, tagged), key=str), sorted(wanted, key=str))
+
+
+def _documents(chance, size):
+    vocabulary = ["we", "We", "the", "the", "then", "people", "people,"]
+    numbers = chance.sample([0, 1, 2, 3, 9, 10, 21, 100, 1_000], chance.randint(1, 2 + size // 3))
+    return [(number, " ".join(some(chance, vocabulary, 1 + size // 2))) for number in numbers]
 
 
 @exercise(
@@ -150,13 +188,19 @@ def safe_join(safe_match):
     praise="The shuffle did the sorting, so a reducer could write each posting out as it arrives.",
 )
 def index(indexer):
-    documents = {3: "we the jury", 1: "we the people", 2: "the people are the people"}
-    wanted = [
-        ("are", [(2, 1)]),
-        ("jury", [(3, 1)]),
-        ("people", [(1, 1), (2, 2)]),
-        ("the", [(1, 1), (2, 2), (3, 1)]),
-        ("we", [(1, 1), (3, 1)]),
-    ]
-    got = sorted(reference.run(indexer, documents, splits=3))
-    expect("For the three documents above, read in the order 3, 1, 2, the index", got, wanted)
+    require(isinstance(indexer, Job), "Give the check the whole job: `indexer`.")
+
+    @for_all(generated(_documents, 60))
+    def _(documents):
+        texts = sorted(
+            (number, text.lower().replace(",", "").split()) for number, text in documents
+        )
+        wanted = [
+            (word, [(number, text.count(word)) for number, text in texts if word in text])
+            for word in sorted({word for _, text in texts for word in text})
+        ]
+        output = reference.run(indexer, documents, splits=2)
+        got = [
+            (word, [tuple(p) if type(p) is list else p for p in found]) for word, found in output
+        ]
+        expect("The index", sorted(got, key=lambda pair: str(pair[0])), wanted)

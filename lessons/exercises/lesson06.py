@@ -1,10 +1,22 @@
 """Lesson 6's exercises: graphs."""
 
-from math import inf, isclose
+from math import fsum, inf, isclose
 
 from mrlab import Job, reference
 
+from .cases import for_all, generated, near, some
 from .checker import Mistake, exercise, expect, require
+
+
+def _plain(letter):
+    """A list will do wherever the lesson has a tuple."""
+    return tuple(map(_plain, letter)) if isinstance(letter, list | tuple) else letter
+
+
+def _records(chance, size):
+    neighbours = chance.sample("BCDE", chance.randint(0, min(size, 4)))
+    prices = {neighbour: chance.choice([10, 50, 0, 19.5, 1_200]) for neighbour in neighbours}
+    return chance.choice(["A", "JFK"]), (chance.choice([30, 0, inf, 7.25, 5_000_000]), prices)
 
 
 @exercise(
@@ -48,13 +60,21 @@ from .checker import Mistake, exercise, expect, require
     "cheaper. The loop copes, since it runs until nothing changes.",
 )
 def cheapest(send_fares):
-    prices = {"B": 10, "C": 50}
-    for fare, offers in [(30, [("B", ("offer", 40)), ("C", ("offer", 80))]), (inf, [])]:
-        record = (fare, prices)
-        sent = reference.map_task(Job(send_fares), [("A", record)])
+    @for_all(generated(_records))
+    def _(node, record):
+        fare, prices = record
+        wanted = [(to, ("offer", prices[to] + fare)) for to in prices if fare != inf]
+        wanted.append((node, ("node", (fare, dict(prices)))))
+        sent = map(_plain, reference.map_task(Job(send_fares), [(node, record)]))
         useful = [letter for letter in sent if letter[1] != ("offer", inf)]  # those do no harm
-        wanted = [("A", ("node", record)), *offers]
-        expect(f"For node A with `{record}`, the output", sorted(useful, key=str), wanted)
+        expect("The output", sorted(useful, key=str), sorted(wanted, key=str))
+
+
+def _rounds(chance, size):
+    dangling = chance.choice([0, 0.2, 0.4, 0.5, 1])
+    received = round((1 - dangling) * chance.choice([0, 0.25, 0.5, 1]), 4)
+    n = chance.choice([2, 4, 5, 10, 3, 7, 3_000][: 3 + size])
+    return received, dangling, n, chance.choice([0.8, 0.5, 0.85, 1, 0][: 2 + size // 3])
 
 
 @exercise(
@@ -94,17 +114,25 @@ def cheapest(send_fares):
     praise="Add that up over all the nodes, and you get `damping + (1 - damping)`, which is 1.",
 )
 def no_leak(new_rank):
-    for received, dangling, damping, wanted in [
-        ([0, 0.1, 0.3, 0.2], 0.4, 0.8, [0.13, 0.21, 0.37, 0.29]),
-        ([0.75, 0.25], 0, 0.5, [0.625, 0.375]),
-    ]:
-        got = [round(new_rank(share, dangling, len(received), damping), 6) for share in received]
-        expect(
-            f"If the nodes received {received}, with {dangling} dangling and a damping of "
-            f"{damping}, the list of new ranks",
-            got,
-            wanted,
-        )
+    @for_all(generated(_rounds))
+    def _(received, dangling, n, damping):
+        # The three ways in which the traveller can have come here.
+        by_a_route = received * damping
+        by_a_jump = (1 - dangling) * (1 - damping) / n
+        from_a_dead_end = dangling / n
+        wanted = round(by_a_route + by_a_jump + from_a_dead_end, 14)
+        expect("The new rank", near(new_rank(received, dangling, n, damping), wanted), wanted)
+
+
+_ONLY_WITH_ITS_OWN = "It is right whenever the node's own letter is among them."
+
+
+def _letters(chance, size):
+    shares = some(chance, [0.25, 0.125, 0.25, 0.5, 0.0, 1e-9], size, least=0)
+    letters = [("share", share) for share in shares]
+    own = ("node", chance.choice([["B", "C"], ["C"], ["C", "B", "A"], []]))
+    letters.insert(chance.randint(0, len(letters)), own)
+    return letters
 
 
 @exercise(
@@ -135,31 +163,47 @@ def no_leak(new_rank):
             sign="a label and its content",
         ),
         Mistake(
+            "A combiner sees one map task's letters, and the node's own is often in another task. "
+            "Pass it on when you meet it.",
+            code="""
+                def combine_shares(node, letters):
+                    letters = list(letters)
+                    yield node, ("node", dict(letters)["node"])
+                    yield node, ("share", sum(n for kind, n in letters if kind == "share"))
+            """,
+            sign=_ONLY_WITH_ITS_OWN,
+        ),
+        Mistake(
             "A `'node'` letter holds a list of neighbours, which cannot be added. Look at `kind` "
             "first.",
             swap=('kind == "node"', "False"),
-            sign="'int' and 'list'",
+            sign="' and 'list'",
         ),
     ],
     praise="Now a map task sends a hub one share, however many of its airports fly there.",
 )
 def combiner(combine_shares):
     job = Job(lambda key, value: [], combine_shares, combiner=combine_shares)
-    own, shares = ("node", ["B", "C"]), [("share", 0.25), ("share", 0.125)]
-    # A node's own letter is in one map task only, so the combiner often does not see it.
-    for letters in ([shares[0], own, shares[1]], shares, [own]):
-        out = [letter for _, letter in reference.combine(job, [("A", x) for x in letters])]
-        given = f"Given `{letters}`, your combiner gave `{out}`."
+
+    def test(letters):
+        own = [_plain(letter) for letter in letters if letter[0] == "node"]
+        total = fsum(content for kind, content in letters if kind == "share")
+        shown = [value for _, value in reference.combine(job, [("A", x) for x in letters])]
+        out = _plain(shown)
+        gave = f"Your combiner gave `{shown}`."
         labelled = all(isinstance(letter, tuple) and len(letter) == 2 for letter in out)
-        require(labelled, f"{given} Each letter should be a label and its content.")
+        require(labelled, f"{gave} Each letter should be a label and its content.")
         sent = [content for kind, content in out if kind == "share"]
-        others = [letter for letter in out if letter[0] != "share"]
         require(
-            others == [own] * (own in letters),
-            f"{given} A `'node'` letter should come out if, and only if, it went in.",
+            [letter for letter in out if letter[0] != "share"] == own,
+            f"{gave} A `'node'` letter should come out as it went in, and only if it went in.",
         )
-        total = 0.375 * (shares[0] in letters)
         require(
             len(sent) <= 1 and isclose(sum(sent), total),
-            f"{given} The shares should come out as one letter, worth {total}.",
+            f"{gave} The shares should come out as one letter, worth {total}.",
         )
+
+    cases = list(generated(_letters))
+    for_all(cases)(lambda letters: "node" in dict(letters) and test(letters))
+    shares_alone = ([letter for letter in letters if letter[0] == "share"] for letters in cases)
+    for_all(filter(None, shares_alone), note=_ONLY_WITH_ITS_OWN)(test)

@@ -1,14 +1,17 @@
 """Lesson 7's exercises: failures."""
 
-import builtins
 import random  # noqa: F401 (the solutions use it)
+from collections import Counter
+from itertools import pairwise, product
 from pathlib import Path
+from string import ascii_lowercase
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 from mrlab import Job, reference
 
+from .cases import BY_CHANCE, OTHER_HASH, for_all, generated, on_a_worker, require_repeatable
 from .checker import Mistake, exercise, expect, require
+from .crashes import files_in, moments_of, restore
 
 # What each prediction says afterwards. In the notebook it would give the answer away.
 WHY = {
@@ -51,9 +54,35 @@ WHY = {
     praise="That one line is the whole of the master's recovery plan.",
 )
 def recovery(runs_again):
-    cases = [(kind, state) for kind in ("map", "reduce") for state in ("in progress", "completed")]
-    for case, wanted in zip(cases, [True, True, True, False], strict=True):
-        expect(f"`runs_again{case}`", runs_again(*case), wanted)
+    output_is_on = {("map", "completed"): "its own disk", ("reduce", "completed"): "GFS"}
+
+    @for_all(product(["map", "reduce"], ["in progress", "completed"]))
+    def _(kind, state):
+        got = runs_again(kind.encode().decode(), state.encode().decode())  # so `is` cannot work
+        expect("The answer", got, output_is_on.get((kind, state)) != "GFS")
+
+
+_LINES = ["apples are red", "kiwis are green", "figs and/or dates", "Plums? Yes."]
+_DIED = "an attempt that died while it was writing"
+
+
+def _records(chance, size):
+    numbers = chance.sample([1, 2, 3, 11, 21, 101, 1_001][: 2 + size], 2 + size // 4)
+    return [(number, chance.choice(_LINES[: 1 + size // 2])) for number in numbers]
+
+
+def _require_once(when, records, files):
+    """The text may be in any files, in any form."""
+    text = b"\n".join(files.values()).decode(errors="replace")
+    for line, times in Counter(line for _, line in records).items():
+        found = text.count(line)
+        require(
+            found == times,
+            f"{when}, the count of `{line!r}` in the folder is {found}, not {times}.",
+        )
+        require(
+            line[:3] not in text.replace(line, ""), f"{when}, a piece of `{line!r}` is left over."
+        )
 
 
 @exercise(
@@ -82,7 +111,7 @@ def recovery(runs_again):
         ),
         Mistake(
             "Two records can have the same text. Name the file after `number`, which is unique.",
-            swap=("{number}", "{line}"),
+            swap=("{number}", "{line[:4]}"),
         ),
         Mistake(
             "That a file exists does not prove that it is whole. Write it again anyway.",
@@ -97,22 +126,49 @@ def recovery(runs_again):
     "under a temporary name, then rename.",
 )
 def idempotent(save_line):
-    lines = ["the apple", "is an apple", "the apple"]
+    def attempt(folder, records):
+        with on_a_worker(save_line) as save:
+            for number, line in records:
+                save(folder, number, line)
 
-    def attempt(folder):
-        for number, line in enumerate(lines, 1):
-            save_line(folder, number, line)
-        texts = [file.read_text() for file in folder.iterdir()]
-        return sorted(line for text in texts for line in text.splitlines())
+    @for_all([[(1, _LINES[0])]])
+    def _(records):
+        with TemporaryDirectory() as name:
+            attempt(Path(name), records)
 
-    with TemporaryDirectory() as name:
-        folder, wanted = Path(name), sorted(lines)
-        expect(f"After one attempt at `{lines}`, the text in the folder", attempt(folder), wanted)
-        expect("After a second attempt, the text in the folder", attempt(folder), wanted)
-        for file in folder.iterdir():
-            file.write_text(file.read_text()[:3])
-        cut_off = "After an attempt that died while writing, and then a whole one, the text"
-        expect(cut_off, attempt(folder), wanted)
+    @for_all(generated(_records, 12), timeout=5)
+    def _(records):
+        with TemporaryDirectory() as name:
+            attempt(folder := Path(name), records)
+            _require_once("After one attempt", records, files_in(folder))
+            attempt(folder, records)
+            _require_once("After a second attempt", records, files_in(folder))
+            attempt(folder, records[:1])
+            _require_once("After the first record's task ran again", records, files_in(folder))
+
+    @for_all([[(1, _LINES[0]), (2, _LINES[1])]], timeout=5)
+    def _(records):
+        *earlier, last = records  # the earlier ones were another task's, which has finished
+        with TemporaryDirectory() as name:
+            attempt(folder := Path(name), earlier)
+            with on_a_worker(save_line) as save:
+                moments = moments_of(folder, lambda: save(folder, *last))
+            for left in moments:
+                restore(folder, left)
+                attempt(folder, [last])
+                # A temporary file that the dead attempt left behind is no part of the output.
+                files = files_in(folder).items()
+                kept = {
+                    path: text for path, text in files if path in moments[-1] or path not in left
+                }
+                _require_once(f"After {_DIED}, and then a whole one", records, kept)
+
+
+_ONE_TEAM = "are on the same team"
+
+
+def _alike(chance, size):
+    return [(2 * n, "".join(chance.choices(ascii_lowercase, k=8))) for n in range(300)]
 
 
 @exercise(
@@ -129,39 +185,52 @@ def idempotent(save_line):
         Mistake(
             "The coin is still tossed afresh on each attempt. Tie it to the record.",
             swap=("random.Random(player)", "random"),
+            sign=BY_CHANCE,
         ),
         Mistake(
             "With one seed for everybody, the coin always falls the same way. Seed it with "
             "something that differs from player to player.",
             swap=("Random(player)", "Random(0)"),
+            sign=_ONE_TEAM,
         ),
         Mistake(
             "Python salts `hash` of a string differently in each process, so two workers "
             "disagree. Seed `random.Random` with the string itself, or use `zlib.crc32`.",
             swap=("random.Random(player).choice([0, 1])", "hash(player) % 2"),
+            sign=OTHER_HASH,
         ),
     ],
     praise="It looks random, yet every attempt agrees. This is how to take a random sample with "
     "MapReduce, too.",
 )
 def repeatable(pick_team_again):
-    players = [f"player {n}" for n in range(1, 201)]
+    def teams_of(records):
+        pairs = reference.map_task(Job(pick_team_again), records)
+        return [team for team, _ in pairs], [player for _, player in pairs]
 
-    def attempt():
-        return reference.map_task(Job(pick_team_again), enumerate(players, 1))
+    numbered = [(n, f"player {n}") for n in range(1, 301)]
+    require_repeatable(pick_team_again, numbered[:100])
 
-    first = attempt()
-    require(
-        [player for _, player in first] == players and all(team in (0, 1) for team, _ in first),
-        "For each record, the mapper should yield one pair: the team (0 or 1), then the player.",
-    )
-    require(attempt() == first, "A second attempt put some players on different teams.")
-    # Another process has another salt, and that is imitated here to save starting one.
-    usual = builtins.hash
-    with patch("builtins.hash", lambda value: usual((value, "salt"))):
-        elsewhere = attempt()
-    require(elsewhere == first, "An attempt on another worker would pick different teams.")
-    require(
-        70 <= sum(team for team, _ in first) <= 130,
-        "Of 200 players, each team should get between 70 and 130.",
-    )
+    @for_all([(1, "player 1"), (2, "Ann"), (3, "Zoë")])
+    def _(key, player):
+        teams, players = teams_of([(key, player)])
+        require(
+            players == [player] and teams[0] in (0, 1),
+            "The mapper should yield one pair: the team (0 or 1), then the player.",
+        )
+
+    [alike] = generated(_alike, 1)
+    squads = {
+        "numbered as in the lesson": numbered,
+        "with names of one length, and even keys": alike,
+    }
+
+    @for_all(squads)
+    def _(players):
+        teams, _ = teams_of(squads[players])
+        require(len(set(teams)) > 1, f"All {len(teams)} players {_ONE_TEAM}.")
+        sizes = [teams.count(0), teams.count(1)]
+        require(min(sizes) > 0.35 * len(teams), f"The teams have `{sizes}` players.")
+        changes = sum(a != b for a, b in pairwise(teams)) / len(teams)
+        pattern = "".join(str(int(team)) for team in teams[:30])
+        require(0.12 < changes < 0.88, f"The teams do not look random: `{pattern}...`")

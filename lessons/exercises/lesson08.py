@@ -1,8 +1,12 @@
 """Lesson 8's exercises: scheduling."""
 
+from itertools import product
+from math import inf
+
 from mrlab.policies import Running
 
-from .checker import Mistake, exercise, expect, require
+from .cases import for_all, generated, near, some
+from .checker import Mistake, exercise, expect
 
 # What each prediction says afterwards. In the notebook it would give the answer away.
 WHY = {
@@ -11,6 +15,25 @@ WHY = {
     "slowest_rule": "Hadoop's rule misses a straggler whose score is near the average, however "
     "long it still needs.",
 }
+
+
+def _work(chance, size):
+    """With these speeds every time is exact, so a tie is a tie however it is worked out."""
+    tasks = some(chance, [4, 4, 8, 12, 1, 3, 30], size + 1)
+    return tasks, some(chance, [1, 1, 2, 4, 0.5, 0.25], 2 + size // 4)
+
+
+def _by_the_clock(tasks, speeds):
+    """Go from moment to moment, and give a task to each worker that is idle."""
+    waiting, busy_until, now = list(tasks), {}, 0
+    while True:
+        for worker, speed in enumerate(speeds):
+            if waiting and worker not in busy_until:
+                busy_until[worker] = now + waiting.pop(0) / speed
+        if not busy_until:
+            return now
+        now = min(busy_until.values())
+        busy_until = {worker: end for worker, end in busy_until.items() if end > now}
 
 
 @exercise(
@@ -41,6 +64,14 @@ WHY = {
             swap=("+=", "="),
         ),
         Mistake(
+            "That deals the tasks round in turn. A fast worker is free sooner, and takes more.",
+            code="""
+                def job_time(tasks, speeds):
+                    shares = [sum(tasks[n :: len(speeds)]) for n in range(len(speeds))]
+                    return max(work / speed for work, speed in zip(shares, speeds))
+            """,
+        ),
+        Mistake(
             "Every task is going to the busiest worker. Pick the one that is free soonest.",
             swap=("min(free_at)", "max(free_at)"),
         ),
@@ -48,12 +79,10 @@ WHY = {
     praise="The master never needs to know the speeds. Fast workers simply come back more often.",
 )
 def first_free(job_time):
-    for tasks, speeds, wanted in [
-        ([12, 4, 4, 8], [2, 0.5], 12),
-        ([30] * 4, [1, 1, 1, 0.25], 120),
-        ([10] * 12, [1, 1, 1, 0.25], 40),
-    ]:
-        expect(f"`job_time({tasks}, {speeds})`", job_time(tasks, speeds), wanted)
+    @for_all([*generated(_work, 200), ([], [1, 2])])
+    def _(tasks, speeds):
+        wanted = _by_the_clock(tasks, speeds)
+        expect("The job's time", near(job_time(tasks, speeds), wanted), wanted)
 
 
 @exercise(
@@ -93,11 +122,13 @@ def first_free(job_time):
     "seldom take equal times.",
 )
 def late(time_left):
-    for seconds, progress, wanted in [(90, 0.9, 10), (60, 0.2, 240), (5, 0, float("inf"))]:
+    scores = [0.9, 0.2, 0.5, 0.75, 0.37, 0.999, 0.001, 0.00001, 1, 0, 0.0]
+
+    @for_all([*product([90, 60, 5, 1, 0.25, 3_600], scores), (0, 0)])
+    def _(seconds, progress):
+        wanted = round(seconds / progress - seconds, 12) if progress else inf
         got = time_left(Running("map-0", "worker-0", seconds, progress))
-        require(got is not None, "`time_left` should return a number of seconds.")
-        what = f"With a score of {progress} after {seconds} seconds, the time left"
-        expect(what, round(got, 6), wanted)
+        expect("The time left", near(got, wanted), wanted)
 
 
 @exercise(
@@ -120,16 +151,26 @@ def late(time_left):
             "among those who are waiting.",
             swap=("min(waiting,", "min(running,"),
         ),
+        Mistake(
+            "That gives more to whoever has most. The slot is for the user who holds the fewest.",
+            swap=("min(", "max("),
+        ),
+        Mistake(
+            "That settles a tie by the alphabet. The older job is the one that is first in "
+            "`waiting`.",
+            swap=("min(waiting,", "min(sorted(waiting),"),
+        ),
     ],
     praise="A user who wants little gets all of it, and the others share the rest evenly.",
 )
 def fair(next_user):
-    for waiting, running, wanted in [
-        (["ann", "bo", "cy"], ["ann", "bo", "ann"], "cy"),
-        (["bo", "ann"], ["ann", "bo", "bo", "cy"], "ann"),
-        (["cy", "ann"], ["ann", "cy"], "cy"),
-        (["bo", "ann"], [], "bo"),
-    ]:
-        expect(
-            f"`next_user({waiting}, {running})`", next_user(list(waiting), list(running)), wanted
-        )
+    def queues(chance, size):
+        users = ["ann", "bo", "cy", "anna", "di"][: 2 + size // 3]
+        waiting = chance.sample(users, chance.randint(1, len(users)))
+        return waiting, some(chance, users, size if size < 12 else 60, least=0)
+
+    @for_all(generated(queues, 300))
+    def _(waiting, running):
+        claims = sorted((sum(u == user for u in running), n) for n, user in enumerate(waiting))
+        wanted = waiting[claims[0][1]]
+        expect("The user who gets the slot", next_user(waiting, running), wanted)

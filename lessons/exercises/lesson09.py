@@ -1,7 +1,8 @@
 """Lesson 9's exercises: GFS reads and writes."""
 
-from itertools import islice
+from itertools import accumulate, count, groupby, islice, product
 
+from .cases import for_all, generated, some
 from .checker import Mistake, exercise, expect
 
 # What each prediction says afterwards. In the notebook it would give the answer away.
@@ -47,15 +48,25 @@ WHY = {
     "are cut up in the same way.",
 )
 def requests(requests):
-    cases = {
-        (18, 4, 16): [(1, 2, 4)],
-        (14, 6, 16): [(0, 14, 2), (1, 0, 4)],
-        (16, 16, 16): [(1, 0, 16)],
-        (25, 20, 10): [(2, 5, 5), (3, 0, 10), (4, 0, 5)],
-    }
-    for case, wanted in cases.items():
-        got = list(islice(requests(*case), 5))  # a wrong `n` can make the loop endless
-        expect(f"`requests{case}`", got, wanted)
+    cases = product(
+        [14, 16, 18, 0, 1, 15, 31, 32, 47, 100], [6, 1, 2, 0, 15, 16, 17, 50], [16, 10, 1]
+    )
+
+    @for_all([*cases, (3 * 2**26 - 2, 5, 2**26)])
+    def _(offset, length, chunk_size):
+        places = (divmod(at, chunk_size) for at in range(offset, offset + length))
+        chunks = [list(own) for _, own in groupby(places, lambda place: place[0])]
+        wanted = [(*own[0], len(own)) for own in chunks]
+        # A wrong `n` can make the loop endless, and the first few requests show why.
+        got = islice(requests(offset, length, chunk_size), len(wanted) + 2)
+        expect("The list of requests", [tuple(request) for request in got], wanted)
+
+
+def _leases(chance, size):
+    gaps = some(chance, [30, 25, 59, 1, 12.5], size // 2, least=0)
+    promises = list(accumulate(gaps, initial=chance.choice([0, 0, 100])))
+    now = promises[-1] + chance.choice([20, 0, 1, 59, 59.5, 60, 61, 500])
+    return now, promises, chance.random() < 0.3
 
 
 @exercise(
@@ -95,14 +106,34 @@ def requests(requests):
     praise="A shorter lease would mean a shorter stall, and more renewals for the master.",
 )
 def earliest_grant(earliest_grant):
-    cases = [
-        ((20, [0], False), 60),
-        ((70, [0, 30, 55], False), 115),
-        ((500, [0, 30], False), 500),
-        ((20, [0], True), 20),
-    ]
-    for case, wanted in cases:
-        expect(f"`earliest_grant{case}`", earliest_grant(*case), wanted)
+    @for_all(generated(_leases, 200))
+    def _(now, promises, gave_up):
+        def is_safe(time):
+            return gave_up or not any(made <= time < made + 60 for made in promises)
+
+        half_seconds = (n / 2 if n % 2 else n // 2 for n in count(int(2 * now)))
+        wanted = next(filter(is_safe, half_seconds))
+        expect("The earliest safe time", earliest_grant(now, promises, gave_up), wanted)
+
+
+def _mutations(chance, size):
+    versions = [1, 2, 3, 10][: 2 + size // 4]
+    serials = [1, 2, 3, 10, 12, 150, 2_000, 3_000_000][: 2 + size // 2]
+    numbers = chance.sample(list(product(versions, serials)), chance.randint(1, 2 + size // 3))
+    mutations = []
+    for (version, serial), letter in zip(numbers, chance.sample("ABCDEF", 6), strict=False):
+        offset = chance.randrange(8 if size > 3 else 3)
+        data = letter.encode() * chance.randint(1, min(4, 8 - offset))
+        mutations.append({"version": version, "serial": serial, "offset": offset, "data": data})
+    return mutations
+
+
+def _last_written(place, mutations):
+    """One byte of the chunk: that of the latest lease to touch it, and of its latest mutation."""
+    touching = [m for m in mutations if 0 <= place - m["offset"] < len(m["data"])]
+    for field in ("version", "serial"):
+        touching = [m for m in touching if all(m[field] >= other[field] for other in touching)]
+    return touching[0]["data"][place - touching[0]["offset"]] if touching else ord(".")
 
 
 @exercise(
@@ -132,14 +163,16 @@ def earliest_grant(earliest_grant):
             "Two mutations under one lease have the same version. What puts those in order?",
             swap=('(m["version"], m["serial"])', 'm["version"]'),
         ),
+        Mistake(
+            "Where a mutation writes says nothing of when. Which numbers put them in order?",
+            swap=('(m["version"], m["serial"])', 'm["offset"]'),
+        ),
     ],
     praise="The master orders the leases, and each primary orders the mutations within its own. "
     "So there is one order, and the master never hears of a single write.",
 )
 def contents(contents):
-    rows = [(2, 1, 4, b"CCCC"), (1, 2, 2, b"BBBB"), (1, 1, 0, b"AAAA")]
-    mutations = [dict(zip(["version", "serial", "offset", "data"], r, strict=True)) for r in rows]
-    for order in (mutations, mutations[::-1]):
-        given = ", ".join(f"`{tuple(m.values())}`" for m in order)
-        what = f"Given (version, serial, offset, data) of {given}, the chunk"
-        expect(what, contents(list(order)), b"AABBCCCC")
+    @for_all(generated(_mutations, 200))
+    def _(mutations):
+        wanted = bytes(_last_written(place, mutations) for place in range(8))
+        expect("The chunk", contents(mutations), wanted)

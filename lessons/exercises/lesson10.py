@@ -1,9 +1,11 @@
 """Lesson 10's exercises: record append."""
 
+from itertools import count
 from zlib import crc32
 
 from mrlab import gfs
 
+from .cases import for_all, generated, some
 from .checker import Mistake, exercise, expect, require
 
 # What each prediction says afterwards. In the notebook it would give the answer away.
@@ -33,13 +35,26 @@ def valid_records(data):
             yield int(record_id), record
 
 
-def _log_holding(data, chunk_size):
-    fs = gfs.FileSystem(chunk_size=chunk_size)
+def _log_holding(data, chunk_size, seed=0):
+    fs = gfs.FileSystem(chunk_size=chunk_size, seed=seed)
     client = fs.client()
     client.create("/log")
     if data:
         client.write("/log", 0, data)
     return fs, client
+
+
+_APPENDS = [
+    (end, size, chunk_size)
+    for chunk_size in (16, 20)
+    for end in range(3 * chunk_size + 2)
+    for size in range(1, chunk_size // 4 + 1)
+]
+
+
+def _first_fit(end, size, chunk_size):
+    """What GFS does. A test holds the two together, since asking GFS each time would be slow."""
+    return next(at for at in count(end) if at // chunk_size == (at + size - 1) // chunk_size)
 
 
 @exercise(
@@ -68,6 +83,10 @@ def _log_holding(data, chunk_size):
             swap=("end % chunk_size", "end"),
         ),
         Mistake(
+            "When the last chunk is full, or there is none, a whole new chunk is free.",
+            swap=("end if size <= room", "end if size <= -end % chunk_size"),
+        ),
+        Mistake(
             "The next chunk is not always the second one. Count on from `end`.",
             swap=("end + room", "chunk_size"),
         ),
@@ -76,10 +95,10 @@ def _log_holding(data, chunk_size):
     "chunk is ever wasted on it.",
 )
 def landing(landing):
-    for end, size, chunk_size in [(4, 4, 16), (14, 4, 16), (12, 4, 16), (18, 3, 16), (58, 5, 20)]:
-        _, client = _log_holding(b"." * end, chunk_size)
-        wanted = client.append("/log", b"A" * size)
-        expect(f"`landing{end, size, chunk_size}`", landing(end, size, chunk_size), wanted)
+    @for_all(_APPENDS)
+    def _(end, size, chunk_size):
+        wanted = _first_fit(end, size, chunk_size)
+        expect("The offset", landing(end, size, chunk_size), wanted)
 
 
 @exercise(
@@ -115,11 +134,20 @@ def landing(landing):
     praise="Every server did just as it was asked. Lost replies are all that it takes.",
 )
 def sabotage(sabotage):
-    fs, client = _log_holding(b"", 16)
-    sabotage(fs)
-    client.append("/log", b"AAAA")
-    held = sorted(fs.chunks("/log")[0].replicas.values())
-    expect("What the replicas hold", held, [b"AAAA" * 3] * 3)
+    @for_all(range(4))
+    def _(seed):
+        fs, client = _log_holding(b"", 16, seed)
+        sabotage(fs)
+        require(not client.read("/log"), "Only lose messages. The check does the appending.")
+        client.append("/log", b"AAAA")
+        held = sorted(fs.chunks("/log")[0].replicas.values())
+        expect("What the replicas hold", held, [b"AAAA" * 3] * 3)
+
+
+def _tries(chance, size):
+    payments = [b"Ann paid 5", b"Ann paid 5", b"Bob paid 9", b"Cy paid 2"]
+    records = [(n, chance.choice(payments)) for n in [0, 1, 2, 10, 3, 1_000][: 2 + size // 3]]
+    return some(chance, records, size + 2, least=2)
 
 
 @exercise(
@@ -137,16 +165,21 @@ def sabotage(sabotage):
     """,
     mistakes=[
         Mistake(
-            "Ann paid 5 twice, under two ids, and you dropped one. Compare ids, not contents.",
+            "Two records have the same bytes, under two ids, and you dropped one. Compare ids, "
+            "not contents.",
             code="""
                 def read_once(client, path):
                     return dict.fromkeys(r for _, r in valid_records(client.read(path)))
             """,
         ),
         Mistake(
-            "The duplicate got through. Other records can land between a try and its retry, as "
-            "Bob's did between Ann's two.",
+            "The duplicate got through. Other records can land between a try and its retry.",
             swap=("seen.add(record_id)", "seen = {record_id}"),
+        ),
+        Mistake(
+            "Ids need not rise through the file: with several writers, a record can land after "
+            "one with a higher id. Remember every id that you have met.",
+            swap=("record_id not in seen", "record_id > max(seen, default=-1)"),
         ),
         Mistake(
             "Nothing came out. Yield a record when you have not met its id before.",
@@ -156,9 +189,20 @@ def sabotage(sabotage):
     praise="It also came through 10 schedules of crashes, cuts and lost messages.",
 )
 def read_once(read_once):
-    records = [(0, b"Ann paid 5"), (1, b"Bob paid 9"), (0, b"Ann paid 5"), (2, b"Ann paid 5")]
-    _, client = _log_holding(b"\0\0\0".join(frame(*record) for record in records), 256)
-    got, wanted = list(read_once(client, "/log")), [b"Ann paid 5", b"Bob paid 9", b"Ann paid 5"]
-    expect(f"For the ids and records `{records}`, the output", got, wanted)
-    search = gfs.explore(writer=write_all, reader=read_once, schedules=10)
-    require(not search.found, f"Under the faults `{list(search.faults)}`, {search.text}.")
+    client, files = gfs.FileSystem(chunk_size=8_192).client(), count()
+    far_apart = [(n, b"paid") for n in [*range(150), 0]]
+
+    @for_all([*generated(_tries, 36), far_apart], note="Each is `(id, record)`.")
+    def _(appended):
+        junk = [b"", b"\0\0\0", frame(999, b"cut short")[:-4]]
+        data = b"".join(frame(*one) + junk[n % 3] for n, one in enumerate(appended))
+        path = f"/log-{next(files)}"
+        client.create(path)
+        client.write(path, 0, data)
+        wanted = [one[1] for n, one in enumerate(appended) if one not in appended[:n]]
+        expect("The output", list(read_once(client, path)), wanted)
+
+    @for_all([10], timeout=10)
+    def _(schedules):
+        search = gfs.explore(writer=write_all, reader=read_once, schedules=schedules)
+        require(not search.found, f"Under the faults `{list(search.faults)}`, {search.text}.")

@@ -1,7 +1,9 @@
 """Lesson 11's exercises: keeping data alive."""
 
+from itertools import combinations, product
 from zlib import crc32
 
+from .cases import for_all, generated, near
 from .checker import Mistake, exercise, expect, require
 
 # What each prediction says afterwards. In the notebook it would give the answer away.
@@ -15,6 +17,24 @@ WHY = {
     "append_limit": "Every record goes to the file's last chunk, so every byte must enter the "
     "same three servers, each through its one link.",
 }
+
+
+def _servers(chance, size):
+    racks = chance.choice([["A", "B", "C"], ["A", "B"], ["A"], ["A", "B", "C", "D"], [0, 1, 2]])
+    disks = chance.choice([range(0, 100, 10), [0, 0.1, 0.15, 0.5, 0.9], [0, 70, 900, 10**7]])
+    names = chance.sample("pqrstuvw", chance.randint(3, 4 + size // 3))
+    return [(name, chance.choice(racks), chance.choice(disks)) for name in names]
+
+
+def _best_placements(servers):
+    """Of all sets of three, those on the most racks, and then on the emptiest disks."""
+
+    def cost(three):
+        return -len({rack for _, rack, _ in three}), sorted(used for _, _, used in three)
+
+    least = min(map(cost, combinations(servers, 3)))
+    best = (three for three in combinations(servers, 3) if cost(three) == least)
+    return sorted(sorted(name for name, _, _ in three) for three in best)
 
 
 @exercise(
@@ -34,7 +54,8 @@ WHY = {
     """,
     mistakes=[
         Mistake(
-            "All three are in one rack, so one power cut takes them all. Racks come first.",
+            "Replicas share a rack when they need not, so one power cut takes both. Racks come "
+            "first.",
             swap=("(racks.count(rack_of[s]), used[s])", "used[s]"),
         ),
         Mistake(
@@ -42,7 +63,8 @@ WHY = {
             swap=("(racks.count(rack_of[s]), used[s])", "racks.count(rack_of[s])"),
         ),
         Mistake(
-            "With two racks, one has to take a second replica. Prefer an unused rack, but don't "
+            "With fewer than three racks, one has to take a second replica. Prefer an unused "
+            "rack, but don't "
             "insist on one.",
             swap=("server not in chosen", "rack_of[server] not in racks"),
         ),
@@ -54,12 +76,21 @@ WHY = {
     praise="The master chooses in much the same way when it replaces a lost replica.",
 )
 def place(place):
-    used = {"a1": 10, "a2": 20, "a3": 30, "b1": 70, "b2": 40, "c1": 90, "c2": 80}
-    for racks, wanted in [("abc", ["a1", "b2", "c2"]), ("ab", ["a1", "a2", "b2"])]:
-        rack_of = {server: server[0] for server in used if server[0] in racks}
-        disks = {server: used[server] for server in rack_of}
-        what = f"For the disks `{disks}`, where the letter is the rack, the choice"
-        expect(what, sorted(place(rack_of, disks)), wanted)
+    @for_all(generated(_servers, 200), note="Each server is `(name, rack, used)`.")
+    def _(servers):
+        if len(servers) < 3:
+            return
+        rack_of = {name: rack for name, rack, _ in servers}
+        used = {name: full for name, _, full in reversed(servers)}
+        right, got = _best_placements(servers), sorted(place(rack_of, used))
+        expect("The choice", got, got if got in right else right[0])
+
+
+def _writes(chance, size):
+    block = chance.choice([b"Ann is owed 100.", b"Ann is owed 100.", b"Ann, Ann and Ann owe 9."])
+    data = chance.choice([b"Bob", b"7", b"Ann", b"", b"Z" * len(block)][: 1 + size // 2])
+    room = len(block) - len(data)
+    return block, chance.choice([0, room, chance.randint(0, room)]), data
 
 
 @exercise(
@@ -95,14 +126,28 @@ def place(place):
     "replaced whole, so their old bytes don't matter.",
 )
 def overwrite(overwrite):
-    good, rotten, changed = b"Ann is owed 100.", b"Ann is owed #00.", b"Bob is owed 100."
-    got = overwrite(good, crc32(good), 0, b"Bob")
-    expect(f"Writing `b'Bob'` over the healthy `{good}`", got, (changed, crc32(changed)))
-    got = overwrite(rotten, crc32(good), 0, b"Bob")
-    require(
-        got is None,
-        f"The block `{good}` has rotted to `{rotten}`. Writing `b'Bob'` over it gives `{got}`.",
-    )
+    def written(block, offset, data):
+        new = bytearray(block)
+        new[offset : offset + len(data)] = data
+        return bytes(new), crc32(new)
+
+    cases = list(generated(_writes))
+
+    @for_all(cases)
+    def _(block, offset, data):
+        got = overwrite(block, crc32(block), offset, data)
+        got = tuple(got) if isinstance(got, list) else got
+        expect("The block is healthy, so the answer", got, written(block, offset, data))
+
+    @for_all((*case, rot_at) for case in cases for rot_at in (0, 5, 12, len(case[0]) - 1))
+    def _(block, offset, data, rot_at):
+        rotten = block[:rot_at] + b"#" + block[rot_at + 1 :]
+        got = overwrite(rotten, crc32(block), offset, data)
+        is_harmless = len(data) == len(block) and got == written(block, offset, data)
+        require(
+            got is None or is_harmless,
+            f"The block has rotted to `{rotten}`, so the answer should be `None`. It is `{got}`.",
+        )
 
 
 @exercise(
@@ -138,6 +183,11 @@ def overwrite(overwrite):
     "well as in disks.",
 )
 def write_limit(write_limit):
-    cases = {(1, 16, 3): 12.5, (16, 16, 3): 66.7, (16, 16, 2): 100, (50, 90, 3): 125}
-    for case, wanted in cases.items():
-        expect(f"`write_limit{case}`, to one decimal place,", round(write_limit(*case), 1), wanted)
+    cases = product([16, 1, 4, 9, 10, 11, 50], [16, 3, 4, 7, 30, 90], [3, 2, 1, 5])
+
+    @for_all(case for case in cases if case[1] >= case[2])
+    def _(clients, servers, replicas):
+        # The seconds for which one MB of a file keeps each kind of link busy.
+        busiest = max(1 / clients / 12.5, 1 / 125, replicas / servers / 12.5)
+        wanted = round(1 / busiest, 10)
+        expect("The limit", near(write_limit(clients, servers, replicas), wanted), wanted)

@@ -1,6 +1,10 @@
 """Lesson 12's exercises: all together, and after."""
 
-from .checker import Mistake, exercise, expect, require
+from collections import Counter
+from functools import reduce
+
+from .cases import for_all, generated, require_streaming, some
+from .checker import Mistake, exercise, expect
 
 # What each prediction says afterwards. In the notebook it would give the answer away.
 WHY = {
@@ -18,6 +22,13 @@ def xor(a, b):
     return bytes(x ^ y for x, y in zip(a, b, strict=True))
 
 
+def _file(chance, size):
+    lines = some(
+        chance, [b"one\n", b"two\n", b"to\n", b"\n", b"a long third line\n"], 2 + size // 2
+    )
+    return b"".join(lines) + chance.choice([b"", b"", b"end"]), chance.choice([8, 4, 5, 3])
+
+
 @exercise(
     hints=[
         "Only the line's first byte matters. Which chunk is the byte at `start` in?",
@@ -33,11 +44,11 @@ def xor(a, b):
     """,
     mistakes=[
         Mistake(
-            "A line that starts on a boundary has gone to both chunks, and would be counted twice.",
+            "A line that starts on a boundary goes to both chunks, and would be counted twice.",
             swap=("start // chunk_size == index", "0 <= start - index * chunk_size <= chunk_size"),
         ),
         Mistake(
-            "A line that starts on a boundary has gone to neither chunk.",
+            "A line that starts on a boundary goes to neither chunk.",
             swap=("start // chunk_size == index", "0 < start - index * chunk_size < chunk_size"),
         ),
         Mistake(
@@ -51,10 +62,26 @@ def xor(a, b):
     "right on a boundary to the earlier chunk. Either rule will do, if all tasks keep to it.)",
 )
 def lines_of(lines_of):
-    data = b"one\ntwo\na long third line\nend\n"
-    got = [list(lines_of(data, index, 8)) for index in range(4)]
-    wanted = [[b"one\n", b"two\n"], [b"a long third line\n"], [], [b"end\n"]]
-    expect(f"For `{data}` in chunks of 8 bytes, the lines of the four chunks", got, wanted)
+    files = generated(_file, 60)
+
+    @for_all((data, index, size) for data, size in files for index in range(len(data) // size + 1))
+    def _(data, index, chunk_size):
+        chunk = range(len(data))[index * chunk_size :][:chunk_size]
+        starts = [at for at in chunk if at == 0 or data[at - 1 : at] == b"\n"]
+        wanted = [b"".join(data[at:].partition(b"\n")[:2]) for at in starts]
+        expect("The list of lines", list(lines_of(data, index, chunk_size)), wanted)
+
+
+_BITS = [2**n for n in range(8)]
+
+
+def _fragments(chance, size):
+    width = chance.choice([4, 2, 1])
+    kinds = [b"map ", b"and ", b"fold", b"\0\0\0\0", b"\xffa\0\0", b"\0bc\0"][: 3 + size // 3]
+    pieces = [piece[:width] for piece in some(chance, kinds, 2 + size // 2, least=2 - size // 9)]
+    fragments = [*pieces, reduce(xor, pieces)]
+    fragments[chance.randrange(len(fragments))] = None
+    return fragments
 
 
 @exercise(
@@ -81,20 +108,28 @@ def lines_of(lines_of):
         Mistake(
             "One of the fragments is `None`. Leave that one out.",
             swap=(" if fragment is not None", ""),
-            sign="NoneType",
         ),
     ],
     praise="Notice that you had to read every surviving fragment to rebuild one.",
 )
 def rebuild(rebuild):
-    for pieces in ([b"map ", b"and ", b"fold"], [b"ab", b"cd", b"ef", b"gh", b"ij"]):
-        parity = bytes(len(pieces[0]))
-        for piece in pieces:
-            parity = xor(parity, piece)
-        whole = [*pieces, parity]
-        for lost in (1, 0, len(pieces)):
-            fragments = [None if n == lost else fragment for n, fragment in enumerate(whole)]
-            expect(f"`rebuild({fragments})`", rebuild(fragments), whole[lost])
+    @for_all(generated(_fragments, 150))
+    def _(fragments):
+        left = [fragment for fragment in fragments if fragment is not None]
+        if not 0 < len(left) == len(fragments) - 1:
+            return
+        # With its parity, every column has an even number of ones in each bit.
+        wanted = bytes(
+            sum(bit for bit in _BITS if sum(bool(byte & bit) for byte in column) % 2)
+            for column in zip(*left, strict=True)
+        )
+        expect("The lost fragment", rebuild(fragments), wanted)
+
+
+def _sorted_lines(chance, size):
+    words = sorted(some(chance, ["Big", "big", "bigger", "code", "data"], size))
+    lines = [f"{word}\t{chance.choice([1, 1, 2, 10, 135, 0])}\n" for word in words]
+    return [*lines[:-1], lines[-1].rstrip("\n")] if size > 9 else lines
 
 
 @exercise(
@@ -134,15 +169,22 @@ def rebuild(rebuild):
                         counts[word] = counts.get(word, 0) + int(count)
                     return counts.items()
             """,
+            sign="words at once",
         ),
     ],
     praise="That bug loses one key for each reducer, with no error, so it can hide for years.",
 )
 def totals(totals):
-    lines = ["big\t1\n", "code\t2\n", "code\t1\n", "data\t1\n", "data\t10\n"]
-    wanted = [("big", 1), ("code", 3), ("data", 11)]
-    expect(f"For the lines `{lines}`, the output", list(totals(iter(lines))), wanted)
-    expect("For no lines at all, the output", list(totals(iter([]))), [])
-    unread = iter(lines)
-    next(iter(totals(unread)))
-    require(list(unread), "The totals are right, but none came out until every line had been read.")
+    @for_all(generated(_sorted_lines))
+    def _(lines):
+        wanted = Counter()
+        for word, count in map(str.split, lines):
+            wanted[word] += int(count)
+        got = [tuple(pair) for pair in totals(iter(lines))]
+        expect("The output", got, list(wanted.items()))
+
+    @for_all([[]])
+    def _(lines):
+        expect("The output", list(totals(iter(lines)) or []), [])
+
+    require_streaming(totals, lambda word: f"{word}\t1\n")
