@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from mrlab.checking.processes import keep_warm
 from tests.assignments.handing_in import NAMES
 from tests.assignments.in_process import first_failure, mutants_by_cell
-from tests.lessons.course import all_exercises, answers_in, feedback_on, passes
+from tests.lessons.course import all_exercises, answers_in, feedback_on, feedback_on_blind, passes
 from tests.mutants import mutants_of
 
 HOMEWORK = Path(__file__).parents[1] / "tests" / "assignments" / "answers"
@@ -84,10 +84,9 @@ def blind(only: tuple[str, ...]) -> bool:
 
 
 def _tried_blind(only: tuple[str, ...]):
-    exercises = all_exercises()
     for answer in answers_in("blind")["answers"]:
         if (name := f"{answer['lesson']}-{answer['exercise']}").startswith(only):
-            feedback = feedback_on(exercises[name], answer["code"])
+            feedback = feedback_on_blind(answer)
             yield name, answer, "" if feedback.verdict == "right" else repr(feedback)
     for answer in tomllib.loads((HOMEWORK / "blind.toml").read_text("utf-8"))["answers"]:
         if (name := f"hw{answer['homework']}-{answer['cell']}").startswith(only):

@@ -47,6 +47,14 @@ def feedback_on(exercise, code):
     return exercise.check(*exercise.answer_in(code))
 
 
+def feedback_on_blind(answer):
+    """Such an answer may use the modules that its lesson imports."""
+    [path] = [path for path in NOTEBOOKS if path.name.startswith(answer["lesson"])]
+    imports = re.findall(r"(?m)^(?:import|from) (?!exercises|dask|\S*widgets).*", cells_of(path, "code")[0].source)
+    exercise = exercises_of(path)[answer["exercise"]]
+    return feedback_on(exercise, "\n".join([*imports, answer["code"]]))
+
+
 def passes(exercise, code):
     try:
         answer = exercise.answer_in(code)
