@@ -69,8 +69,9 @@ def blind(only: tuple[str, ...]) -> bool:
     tally: Counter[tuple[str, bool, bool]] = Counter()
     for name, answer, complaint in _tried_blind(only):
         part = "homework" if name.startswith("hw") else "lessons"
-        tally[part, answer["right"], not complaint] += 1
-        if answer["right"] == bool(complaint):
+        is_right = answer["right"] != ("disputed" in answer)
+        tally[part, is_right, not complaint] += 1
+        if is_right == bool(complaint):
             print(
                 f"{name}: {answer['why']}\n{answer['code']}\n{complaint or 'PASSED'}\n", flush=True
             )

@@ -3,6 +3,7 @@
 import builtins
 import math
 import random
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -15,11 +16,12 @@ from mrlab.display import short
 from mrlab.grading import expect_all, generated
 from mrlab.shipping import pack
 
-from .checker import Wrong, require, uses
+from .checker import Wrong, expect, require, uses
 
 Function = Callable[..., Any]
 
-# What `require_repeatable` can find. They serve as the signs of mistakes.
+# What the checks below can find. These serve as the signs of mistakes.
+GROWS = "what it keeps in memory grows with the input."
 BY_CHANCE = "it gives other answers."
 BY_ORDER = "in another order, it changes its answers. It must keep nothing between calls."
 OTHER_HASH = "Each Python process has its own `hash` for text."
@@ -87,15 +89,21 @@ def totals_by(mapper: Function, records: Iterable[tuple[Any, Any]]) -> dict[Any,
     return dict(reference.reduce_task(job, reference.sort(job, reference.partition(job, pairs)[0])))
 
 
-def require_streaming(totals: Function, record: Callable[[str], Any]) -> None:
-    """Fail unless `totals` gives each word's total soon after it has read `record(word)`."""
+def require_streaming(totals: Function, record: Callable[[str, int], Any]) -> None:
+    """Fail unless `totals` can add up a long stream of `record(word, n)` in little memory."""
 
-    @for_all([200])
-    def _(different_words: int) -> None:
-        unread = iter([record(f"word{n:03}") for n in range(different_words)])
-        for given, _ in enumerate(totals(unread)):
-            ahead = different_words - unread.__length_hint__() - given
-            require(ahead < 10, f"The totals are right, but it holds {ahead} words at once.")
+    @for_all([(10_000, 1), (1, 10_000)], timeout=3)
+    def _(different_words: int, times_each: int) -> None:
+        objects = []
+
+        def stream() -> Iterator[Any]:
+            for n in range(different_words * times_each):
+                if n in (100, different_words * times_each - 1):
+                    objects.append(sys.getallocatedblocks())
+                yield record(f"word{n // times_each:05}", 1_000 + n)
+
+        expect("The number of totals", sum(1 for _ in totals(stream())), different_words)
+        require(objects[-1] - objects[0] < 5_000, f"The totals are right, but {GROWS}")
 
 
 def on_a_worker(function: Function) -> AbstractContextManager[Function]:

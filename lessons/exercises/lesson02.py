@@ -132,7 +132,7 @@ def _cities(chance, size):
     people = [1, 9, 85, 140, 960, 961, 2_300, 10_500, 8_800_000]
     return [
         {"name": name, "state": state, "population": chance.choice(people)}
-        for name, state in chance.sample(places, chance.randint(1, 1 + size))
+        for name, state in some(chance, places, 2 + size)  # a state can have two of one name
     ]
 
 
@@ -183,7 +183,7 @@ def _cities(chance, size):
     praise="The key says who meets, and the value brings all that the reducer needs to know.",
 )
 def largest_city(by_state, largest):
-    @for_all(generated(_cities))
+    @for_all(generated(_cities, 200))
     def _(cities):
         got, wanted = _output(by_state, largest, enumerate(cities, 1)), []
         for state in sorted({city["state"] for city in cities}):

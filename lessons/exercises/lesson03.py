@@ -8,7 +8,15 @@ from numbers import Integral
 
 from mrlab import datasets, partitioners
 
-from .cases import OTHER_HASH, for_all, generated, require_repeatable, require_streaming, some
+from .cases import (
+    GROWS,
+    OTHER_HASH,
+    for_all,
+    generated,
+    require_repeatable,
+    require_streaming,
+    some,
+)
 from .checker import Mistake, exercise, expect, require
 
 _SITES = ["x.io", "mit.edu", "w3.org", "cs.mit.edu", "www.example.co.uk", "a-very-long-name.museum"]
@@ -131,11 +139,15 @@ def _sorted_pairs(chance, size):
             swap=("current is not None:  # the last word", "True:"),
         ),
         Mistake(
+            "A key can be empty text, and `if current:` takes that for no word at all.",
+            swap=("current is not None:  # the last word", "current:"),
+        ),
+        Mistake(
             "Your new `yield` is inside the loop. It should run once, after it.",
             swap=("if current is not None:  # the last word\n        yield", "    yield"),
         ),
         Mistake(
-            "The words may not all fit in memory. Yield each total as soon as the word changes.",
+            "The pairs may not fit in memory. Keep one word and one running total, and no more.",
             code="""
                 def totals(sorted_pairs):
                     counts = {}
@@ -143,13 +155,13 @@ def _sorted_pairs(chance, size):
                         counts[word] = counts.get(word, 0) + n
                     return counts.items()
             """,
-            sign="words at once",
+            sign=GROWS,
         ),
     ],
     praise="It would add up a terabyte in the same few bytes of memory.",
 )
 def stream(totals):
-    @for_all(generated(_sorted_pairs))
+    @for_all([*generated(_sorted_pairs), [("", 2)], [("", 2), ("ask", 1)]])
     def _(sorted_pairs):
         words = sorted({word for word, _ in sorted_pairs})
         wanted = [(word, sum(n for w, n in sorted_pairs if w == word)) for word in words]
@@ -159,7 +171,7 @@ def stream(totals):
     def _(sorted_pairs):
         expect("The output", list(totals(iter(sorted_pairs)) or []), [])
 
-    require_streaming(totals, lambda word: (word, 1))
+    require_streaming(totals, lambda word, n: (word, n))
 
 
 @cache

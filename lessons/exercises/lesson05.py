@@ -23,7 +23,7 @@ def on_first_part(key, partitions):
 
 
 def _readings(chance, size):
-    temps = [70, 95, 95, 88.2, 88.7, 88.72, 100.4, 9, 0, -4, -12.5, None]
+    temps = [70, 95, 95, 88.2, 88.7, 88.72, 99, 100.4, 104, 212, 9, 0, -4, -12.5, None]
     times = [(month, day, hour) for month in (1, 7) for day in (1, 2, 30) for hour in (0, 9, 23)]
     return [
         (origin, *time, chance.choice(temps))

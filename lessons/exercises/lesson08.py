@@ -166,7 +166,7 @@ def late(time_left):
 def fair(next_user):
     def queues(chance, size):
         users = ["ann", "bo", "cy", "anna", "di"][: 2 + size // 3]
-        waiting = chance.sample(users, chance.randint(1, len(users)))
+        waiting = some(chance, users, 2 + size // 2)  # a user may have several jobs
         return waiting, some(chance, users, size if size < 12 else 60, least=0)
 
     @for_all(generated(queues, 300))

@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import reduce
 
-from .cases import for_all, generated, require_streaming, some
+from .cases import GROWS, for_all, generated, require_streaming, some
 from .checker import Mistake, exercise, expect
 
 # What each prediction says afterwards. In the notebook it would give the answer away.
@@ -160,25 +160,29 @@ def _sorted_lines(chance, size):
             swap=("current is not None:  # the last word", "True:"),
         ),
         Mistake(
-            "A dictionary of all the words may not fit in memory. The lines are sorted, so a word "
-            "is finished as soon as the next one begins.",
+            "A key can be empty text, and `if current:` takes that for no word at all.",
+            swap=("current is not None:  # the last word", "current:"),
+        ),
+        Mistake(
+            "The input may not fit in memory. The lines are sorted, so a word is finished as soon "
+            "as the next one begins. Keep only its running total.",
             code="""
                 def totals(lines):
                     counts = {}
-                    for word, count in map(str.split, lines):
+                    for word, count in (line.split("\\t") for line in lines):
                         counts[word] = counts.get(word, 0) + int(count)
                     return counts.items()
             """,
-            sign="words at once",
+            sign=GROWS,
         ),
     ],
     praise="That bug loses one key for each reducer, with no error, so it can hide for years.",
 )
 def totals(totals):
-    @for_all(generated(_sorted_lines))
+    @for_all([*generated(_sorted_lines), ["\t2\n"], ["\t2\n", "big\t1\n"]])
     def _(lines):
         wanted = Counter()
-        for word, count in map(str.split, lines):
+        for word, count in (line.split("\t") for line in lines):
             wanted[word] += int(count)
         got = [tuple(pair) for pair in totals(iter(lines))]
         expect("The output", got, list(wanted.items()))
@@ -187,4 +191,4 @@ def totals(totals):
     def _(lines):
         expect("The output", list(totals(iter(lines)) or []), [])
 
-    require_streaming(totals, lambda word: f"{word}\t1\n")
+    require_streaming(totals, lambda word, n: f"{word}\t{n}\n")

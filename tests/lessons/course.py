@@ -50,7 +50,9 @@ def feedback_on(exercise, code):
 def feedback_on_blind(answer):
     """Such an answer may use the modules that its lesson imports."""
     [path] = [path for path in NOTEBOOKS if path.name.startswith(answer["lesson"])]
-    imports = re.findall(r"(?m)^(?:import|from) (?!exercises|dask|\S*widgets).*", cells_of(path, "code")[0].source)
+    imports = re.findall(
+        r"(?m)^(?:import|from) (?!exercises|dask|\S*widgets).*", cells_of(path, "code")[0].source
+    )
     exercise = exercises_of(path)[answer["exercise"]]
     return feedback_on(exercise, "\n".join([*imports, answer["code"]]))
 

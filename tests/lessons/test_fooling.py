@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from lessons.exercises import cases, lesson01, lesson03, lesson10
-from tests.lessons.course import all_exercises, answers_in, feedback_on, passes
+from tests.lessons.course import all_exercises, answers_in, feedback_on, feedback_on_blind, passes
 from tests.mutants import mutants_of
 
 EXERCISES = all_exercises()
@@ -47,6 +47,14 @@ def test_a_wrong_answer_gets_the_hint_for_its_own_mistake_or_none(answer):
 def test_an_unusual_right_answer_passes(answer):
     feedback = feedback_for(answer)
     assert feedback.verdict == "right", feedback
+
+
+@pytest.mark.parametrize(
+    "answer", answers_in("blind")["answers"], ids=lambda answer: answer["exercise"]
+)
+def test_an_answer_written_from_the_notebook_alone_is_judged_rightly(answer):
+    is_right = answer["right"] != ("disputed" in answer)
+    assert feedback_on_blind(answer).verdict == ("right" if is_right else "wrong"), answer["why"]
 
 
 @pytest.mark.parametrize("name", EXERCISES)
