@@ -159,3 +159,12 @@ def test_bad_arguments_are_explained():
         Gfs(Trace("job"))
     with pytest.raises(MrlabError, match="Did you mean '/file'"):
         Gfs(gfs.scenario("write"), path="/fiel")
+
+
+def test_a_version_that_is_skipped_is_explained():
+    widget = Gfs(gfs.scenario("write"))
+    moment = next(n for n, moment in enumerate(widget._moments) if moment.step == 4)
+    scene = press(widget, "crash", moment=moment, server="chunkserver-2")
+    [told] = [step["caption"] for step in scene["steps"] if "is skipped" in step["caption"]]
+    assert "reserves version 3" in told and "Not all confirmed version 2" in told
+    assert widget.fs.chunks("/file")[0].version == 3

@@ -92,7 +92,7 @@ class _Story:
                 "key": self._number(key, note.partition),
                 "emitted": note.emitted,
                 "sent": note.sent,
-                "values": [short(value, in_order=True) for value in note.values],
+                "values": [_as_written(value) for value in note.values],
             }
             for key, note in report.sent.items()
             if key in mine
@@ -112,27 +112,22 @@ class _Story:
         return {
             "key": None if call.is_close else self._number(call.key, r),
             "received": call.received,
-            "values": [
-                [self._number(key, r), short(value, in_order=True)] for key, value in values
-            ],
+            "values": [[self._number(key, r), _as_written(value)] for key, value in values],
             "emitted": call.stop - call.start,
-            "outputs": [[short(key), short(value, in_order=True)] for key, value in call.outputs],
+            "outputs": [[short(key), _as_written(value)] for key, value in call.outputs],
         }
 
     def _record(self, call: MapCall, pairs: list[Any], report: MapReport) -> shapes.SampledRecord:
         key, value = (
-            (short(part, 120, in_order=True) for part in call.record)
-            if call.record
-            else (None, None)
+            (_as_written(part, 120) for part in call.record) if call.record else (None, None)
         )
         emitted: list[shapes.Numbered]
         if self._job.reducer:
             emitted = [
-                [self._number(k, report.sent[k].partition), short(v, in_order=True)]
-                for k, v in pairs
+                [self._number(k, report.sent[k].partition), _as_written(v)] for k, v in pairs
             ]
         else:  # nothing is partitioned, and the keys need not even be hashable
-            emitted = [[self._number(short(k), None), short(v, in_order=True)] for k, v in pairs]
+            emitted = [[self._number(short(k), None), _as_written(v)] for k, v in pairs]
         return {"key": key, "value": value, "emitted": emitted}
 
     def _number(self, key: Any, partition: int | None) -> int:
@@ -142,3 +137,7 @@ class _Story:
             reason = "" if partition is None else partitioners.reason(self._job, key, partition)
             self.keys.append({"text": text, "partition": partition, "reason": reason})
         return self._numbers[key]
+
+
+def _as_written(value: Any, width: int = 70) -> str:
+    return short(value, width, in_order=True)

@@ -34,6 +34,7 @@ class Moment:
     focus: int | None = None  # the place of the chunk that was last talked about
     regions: list[Region] = field(default_factory=list)
     forgotten: frozenset[tuple[str, int]] = frozenset()  # leases, by holder and chunk
+    remark: str = ""  # what would otherwise puzzle
     roles: dict[str, str] = field(default_factory=dict)  # in a history with no chunks
     panels: list[Panel] = field(default_factory=list)  # a student's own attributes
 
@@ -80,7 +81,7 @@ class Moment:
                 more = more.partition(", because")[0].rstrip(".") + "."
             if event.kind not in ASIDES and len(text) + len(more) < LONGEST_CAPTION:
                 text += " " + more
-        return text
+        return text + self.remark
 
 
 def _sentence(text: str) -> str:
@@ -142,11 +143,23 @@ def _of_files(trace: Trace, groups: list[list[Event]], path: str | None) -> list
                 shown = event.details["path"]
         overview.time = events[0].time
         if found and subject == (shown, handle) and _only_talk(events, found[-1]):
-            found.append(replace(found[-1], events=events, seen=seen))
+            found.append(replace(found[-1], events=events, seen=seen, remark=""))
         elif number >= len(groups) - MOST_MOMENTS:
             found.append(_moment(events, seen, overview, _now_called(shown, overview), handle))
             found[-1].forgotten = frozenset(leases.forgotten)
+            found[-1].remark = _skipped_version(events, overview)
     return found
+
+
+def _skipped_version(events: list[Event], overview: Overview) -> str:
+    for record in (event.details["record"] for event in events if event.kind == "log"):
+        if record["change"] == "reserve_version":
+            chunk, skipped = overview.metadata.chunks.get(record["handle"]), record["version"] - 1
+            if chunk and skipped > chunk.version:
+                return (
+                    f" Not all confirmed version {skipped}, yet any may have it, so it is skipped."
+                )
+    return ""
 
 
 class _Leases:

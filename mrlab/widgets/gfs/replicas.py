@@ -39,7 +39,7 @@ class Replicas:
         most_spans: int = MOST_SPANS,
     ) -> None:
         self.chunk_size, self.width, self.most_spans = chunk_size, width, most_spans
-        self.rows = min(MOST_ROWS, max(3, *(len(_holders(moment)) for moment in moments)))
+        self.rows = min(MOST_ROWS, max(len(_holders(moment)) for moment in moments) or 3)
         self.height = HEADING + self.rows * ROW + 38 if chunk_size else 0
         columns = max(1, *(len(moment.chunks) for moment in moments))
         self.column = (width - LEFT - 1 - GAP * (columns - 1)) / columns

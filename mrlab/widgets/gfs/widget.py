@@ -326,13 +326,18 @@ def _chapters(history: list[Moment]) -> dict[int, str]:
         cause = moment.cause
         name = _brief(cause) if cause.kind == "call" else names.get(cause.kind)
         name = names["lease_end"] if cause.details.get("lapse") else name
+        name = "renewal" if any(event.kind == "renewal" for event in moment.events) else name
         name = "lost message" if cause.details.get("dropped") else name
         if name and name != "create" and (cause.kind == "call" or name not in found.values()):
             found[place] = name
+    if len(found) > MOST_CHAPTERS:
+        found = {place: name for place, name in found.items() if name != "renewal"}
     return found if 1 < len(found) <= MOST_CHAPTERS else {}
 
 
 def _brief(call: Event) -> str:
     """Its action, and its bytes if they are few: "append AAAA" tells one append from the next."""
     data = re.search(r" b'(\w{1,8})' ", call.text)
-    return call.details.get("action", "call") + (f" {data[1]}" if data else "")
+    return clip(call.details.get("action") or call.details.get("shown", "call"), 14) + (
+        f" {data[1]}" if data else ""
+    )
