@@ -113,7 +113,7 @@ def peace(peace_by_speech):
             swap=("PUNCTUATION", '".,"'),
         ),
     ],
-    praise="To try it on the speeches, put `tidy_mapper` in place of `mapper` in the big job.",
+    praise="The code below tries it on the speeches.",
 )
 def tidy(tidy_mapper):
     words = ["peace", "Peace,", "war.", "-", "--", "...", "isn't", "well-fed", "U.S.", "a", "1776"]

@@ -12,8 +12,8 @@ from .checker import Mistake, exercise, expect
 WHY = {
     "four_tasks": "The old machine needs 4 times 30 seconds for its task, and 1 to start it.",
     "tiny_tasks": "Starting 512 tasks costs 512 seconds, which is far more than the work itself.",
-    "slowest_rule": "Hadoop's rule misses a straggler whose score is near the average, however "
-    "long it still needs.",
+    "slowest_rule": "Hadoop's rule gives a backup to any free machine, even a very slow one. "
+    "An experiment below shows that this is the reason.",
 }
 
 
