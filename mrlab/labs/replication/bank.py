@@ -12,6 +12,7 @@ from mrlab.network.hosting import Guests, Handlers
 from mrlab.network.messages import Message
 from mrlab.student import Broken
 
+AMOUNTS = (10, 20, 50, 50)  # two equal deposits in a row are no retry
 ONCE = "Each deposit counts once."
 KEPT = "Money that a client has been told of stays in the account."
 
@@ -25,7 +26,7 @@ class BankJudge:
         self.open: dict[str, tuple[Message, tuple[int, str]]] = {}
 
     def request(self, number: int, random: Random) -> Message:
-        return Deposit(number, random.choice([10, 20, 20, 50]))
+        return Deposit(number, AMOUNTS[number % len(AMOUNTS)])
 
     def read(self, number: int) -> Message:
         return Enquiry(number)
