@@ -50,4 +50,4 @@ mrlab.cli.main(["lab", "course", "--copy-only"])
 """
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
     assert printed.splitlines()[:2] == [str(tmp_path / "mrlab" / "__init__.py"), "5366"]
-    assert len(list((tmp_path / "course").glob("*.ipynb"))) == 13
+    assert len(list((tmp_path / "course").glob("*.ipynb"))) == 15

@@ -50,7 +50,7 @@ class Timer:
     message: Message
 
 
-class Envelope(Message):
+class Mail(Message):
     """Carries one of the student's messages, under that message's own label."""
 
     letter: Message

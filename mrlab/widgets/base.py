@@ -2,7 +2,7 @@
 
 To add a view called `thing`:
 
-1. Subclass `View` (or `Playable`, which adds `save_html`) with `_script = "thing"`. Give it
+1. Subclass `SceneWidget` (or `Playable`, which adds `save_html`) with `_script = "thing"`. Give it
    `_summary()`, one line that is the same on every run, and `_still()`, made with mrlab.drawing.
 2. Put all that the picture needs into `self._scene`, as plain JSON. Assign a new one to redraw.
 3. Write static/thing.js, and static/thing.css if mrlab.css is not enough:
@@ -50,7 +50,7 @@ class PlayerStep(TypedDict):
     failed: NotRequired[bool]  # it is the moment that decides a failure
 
 
-class View(anywidget.AnyWidget):
+class SceneWidget(anywidget.AnyWidget):
     """A widget that static/`_script`.js draws from `_scene`."""
 
     _script: ClassVar[str]
@@ -108,7 +108,7 @@ class View(anywidget.AnyWidget):
         return svg.image(self._still(), self._summary())
 
 
-class Playable(View):
+class Playable(SceneWidget):
     """A view whose scene holds a whole story, so that it plays without Python."""
 
     def save_html(self, path: str | os.PathLike[str]) -> None:

@@ -9,6 +9,8 @@ import pytest
 
 import mrlab
 from mrlab import labs
+from mrlab.labs.replication.lab import ReplicationLab
+from mrlab.labs.replication.leases import LeasesLab
 from tests.labs import classes
 
 
@@ -16,7 +18,14 @@ def each(kind):
     return [(lab, name) for lab in classes.LABS for name in kind(lab)]
 
 
-@pytest.mark.parametrize("lab", classes.LABS)
+@pytest.fixture(autouse=True)
+def little_shrinking(monkeypatch):
+    """A history on the network takes ten times as long as a coordinator's."""
+    for lab in (ReplicationLab, LeasesLab):
+        monkeypatch.setattr(lab, "most_tries", 4)
+
+
+@pytest.mark.parametrize("lab", ["coordinator", "bank"])  # homework 7's test has the others
 def test_the_model_solution_passes(lab):
     report = labs.check(classes.define(classes.source_of(lab, "right_model")))
     assert report.ok, report
@@ -26,7 +35,8 @@ def test_the_model_solution_passes(lab):
 @pytest.mark.parametrize(("lab", "name"), each(classes.right))
 def test_a_right_solution_raises_no_alarm(lab, name):
     """A sample. benchmarks/labs.py plays 10,000 schedules."""
-    assert classes.first_alarm(classes.define(classes.right(lab)[name]), schedules=200) is None
+    cls, schedules = classes.define(classes.right(lab)[name]), 200 if lab == "coordinator" else 20
+    assert classes.first_alarm(cls, schedules=schedules) is None
 
 
 @pytest.mark.parametrize(("lab", "name"), each(classes.bugs))
@@ -50,8 +60,9 @@ def test_a_bug_is_caught_and_its_story_plays_again(lab, name, tmp_path):
 def test_a_verdict_does_not_depend_on_the_hash_seed():
     script = (
         "import json, mrlab; from tests.labs import classes as c\n"
-        "bugs = [source for lab in c.LABS for source in list(c.wrong(lab).values())[:12:4]]\n"
-        "print(json.dumps([repr(mrlab.labs.check(c.define(source))) for source in bugs]))"
+        "bugs = [(c.wrong(lab)[n], bug['stage']) for lab in c.LABS for n, bug in\n"
+        "        list(c.bugs(lab).items())[: 12 if lab == 'coordinator' else 5 : 4]]\n"
+        "print(json.dumps([repr(mrlab.labs.check(c.define(s), stages=at)) for s, at in bugs]))"
     )
     one, other = (
         subprocess.check_output(

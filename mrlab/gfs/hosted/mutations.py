@@ -10,7 +10,7 @@ from mrlab.gfs.disk import ChunkDisk
 from mrlab.gfs.hosted import contract as c
 from mrlab.gfs.replica import Blank, Data, Mutation, Replica
 from mrlab.gfs.settings import GfsSettings
-from mrlab.network.hosting import WELL_ADDRESSED, Envelope, Guests, Handlers, Host, check_fields
+from mrlab.network.hosting import WELL_ADDRESSED, Guests, Handlers, Host, Mail, check_fields
 from mrlab.network.messages import Message, Packet, Refusal
 from mrlab.network.network import Network
 from mrlab.network.node import Refused
@@ -67,7 +67,7 @@ class HostedChunkserver(Chunkserver):
 
     def receive(self, packet: Packet) -> None:
         message = packet.message
-        if not isinstance(message, Envelope | RelayedChange):
+        if not isinstance(message, Mail | RelayedChange):
             super().receive(packet)
         elif message.handle and message.handle in self.disk.replicas:
             self.host(message.handle).give(packet.sender, message.letter)
@@ -174,7 +174,7 @@ class ReplicaHost(Host):
         if isinstance(letter, c.Applied):
             has = "has" if letter.ok else "has not"
             says = f"tells {to} that it {has} applied serial number {short(letter.serial)}"
-        server.tell(to, Envelope(letter, self.chunk), says)
+        server.tell(to, Mail(letter, self.chunk), says)
 
     def _answer(self, client: str, answer: c.Written | c.Full | c.Retry) -> None:
         server, packet = self.server, self.asked.get(answer.push)

@@ -17,7 +17,7 @@ from mrlab.grading.submissions.roster import Enrolled
 
 
 @dataclass(frozen=True)
-class Change:
+class ScoreChange:
     """An adjustment as it fell on one student."""
 
     question: str
@@ -33,7 +33,7 @@ class Grade:
     result: Result
     points: dict[str, float | None]  # by question; None while a written answer waits for its mark
     score: float
-    changes: list[Change]
+    changes: list[ScoreChange]
     lateness: Lateness | None = None  # None if the due date or the time of handing in is unknown
     marked: Marked = field(default_factory=Marked)
 
@@ -181,12 +181,12 @@ def grade_of(
             points[name] = after = round(after, 2)
             is_own_mark = adjustment.is_mark and not adjustment.to_group
             where = "" if is_own_mark else adjustment.where
-            changes.append(Change(name, before, after, adjustment.reason, where))
+            changes.append(ScoreChange(name, before, after, adjustment.reason, where))
     score = earned = total(points.values())
     for adjustment in theirs:
         if not adjustment.question:
             after = round(adjustment.applied(score, earned), 2)
-            changes.append(Change("", score, after, adjustment.reason))
+            changes.append(ScoreChange("", score, after, adjustment.reason))
             score = after
     return Grade(student, result, points, score, changes)
 

@@ -179,7 +179,7 @@ class BytesJudge:
             f"\n  {name}: {replica.data.replace(bytes(1), b'.').decode() or '(empty)'}"
             for name, replica in self.witness.current(promised.handle).items()
         )
-        return f"{said}, but {wrong}. Chunk {promised.handle} now holds:{''.join(held)}"
+        return f"{said}, but {wrong}.\nChunk {promised.handle} now holds:{''.join(held)}"
 
 
 def _same(one: Mutation | None, other: Mutation) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from random import Random
 from typing import ClassVar, Protocol
@@ -48,7 +48,7 @@ class ReplicationLab(Lab):
         finally:
             if student.after_call:
                 trace.about |= history.about()
-                trace.events[:] = map(_marked, trace.events)
+                trace.events[:] = list(_clarified(trace.events))
 
     def plotted(
         self, plot: str, often: Mapping[str, int], random: Random
@@ -81,6 +81,14 @@ def is_fault(event: Event) -> bool:
     return event.kind in ("crash", "restart", "isolate", "heal")
 
 
-def _marked(event: Event) -> Event:
-    begins = is_fault(event) and event.kind not in ("restart", "heal")
-    return replace(event, text=f"Fault: {event.text}") if begins else event
+def _clarified(events: Sequence[Event]) -> Iterator[Event]:
+    """Mark the faults, and say how a message can come from a machine that has crashed."""
+    down: set[str] = set()
+    for event in events:
+        text, details = event.text, event.details
+        if event.kind in ("crash", "restart"):
+            down ^= {details["node"]}
+        elif event.kind == "message" and details["sender"] in down and not details["dropped"]:
+            text += " It left before the crash."
+        begins = is_fault(event) and event.kind not in ("restart", "heal")
+        yield replace(event, text=f"Fault: {text}" if begins else text)

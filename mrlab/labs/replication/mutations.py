@@ -14,7 +14,7 @@ from mrlab.labs.replication.gfs_history import PATH, GfsHistory, Script
 from mrlab.labs.replication.lab import ReplicationLab, is_fault
 from mrlab.labs.replication.saboteur import with_followers
 from mrlab.labs.schedule import Schedule
-from mrlab.network.hosting import Envelope, Guests
+from mrlab.network.hosting import Guests, Mail
 from mrlab.network.messages import Packet
 from mrlab.trace import Event
 
@@ -67,7 +67,7 @@ class MutationsHistory(GfsHistory):
     def moments(self, packet: Packet) -> Iterator[tuple[str, str]]:
         if isinstance(packet.subject, m.Mutate):
             yield ("answer", packet.sender) if packet.reply_to else ("request", packet.receiver)
-        elif isinstance(message := packet.message, RelayedChange | Envelope):
+        elif isinstance(message := packet.message, RelayedChange | Mail):
             leads = self.promises.leads(packet.sender, message.handle or 0)
             yield "change" if leads else "applied", packet.sender
         if isinstance(packet.message, m.Mutate):

@@ -9,7 +9,7 @@ from mrlab.labs.replication.contract import Balance, Ready, Value, View
 from mrlab.labs.replication.lab import ANSWERED
 from mrlab.labs.replication.saboteur import Saboteur
 from mrlab.labs.schedule import Schedule
-from mrlab.network.hosting import WELL_ADDRESSED, Envelope, Guests, Host, check_fields
+from mrlab.network.hosting import WELL_ADDRESSED, Guests, Host, Mail, check_fields
 from mrlab.network.messages import Message, Packet, Work
 from mrlab.network.network import Network
 from mrlab.network.node import Node
@@ -39,17 +39,17 @@ def spelled(message: Message) -> str:
     return f"{type(message).__name__}({', '.join(short(v, 40) for v in vars(message).values())})"
 
 
-class Machine(Node):
+class LabMachine(Node):
     def __init__(self, name: str, rack: str, history: "ServersHistory") -> None:
         super().__init__(name, rack, history.network)
         self.history = history
 
     def mail(self, to: str, letter: Message) -> Packet:
         says = f"sends {short(letter, 120)} to {to}" if self.history.is_shown else ""
-        return self.tell(to, Envelope(letter), says)
+        return self.tell(to, Mail(letter), says)
 
     def receive(self, packet: Packet) -> None:
-        assert isinstance(packet.message, Envelope)
+        assert isinstance(packet.message, Mail)
         self.read(packet.sender, packet.message.letter)
 
     def read(self, sender: str, letter: Message) -> None:
@@ -91,7 +91,7 @@ class ServerHost(Host):
             )
 
 
-class StudentServer(Machine):
+class StudentServer(LabMachine):
     def __init__(self, name: str, history: "ServersHistory") -> None:
         super().__init__(name, CLUSTER, history)
         self.view = 0  # the newest that it has heard of
@@ -108,7 +108,7 @@ class StudentServer(Machine):
         self.host.give(sender, letter)
 
 
-class Monitor(Machine):
+class Monitor(LabMachine):
     """It never fails. It promotes only a server that it knows to have everything."""
 
     def __init__(self, history: "ServersHistory") -> None:
@@ -184,7 +184,7 @@ class Monitor(Machine):
             self.history.saboteur.strike("ready", sender)
 
 
-class LabClient(Machine):
+class LabClient(LabMachine):
     """It has one request under way at a time, and repeats it until there is an answer."""
 
     def __init__(self, name: str, history: "ServersHistory") -> None:
@@ -324,5 +324,5 @@ class ServersHistory:
 
 
 def _describe(packet: Packet) -> dict[str, object]:
-    assert isinstance(packet.message, Envelope)
+    assert isinstance(packet.message, Mail)
     return {"shown": spelled(packet.message.letter), "reply": packet.receiver.startswith("client")}

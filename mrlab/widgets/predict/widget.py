@@ -13,7 +13,7 @@ import traitlets
 from mrlab.display import short
 from mrlab.drawing.palette import BLUE
 from mrlab.errors import MrlabError
-from mrlab.widgets.base import View
+from mrlab.widgets.base import SceneWidget
 from mrlab.widgets.predict import questions
 from mrlab.widgets.predict.questions import MOST_CHOICES
 
@@ -35,7 +35,7 @@ class PredictScene(TypedDict):
     several: bool  # whether more than one may be ticked
 
 
-class Predict(View):
+class Predict(SceneWidget):
     """Ask for a prediction, then show the answer and explain it.
 
     Let the notebook compute `answer`, so that it cannot drift from the code. It and
