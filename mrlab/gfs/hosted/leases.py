@@ -90,6 +90,7 @@ class HostedMaster(Master):
                 )
                 self.leases.sealed.discard(handle)
                 self.leases.hosts[handle] = LeaseHost(self, handle, stored)
+                self.leases.hosts[handle].stepped()
             return self.host(handle)
 
         # The lock is let go before the student is asked, so that lookups can overlap.
