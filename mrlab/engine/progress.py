@@ -36,7 +36,7 @@ class _BarInCell(_ProgressBar):
         self._handle.update({} if msg == "" else {"text/plain": str(self)}, raw=True)
 
 
-class Progress:
+class ProgressLine:
     def __init__(self, supervisor: Supervisor) -> None:
         self._job, self._tables = supervisor.scheduled, supervisor.scheduled.tables
         self._splits, self._positions = supervisor.execution.splits, supervisor.positions

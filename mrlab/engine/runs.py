@@ -17,7 +17,7 @@ from mrlab.engine.inspection import lineage, stages, summary
 from mrlab.engine.inspection.records import Records
 from mrlab.engine.inspection.replay import Replay
 from mrlab.engine.interrupts import briefly_interrupted
-from mrlab.engine.progress import Progress
+from mrlab.engine.progress import ProgressLine
 from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import JobError, MrlabError, did_you_mean
 from mrlab.inputs import Source
@@ -66,7 +66,7 @@ class Run:
     def wait(self) -> Self:
         """Wait until the job pauses or ends. If it failed, raise why. An interrupt cancels it."""
         try:
-            with briefly_interrupted(), Progress(self._supervisor) as progress:
+            with briefly_interrupted(), ProgressLine(self._supervisor) as progress:
                 while not self._supervisor.still.wait(0.2):
                     progress.show()
         except BaseException:

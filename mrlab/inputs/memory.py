@@ -11,7 +11,7 @@ from mrlab.encoding import to_json
 from mrlab.errors import InputError
 from mrlab.inputs.source import OnUnreadable, Source, Split, even_shares, refuse, span, split_count
 from mrlab.shipping import dumps, loads
-from mrlab.shipping.data import Digest
+from mrlab.shipping.data import Checksum
 
 
 @dataclass
@@ -88,7 +88,7 @@ def _object_state(value: Any) -> Any:
 
 
 def _digest(value: Any) -> str:
-    digest = Digest()
+    digest = Checksum()
     digest.add(value)
     return hex(digest.value)
 

@@ -154,7 +154,7 @@ def named_in(data: Iterable[Any]) -> list[Any]:
     return list(uses)
 
 
-class Digest:
+class Checksum:
     """A checksum of data that is the same in every process with the same hash seed."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from mrlab.contract import Pair
 from mrlab.job import Job
 from mrlab.mapreduce.map_task import Buffer
 from mrlab.mapreduce.spills import Entry, pickled
-from mrlab.shipping.data import Digest
+from mrlab.shipping.data import Checksum
 from mrlab.tasks.context import NO_RECORD, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter, TooMuchOutput
 from mrlab.tasks.notes import HEAVIEST_KEYS, VALUES_SHOWN, snapshot
@@ -27,7 +27,7 @@ class SpillNotes:
         self._job, self._order, self._context = job, order, context
         self._report, self._file = report, file
         self._meter = DiskMeter(context, context.folder, order.record_bytes, order.split.size)
-        self._digest = Digest()  # by which a rerun shows that it gave the same pairs
+        self._digest = Checksum()  # by which a rerun shows that it gave the same pairs
         self._followed: set[Any] = set()
         self._uncombined_bytes = self._spilled_bytes = 0
         report.emitted = [0] * job.partitions

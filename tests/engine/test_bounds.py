@@ -138,7 +138,7 @@ def test_progress_names_a_record_that_a_task_is_stuck_on(stay, monkeypatch, caps
     monkeypatch.setenv("COLUMNS", "200")
     with mrlab.Cluster(workers=1):
         run = mrlab.start(Job(lambda key, line: stay() if key == 3 else None), DATA, splits=1)
-        line = progress.Progress(run._supervisor)
+        line = progress.ProgressLine(run._supervisor)
         stuck = r"map-0 has been on line 3 of the input for \d+ s"
         until(lambda: line.show() or re.search(stuck, capsys.readouterr().err))
 

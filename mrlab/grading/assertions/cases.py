@@ -51,7 +51,7 @@ def expect_all(test: Callable[..., object], cases: Iterable[Any], *, timeout: fl
     >>> expect_all(test, generated(lambda chance, size: chance.choices(range(9), k=size)))
     """
     with Watchdog(_checked(timeout)) as watchdog:
-        search = _Search(test, watchdog)
+        search = _CaseSearch(test, watchdog)
         try:
             found = search.smallest(case if type(case) is tuple else (case,) for case in cases)
         except Endless as stop:  # each further try could take as long, so this case will do
@@ -100,7 +100,7 @@ def _endless(opening: str, seconds: float) -> AssertionError:
 Failed = tuple[Case, BaseException, str]  # what the test raised on a case, and what it printed
 
 
-class _Search:
+class _CaseSearch:
     def __init__(self, test: Callable[..., object], watchdog: Watchdog) -> None:
         self._test, self._watchdog = test, watchdog
         self._passed: list[Case] = []

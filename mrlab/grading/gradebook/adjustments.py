@@ -41,7 +41,7 @@ class Adjustment:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class AdjustmentFile:
     """One file: its plain rows in order, and the rows that written.html wrote."""
 
     adjustments: list[Adjustment]
@@ -50,13 +50,13 @@ class Sheet:
 
 def read_adjustments(
     path: Path, assignment: Assignment, students: list[Enrolled], late: frozenset[str]
-) -> Sheet:
+) -> AdjustmentFile:
     """`late` names the students to whom a row for "late" applies."""
     if not (rows := list(read_sheet(path))):
         raise InputError(f"{path} has no rows of adjustments. Save it again, or leave it out.")
     _check_columns(path, rows[0][1])
     groups = {"all": frozenset(s.name for s in students if s.submission), "late": late}
-    sheet = Sheet([], [])
+    sheet = AdjustmentFile([], [])
     for where, row in rows:
         has_amount = any(row.get(column) for column in _AMOUNTS)
         points = row.get("points", "")

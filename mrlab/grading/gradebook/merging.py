@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from mrlab.grading.gradebook.adjustments import Adjustment, Sheet
+from mrlab.grading.gradebook.adjustments import Adjustment, AdjustmentFile
 from mrlab.grading.gradebook.entries import START, Entries, Entry, Unsettled, clash, fingerprint
 from mrlab.grading.notebooks.assignment import Assignment
 from mrlab.grading.notebooks.results import Result
@@ -23,7 +23,7 @@ class Marked:
 
 
 class Merged:
-    def __init__(self, assignment: Assignment, sheets: list[Sheet]) -> None:
+    def __init__(self, assignment: Assignment, sheets: list[AdjustmentFile]) -> None:
         self._worths = {q.id: q.worth for q in assignment.questions if q.by_hand}
         plain = [self._plain_marks(sheet) for sheet in sheets]
         self.entries = Entries(
@@ -52,7 +52,7 @@ class Merged:
         is_mark = row.is_mark and row.question in self._worths and not row.to_group
         return (row.question, *row.students) if is_mark else ()
 
-    def _plain_marks(self, sheet: Sheet) -> dict[tuple[str, ...], Entry]:
+    def _plain_marks(self, sheet: AdjustmentFile) -> dict[tuple[str, ...], Entry]:
         """Marks in plain rows, as entries: the page shows them, and they can clash."""
         marks = {}
         for row in sheet.adjustments:

@@ -131,7 +131,7 @@ def _of_files(trace: Trace, groups: list[list[Event]], path: str | None) -> list
     overview = Overview(trace.about["chunk_size"])
     found: list[Moment] = []
     seen, shown, handle = 0, path, None
-    leases = _Leases()
+    leases = _LeaseSpans()
     for number, events in enumerate(groups):
         subject = shown, handle
         for event in events:
@@ -162,7 +162,7 @@ def _skipped_version(events: list[Event], overview: Overview) -> str:
     return ""
 
 
-class _Leases:
+class _LeaseSpans:
     """When each lease runs out, by holder and chunk: those that are held, and those forgotten."""
 
     def __init__(self) -> None:
@@ -195,7 +195,7 @@ class _Leases:
 
 def _events(trace: Trace) -> Iterator[Event]:
     """The trace's events, each with its message's number, and the ends of forgotten leases."""
-    leases, at = _Leases(), 0
+    leases, at = _LeaseSpans(), 0
     for event in trace.events:
         yield from leases.lapses(event.time, at)
         at = event.details.get("at", at + (event.kind == "message"))
