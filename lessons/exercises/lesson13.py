@@ -173,7 +173,7 @@ def time_outs(Watchful):
             swap=("self.todo.append(task)", "pass"),
         ),
         Mistake(
-            "When a second reduce fails too, it gets in front of the lost maps, and waits for them.",
+            "If a second reduce fails too, it gets in front of the lost maps, and waits for them.",
             swap=("self.todo.append(task)", "self.todo.insert(0, task)"),
         ),
         Mistake(

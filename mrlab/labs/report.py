@@ -58,7 +58,7 @@ class LabReport:
         return "\n\n".join(f"{title}\n{body}".strip() for title, body in self._sections())
 
     def _repr_html_(self) -> str:
-        style = "white-space:pre-wrap;margin:0.2em 0 0.7em 1em"
+        style = "white-space:pre-wrap;word-break:normal;margin:0.2em 0 0.7em 1em"
         parts = (
             f"<div><b>{escape(title)}</b></div>"
             + (f'<pre style="{style}">{escape(body)}</pre>' if body else "")
