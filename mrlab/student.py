@@ -125,6 +125,8 @@ class Student:
             near = hint.replace("Did you mean", "It has").replace("?", ", which is not the same.")
             text = f"{self.cls.__name__} has no method {name}.{near} Add: {self._header(name)}"
             raise Broken(promise, text) from None
+        if not callable(method) and isinstance(getattr(self.cls, name, None), property):
+            raise Broken(promise, f"{name} must be a method. Remove the @property above it.")
         if not callable(method):
             raise Broken(
                 promise,

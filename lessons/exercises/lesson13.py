@@ -2,9 +2,10 @@
 
 from itertools import product
 
-from mrlab import MrlabError, labs
+from mrlab import labs
 from mrlab.labs import Work
 
+from .cases import for_all
 from .checker import Mistake, exercise, require
 
 WHY = {
@@ -49,7 +50,9 @@ class Version3(Version2):
 
     def on_ready(self, worker, now):
         for task, when in list(self.given.items()):
-            if task not in self.finished and now - when > 10:
+            if task in self.finished:
+                del self.given[task]
+            elif now - when > 10:
                 del self.given[task]
                 self.todo.insert(0, task)
         work = super().on_ready(worker, now)
@@ -64,27 +67,28 @@ class Version4(Version3):
         for lost in self.maps:
             if self.finished.get(lost) == source:
                 del self.finished[lost]
-                self.given.pop(lost, None)
                 self.todo.insert(0, lost)
 
 
+_SIZES = [(1, 1, 1), (2, 1, 2), (2, 3, 3), (4, 2, 2)]
+_LOST = ("failed", "worker_lost", "output_lost", "fetch_failed")
+
+
 def survives(cls, stage, faults):
-    """Small jobs first, so that the first history to fail is a short one."""
-    for maps, reduces, workers, fault in product([1, 2, 4], [1, 3], [1, 3], faults):
-        sizes = f"maps={maps} reduces={reduces} workers={workers}"
-        schedule = f"{stage} seed={maps + workers} {sizes} {fault}".strip()
-        report = labs.replay(cls, schedule)
-        see = f'\nTo watch it: `labs.replay({cls.__name__}, "{schedule}")`'
-        require(report.ok, f"{report.trace.events[-1].text}{see}")
-        attempts = report.trace.attempts
-        lost = sum(
-            a.outcome in ("failed", "worker_lost", "output_lost", "fetch_failed") for a in attempts
-        )
-        needed = maps + reduces + lost
-        require(
-            len(attempts) <= needed,
-            f"It used {len(attempts)} attempts, and {needed} are enough.{see}",
-        )
+    histories = [
+        f"{stage} seed={seed} maps={maps} reduces={reduces} workers={workers} {fault}".strip()
+        for seed, (fault, (maps, reduces, workers)) in enumerate(product(faults, _SIZES))
+    ]
+
+    @for_all(
+        histories, note="To watch it, pass your class and that text to `labs.replay`.", timeout=1
+    )
+    def _(history):
+        report = labs.replay(cls, history)
+        require(report.ok, report.trace.events[-1].text)
+        for task in dict.fromkeys(attempt.task for attempt in report.trace.attempts):
+            kept = [a for a in report.trace.attempts if a.task == task and a.outcome not in _LOST]
+            require(len(kept) == 1, f"The job is right, but {task} ran again with no need.")
 
 
 @exercise(
@@ -155,7 +159,7 @@ def time_outs(Watchful):
 @exercise(
     hints=[
         "Two kinds of work are lost: the reduce attempt, and every map that `source` had finished.",
-        "A lost map leaves `self.finished` and `self.given`, and goes to the front of `self.todo`.",
+        "A lost map leaves `self.finished`, and goes to the front of `self.todo`.",
     ],
     solution="""
         class Recovering(Version3):
@@ -164,7 +168,6 @@ def time_outs(Watchful):
                 for lost in self.maps:
                     if self.finished.get(lost) == source:
                         del self.finished[lost]
-                        self.given.pop(lost, None)
                         self.todo.insert(0, lost)
     """,
     mistakes=[
@@ -205,10 +208,8 @@ def lost_output(Recovering):
     praise="You have found a bug as `check` does: by aiming a fault at the right moment.",
 )
 def attack(history):
-    try:
-        report = labs.replay(Version4, history)
-    except MrlabError:
-        report = None
-    require(report is not None, "That is not a history. Change only the fault in the given one.")
+    report = labs.replay(Version4, history)
+    happened = all(event.kind != "no_fault" for event in report.trace.events)
+    require(happened, "That moment never comes. Use a lower number after the `#`.")
     require(len(report.faults) == 1, "Use exactly one fault.")
-    require(not report.ok, "`Version4` survives that history.")
+    require(not report.ok, f"`Version4` survives a fault at `{report.faults[0].at}`.")

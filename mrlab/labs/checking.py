@@ -7,7 +7,14 @@ import random
 import sys
 from bdb import BdbQuit
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
+from contextlib import (
+    ExitStack,
+    contextmanager,
+    nullcontext,
+    redirect_stderr,
+    redirect_stdout,
+    suppress,
+)
 from typing import Any
 
 from mrlab.display import short
@@ -24,7 +31,7 @@ from mrlab.labs.schedule import Schedule, not_a_schedule
 from mrlab.labs.search import SHARED, Failure, Trials
 from mrlab.labs.steps import StepWriter
 from mrlab.machine.watchdog import Watchdog
-from mrlab.student import PATIENCE, Broken, checked_class
+from mrlab.student import PATIENCE, Broken, MethodCall, checked_class
 from mrlab.trace import Event, Trace
 
 LABS: list[Lab] = [CoordinatorLab(), BackupsLab(), BankLab(), MutationsLab(), LeasesLab()]
@@ -76,8 +83,9 @@ def replay(cls: type, schedule: str, *, debug: bool = False) -> LabReport:
             trace, broken = _record(trials, parsed)
         if debug and broken and broken.call:
             _debug(trials, parsed, broken.call)
-        results, notes = {parsed.stage: FAILED if broken else PASSED}, _notes(trials)
-    return LabReport(lab, cls.__name__, results, trace, parsed, broken, notes * bool(broken), True)
+        notes = _notes(trials) if broken else ["Nothing fails, so no debugger starts."] * debug
+    results = {parsed.stage: FAILED if broken else PASSED}
+    return LabReport(lab, cls.__name__, results, trace, parsed, broken, notes, True)
 
 
 def _report_failure(trials: Trials, failure: Failure, results: dict[str, str]) -> LabReport:
@@ -96,8 +104,22 @@ def _report_failure(trials: Trials, failure: Failure, results: dict[str, str]) -
 
 
 def _record(trials: Trials, schedule: Schedule) -> tuple[Trace, Broken | None]:
+    """A job that is stuck plays on long after its deciding moment. That part is left untold."""
+    with _silence(), trials.shared.as_at_first():
+        first = trials.play(schedule)
     trace = Trace(trials.lab.trace_kind)
-    broken = trials.play(schedule, trials.student(StepWriter(trace)), trace)
+    write, is_told = StepWriter(trace), True
+
+    def after_call(call: MethodCall) -> None:
+        nonlocal is_told
+        if is_told and first and first.time is not None and call.now > first.time:
+            is_told = False
+            afterwards.enter_context(_silence())
+        if is_told:
+            write(call)
+
+    with ExitStack() as afterwards:
+        broken = trials.play(schedule, trials.student(after_call), trace)
     if broken:
         time = max(broken.time or 0.0, trace.duration)
         details = {"promise": broken.promise}
@@ -120,8 +142,8 @@ def _notes(trials: Trials) -> list[str]:
     notes = []
     if clock := outside.first_use(trials.cls, outside.CLOCKS):
         notes += [
-            f"Your class reads the real clock: {clock}. Time is simulated here, so a minute passes "
-            "in an instant. Use the parameter `now` for every time-out."
+            f"Your class reads the real clock: {clock}. That is fine for a log. But time is "
+            "simulated here, so every time-out must use the parameter `now`."
         ]
     if shared := trials.shared.changed():
         notes += [
@@ -200,11 +222,21 @@ def _stages(lab: Lab, wanted: Any) -> list[LabStage]:
 
 def _fitted(lab: Lab, text: str) -> Schedule:
     schedule = Schedule.parse(text)
-    if (
-        schedule.stage in (stage.name for stage in lab.stages)
-        and schedule.sizes.keys() == lab.sizes.keys()
-        and all(size in lab.sizes[name] for name, size in schedule.sizes.items())
-        and all(fault.at in lab.faults.get(fault.kind, ()) for fault in schedule.faults)
-    ):
-        return schedule
-    raise not_a_schedule(text)
+    if problem := next(_misfits(lab, schedule), None):
+        raise not_a_schedule(text, problem)
+    return schedule
+
+
+def _misfits(lab: Lab, schedule: Schedule) -> Iterator[str]:
+    if schedule.stage not in (stages := [stage.name for stage in lab.stages]):
+        yield f"It must begin with a stage: {', '.join(stages)}."
+    if schedule.sizes.keys() != lab.sizes.keys():
+        yield f"It must give these sizes: {' '.join(f'{name}=N' for name in lab.sizes)}."
+    for name, allowed in lab.sizes.items():
+        if schedule.sizes[name] not in allowed:
+            yield f"{name} must be from {allowed[0]} to {allowed[-1]}."
+    for fault in schedule.faults:
+        if fault.kind not in lab.faults:
+            yield f"The kinds of fault are: {', '.join(lab.faults)}."
+        if fault.at not in lab.faults[fault.kind]:
+            yield f"The moments for {fault.kind} are: {', '.join(lab.faults[fault.kind])}."

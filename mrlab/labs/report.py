@@ -1,7 +1,9 @@
 """What `check` found, in words and as a picture."""
 
+import re
 from dataclasses import dataclass, field
 from html import escape
+from itertools import groupby
 
 from mrlab.display import plural
 from mrlab.labs.lab import Lab
@@ -101,10 +103,14 @@ class LabReport:
 
     def _story(self, trace: Trace) -> str:
         told = [event for event in trace.events if self._lab.tells(event)]
-        lines = [f"{event.time:5.1f} s  {event.text}" for event in told]
-        if len(lines) > _MOST_LINES:  # keep the end, and any fault before it
-            early, late = lines[:-_MOST_LINES], lines[-_MOST_LINES:]
-            faults = [line for line in early if "Fault:" in line]
-            left_out = f"         ({len(early) - len(faults)} earlier events are only in the trace)"
-            lines = [left_out, *faults, *late]
+        lines = [line for line, _ in groupby(f"{e.time:5.1f} s  {e.text}" for e in told)]
+        if len(lines) > _MOST_LINES:  # keep the end, the faults, and what the verdict is about
+            subject = re.search(r"[a-z]+-\d+", trace.events[-1].text)
+            matters = re.compile(rf"Fault:|\b{subject[0]}\b" if subject else "Fault:")
+            early, late = lines[: -_MOST_LINES // 2], lines[-_MOST_LINES // 2 :]
+            kept = list(filter(matters.search, early))[-_MOST_LINES:]
+            left_out = (
+                f"         ({plural(len(early) - len(kept), 'event')} left out. See the trace.)"
+            )
+            lines = [left_out, *kept, *late] if kept != early else lines
         return "\n".join(lines)

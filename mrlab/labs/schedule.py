@@ -49,15 +49,12 @@ class Schedule:
             elif fault := _FAULT.fullmatch(word):
                 faults.append(AimedFault(fault[1], fault[2], int(fault[3]), int(fault[4] or 0)))
             else:
-                raise not_a_schedule(text)
+                raise not_a_schedule(text, f"{word} should look like maps=2 or cut@map-end#1/20s.")
         return cls(stage, sizes.pop("seed", 0), sizes, tuple(faults))
 
 
-def not_a_schedule(text: object) -> MrlabError:
-    return MrlabError(
-        f"{short(text, 150)} is not a schedule of this lab. Copy the whole line that begins with "
-        "mrlab.labs.replay from a report of mrlab.labs.check."
-    )
+def not_a_schedule(text: object, why: str) -> MrlabError:
+    return MrlabError(f"{short(text, 150)} is not a schedule of this lab. {why}")
 
 
 class Aim:
@@ -69,3 +66,7 @@ class Aim:
     def due(self, moment: str) -> list[AimedFault]:
         self._seen[moment] += 1
         return [f for f in self._faults if f.at == moment and f.nth == self._seen[moment]]
+
+    def missed(self) -> list[AimedFault]:
+        """The faults whose moment has not come."""
+        return [fault for fault in self._faults if not 0 < fault.nth <= self._seen[fault.at]]

@@ -45,6 +45,8 @@ class Trials:
             self.lab.play(student, schedule, trace or Trace(self.lab.trace_kind))
         except Broken as broken:
             broken.time = student.now if broken.time is None else broken.time
+            if broken.promise == ENDLESS:
+                self._watchdog.seconds = 0.1  # now that we know, each try need not wait so long
             broken.call = broken.call or student.calls
             return broken.with_traceback(None)
         finally:
@@ -84,8 +86,6 @@ class Trials:
 
     def shrink(self, failure: Failure) -> Failure:
         """Take any smaller schedule that breaks the same promise, until none is found."""
-        if failure.broken.promise == ENDLESS:
-            self._watchdog.seconds = 0.1  # now that we know, each try need not wait so long
         draws, limit = random.Random(0), self._calls + _MOST_CALLS
         candidates = self._smaller(failure.schedule, draws)
         for _ in range(self.lab.most_tries):
@@ -124,5 +124,5 @@ class Trials:
             at = draws.choice([fault.at, draws.choice(self.lab.faults[fault.kind])])
             return replace(fault, at=at, nth=draws.randint(1, max(2, fault.nth)))
 
-        faults = tuple(map(again, schedule.faults))
+        faults = draws.choice([schedule.faults, tuple(map(again, schedule.faults))])
         return replace(schedule, seed=draws.randrange(100), faults=faults)

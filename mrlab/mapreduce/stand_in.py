@@ -112,7 +112,7 @@ class StandIn(Coordinator):
         task, self._busy_at = self.tables.tasks[work.task], self._now
         if self._ended[work.task] >= MOST_ENDED:
             again = f"{work.task} has had {MOST_ENDED} attempts, and is given out once more."
-            raise Broken("The job does not go round in a circle.", again)
+            raise Broken("The job finishes, and does not go round in a circle.", again)
         sources = work.sources.items() if task.kind == REDUCE else ()
         if absent := next((source for source in sources if source not in self._outputs), None):
             self._ended[work.task] += 1

@@ -39,7 +39,7 @@ class Work:
             object.__setattr__(self, "sources", dict(self.sources or {}))
 
     def __repr__(self) -> str:
-        sources = f", sources={self.sources!r}" if self.sources else ""
+        sources = f", sources={self.sources!r}" if self.sources != {} else ""
         return f"Work({self.task!r}{sources})"
 
 
@@ -51,6 +51,7 @@ class StudentCoordinator:
         self._maps, self._reduces = dict.fromkeys(maps), dict.fromkeys(reduces)
         self._workers: dict[str, None] = {}  # all that it has heard from
         self.published: dict[str, str] = {}  # each reduce, and the worker whose output it is
+        self._given_again: set[str] = set()  # reduces, after they were published
         self.refused: dict[str, object] = {}  # what on_finished last said, if it was not True
         self._object = student.make("coordinator", 0.0, list(maps), list(reduces))
 
@@ -59,6 +60,8 @@ class StudentCoordinator:
         work = self._student.call(self._object, now, "on_ready", worker, now, routine=True)
         if work is not None and (problem := self._problem_with(work)):
             raise Broken(_GIVES_WORK, f"on_ready returned {short(work, 160)}. {problem}")
+        if work and work.task in self.published:
+            self._given_again.add(work.task)
         return work
 
     def heartbeat(self, worker: str, now: float) -> None:
@@ -85,11 +88,15 @@ class StudentCoordinator:
         if not answer:
             self.refused[task] = answer
         elif task in self.published:
+            cause = (
+                "It was given out again after it was published. That can never be undone."
+                if task in self._given_again
+                else "Several attempts at one task can finish. Return True for only one of them."
+            )
             raise Broken(
                 "Each reduce is published exactly once.",
                 f"{task} is published twice: first from {self.published[task]}, and now from "
-                f"{worker}. A task can have several attempts that finish. on_finished must return "
-                "True for only one of them.",
+                f"{worker}. {cause}",
             )
         else:
             self.published[task] = worker
@@ -126,8 +133,8 @@ class StudentCoordinator:
         others = f" and {plural(len(missing) - 1, 'other map')}" if missing[1:] else ""
         return (
             f"{work.task} never read {missing[0]}{others}, because its sources were "
-            f"{short(work.sources, 120)}. Give out a reduce only when you know where the output of "
-            "every map is."
+            f"{short(work.sources, 120)}. A reduce's Work needs sources= with every map in it, so "
+            "it must wait until they have all finished."
         )
 
     def _problem_with(self, work: Any) -> str | None:

@@ -61,6 +61,8 @@ class Script:
     def faults_after(self, ended: m.AttemptEnded) -> list[Fault]:
         if self._victim == ended.attempt:
             self._victim = None
+        if ended.outcome == "fetch_failed" and (start := self._special.get(ended.attempt)):
+            self._pending[start.attempt.task] += filter(_is_fatal, start.faults)  # it never came
         if ended.outcome != "committed":
             return []
         due = list(filter(_is_fatal, self._pending.pop(ended.attempt.task, [])))

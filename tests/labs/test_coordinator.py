@@ -114,3 +114,17 @@ def test_the_lesson_does_not_give_the_homework_away():
     version = last.judge.__globals__["Version4"]
     passed = [stage.name for stage in LAB.stages if labs.check(version, stages=[stage.name])]
     assert passed == ["calm", "errors"]  # which are worth 10 points of 100
+
+
+def test_a_replay_says_if_a_fault_never_happened():
+    cls = classes.define(classes.source_of("coordinator", "right_model"))
+    report = labs.replay(cls, "crashes maps=1 reduces=1 workers=1 crash@map-start#2")
+    assert "crash@map-start#2 never happened" in repr(report)
+
+
+def test_a_stuck_job_prints_no_more_than_its_story(capsys):
+    source = classes.wrong("coordinator")["no_time_out"].replace("pass", "print(now)")
+    report = labs.replay(
+        classes.define(source), "crashes maps=1 reduces=1 workers=1 crash@map-end#1"
+    )
+    assert 10 < float(capsys.readouterr().out.split()[-1]) <= report.trace.duration + 1 < 30

@@ -57,6 +57,7 @@ def test_a_call_that_never_returns(impatient, code):
     [
         (("def on_failed", "def on_fail"), "no method on_failed. It has 'on_fail'"),
         (("def done(self)", "def is_done(self)"), "Add: def done(self):"),
+        (("def done(self)", "@property\n    def done(self)"), "Remove the @property"),
         (("def __init__", "def __int__"), "def __init__(self, maps, reduces):"),
         (("task, source, now", "task, now"), "def on_fetch_failed(self, worker, task, source, n"),
         (("self.heard = {}", "self.heard = self.done = {}"), "hides the method done"),
@@ -145,8 +146,8 @@ def test_the_users_random_numbers_are_left_alone():
         (lambda cls: labs.check(cls, stages=["crash"]), "Did you mean 'crashes'"),
         (lambda cls: labs.check(cls, stages=[]), "Choose from"),
         (lambda cls: labs.check(dict), "no method of any lab"),
-        (lambda cls: labs.replay(cls, "calm"), "not a schedule"),
-        (lambda cls: labs.replay(cls, "calm maps=999999 reduces=1 workers=1"), "not a schedule"),
+        (lambda cls: labs.replay(cls, "calm"), "must give these sizes"),
+        (lambda cls: labs.replay(cls, "calm maps=999999 reduces=1 workers=1"), "from 1 to 40"),
     ],
 )
 def test_a_wrong_call_is_refused(call, said):

@@ -113,3 +113,11 @@ def test_what_needs_the_built_in_coordinator_is_refused_by_name(options, named):
     usual = {"job": JOB, "data": LINES, "coordinator": coordinator("right_model")}
     with pytest.raises(mrlab.MrlabError, match=named):
         mrlab.start(**usual | options)
+
+
+def test_a_kill_waits_for_an_attempt_that_gets_half_way():
+    trouble = [Kill(after="map-3"), Kill(during="reduce-0")]
+    with mrlab.Cluster(workers=1):
+        run = mrlab.run(JOB, LINES, coordinator=coordinator("right_paper"), faults=trouble)
+    assert [event.kind for event in run.trace.events].count("worker_down") == 2
+    assert run.to_dict() == RIGHT

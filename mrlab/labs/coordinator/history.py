@@ -56,7 +56,8 @@ class JobHistory:
         self._now, self._deadline = 0, AMPLE * SECOND
         self._workers: dict[str, LabWorker] = {}
         self._stragglers, self._side_by_side, self._over = 0, False, False
-        self._last_asked = 0  # the number of the last call of on_ready
+        self._asks: list[tuple[float, int]] = []  # each call of on_ready: its time and its number
+        self._reports: list[tuple[float, int]] = []
         self._story = Narrator(trace, schedule, lambda: self._seconds)
 
     @property
@@ -73,7 +74,7 @@ class JobHistory:
                 raise self._never_ends()
             if worker.alive:
                 happen(worker, *arguments)
-        self._story.done()
+        self._story.done(self._aim.missed())
         self._judge_thrift()
 
     def _after(
@@ -109,7 +110,7 @@ class JobHistory:
         if self._must_wait(self._ask, worker):
             return
         work = self._coordinator.ready(worker.name, self._seconds)
-        self._last_asked = self._student.calls
+        self._asks.append((self._seconds, self._student.calls))
         if work:
             self._begin(worker, work)
         else:
@@ -120,7 +121,7 @@ class JobHistory:
 
     def _begin(self, worker: LabWorker, work: Work) -> None:
         row = self._story.launched(worker.name, work)
-        attempt = worker.attempt = LabAttempt(work, worker, row, self._last_asked)
+        attempt = worker.attempt = LabAttempt(work, worker, row, self._student.calls)
         self._side_by_side |= sum(bool(other.attempt) for other in self._workers.values()) > 1
         ticks = self._random.randint(1 * SECOND, 4 * SECOND)
         if "slow" in self._faults_at(f"{attempt.kind}-start", worker) and self._may_slow(attempt):
@@ -168,6 +169,7 @@ class JobHistory:
         if self._must_wait(self._report, worker, attempt, news, source):
             return
         worker.attempt, row, now = None, attempt.row, self._seconds
+        self._reports.append((now, self._student.calls + 1))
         if news == "failed":
             self._story.failed(row)
             self._coordinator.failed(worker.name, attempt.task, now)
@@ -203,7 +205,7 @@ class JobHistory:
             if fault.kind == "crash" and worker.alive:
                 self._crash(worker)
             elif fault.kind == "cut" and worker.alive and worker.back_at < self._now:
-                self._cut(worker, fault.seconds)
+                self._cut(worker, fault.seconds or LONGEST_CUT)
         return [fault.kind for fault in faults]
 
     def _crash(self, worker: LabWorker) -> None:
@@ -236,12 +238,14 @@ class JobHistory:
 
     def _never_ends(self) -> Broken:
         ended = promises.never_ends(self._story, self._coordinator, AMPLE)
-        ended.call = self._last_asked if self._coordinator.unpublished else None
+        if self._coordinator.unpublished:  # else the last call of done() is the one to look at
+            calls = self._asks if ended.promise == promises.FINISHES else self._reports
+            ended.call = max((n for time, n in calls if time <= (ended.time or 0)), default=None)
         return ended
 
     def _judge_thrift(self) -> None:
         sizes, stage = self._schedule.sizes, self._schedule.stage
         if stage == "calm" and sizes["maps"] > 1 < sizes["workers"] and not self._side_by_side:
             raise promises.one_at_a_time(sizes)
-        if stage == "stragglers":
+        if stage == "stragglers" and all(fault.kind == "slow" for fault in self._schedule.faults):
             promises.keep_budgets(sizes, self._stragglers, self._story.attempts, self._seconds)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from mrlab.display import plural
-from mrlab.labs.schedule import Schedule
+from mrlab.labs.schedule import AimedFault, Schedule
 from mrlab.mapreduce.work import Work
 from mrlab.trace import Attempt, Event, Trace
 
@@ -69,7 +69,9 @@ class Narrator:
     def fetch_failed(self, row: Attempt) -> None:
         self._end(row, "fetch_failed", f"{row.worker} reports: {row.details['unfetched']}")
 
-    def done(self) -> None:
+    def done(self, missed: list[AimedFault]) -> None:
+        for fault in missed:
+            self._say("no_fault", f"{fault} never happened, because that moment did not come.")
         self._say("done", "done() is true.")
 
     # Faults
@@ -116,5 +118,5 @@ class Narrator:
 
 def _where(sources: Mapping[str, str]) -> str:
     if len(sources) > 2:
-        return f"{plural(len(sources), 'map')} from {' and '.join(sorted({*sources.values()}))}"
+        return f"{plural(len(sources), 'map')} from {', '.join(sorted({*sources.values()}))}"
     return " and ".join(f"{task} from {at}" for task, at in sorted(sources.items())) or "nothing"

@@ -10,6 +10,7 @@ from mrlab.mapreduce.work import StudentCoordinator
 from mrlab.student import Broken
 from mrlab.trace import Attempt
 
+FINISHES = "The job finishes."
 ROUND, EACH_STRAGGLER = 5, 30  # seconds in the budget for time
 SPARE_ATTEMPTS = 2  # for each worker
 _REPEATS = 20  # a task that is given out this often is in a circle
@@ -37,16 +38,18 @@ def never_ends(story: Narrator, coordinator: StudentCoordinator, waited: int) ->
     elif times >= _REPEATS:
         rows = [row for row in story.attempts if row.task == busiest]
         why = f"{busiest} is given out again and again. {_why_again(rows, coordinator)}"
-        promise = "The job does not go round in a circle."
+        promise = "The job finishes, and does not go round in a circle."
         later = [row for row in rows if row.start >= story.last_fault()] or rows
         time = later[:3][-1].end or later[:3][-1].start
     else:
-        promise, time = "The job finishes.", story.last_news() + _SHOWN
+        promise, time = FINISHES, story.last_news() + _SHOWN
         why = (
             f"Workers keep asking, and on_ready gives them nothing. {_why_idle(story, coordinator)}"
         )
     story.stop_at(time)
-    return Broken(promise, f"{why} The job had {waited} s more to finish, and did not.", time=time)
+    return Broken(
+        promise, f"{why} Even {waited} s after the last fault, the job was not over.", time=time
+    )
 
 
 def _why_again(rows: list[Attempt], coordinator: StudentCoordinator) -> str:

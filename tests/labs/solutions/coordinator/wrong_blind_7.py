@@ -1,0 +1,76 @@
+"""Bug: a worker silent for over 18 s is dead for ever. History: the only worker is cut off for
+20 s, comes back, and is never given work.
+"""
+
+from mrlab.labs import Work
+
+
+class Coordinator:
+    TIMEOUT = 10
+
+    def __init__(self, maps, reduces):
+        self.maps, self.reduces = list(maps), list(reduces)
+        self.state = dict.fromkeys(self.maps + self.reduces, "idle")
+        self.since = {}
+        self.owner = {}
+        self.where = {}
+        self.heard, self.dead = {}, set()
+
+    def wanted(self, task, worker, now):
+        if self.state[task] == "running":
+            return now - self.since[task] > self.TIMEOUT
+        return self.state[task] == "idle"
+
+    def start(self, task, worker, now):
+        self.state[task] = "running"
+        self.since[task] = now
+        self.owner[task] = worker
+
+    def on_ready(self, worker, now):
+        self.on_heartbeat(worker, now)
+        if worker in self.dead:
+            return None
+        for task in self.maps:
+            if self.wanted(task, worker, now):
+                self.start(task, worker, now)
+                return Work(task)
+        if any(self.state[task] != "done" for task in self.maps):
+            return None
+        for task in self.reduces:
+            if self.wanted(task, worker, now):
+                self.start(task, worker, now)
+                return Work(task, sources=dict(self.where))
+        return None
+
+    def on_heartbeat(self, worker, now):
+        if now - self.heard.get(worker, now) > 18:
+            self.dead.add(worker)
+        self.heard[worker] = now
+
+    def on_finished(self, worker, task, now):
+        if self.state[task] == "done":
+            return False
+        self.state[task] = "done"
+        if task in self.maps:
+            self.where[task] = worker
+        return True
+
+    def release(self, worker, task):
+        if self.state[task] == "running" and self.owner[task] == worker:
+            self.state[task] = "idle"
+
+    def on_failed(self, worker, task, now):
+        self.release(worker, task)
+
+    def on_fetch_failed(self, worker, task, source, now):
+        self.release(worker, task)
+        self.forget(source)
+
+    def forget(self, source):
+        for name, holder in list(self.where.items()):
+            if holder == source:
+                del self.where[name]
+                self.state[name] = "idle"
+
+    def done(self):
+        return all(self.state[task] == "done" for task in self.reduces)
