@@ -162,6 +162,10 @@ def _places(cls: type) -> Iterator[_Place]:
 
 
 def _inside(label: str, value: Any, seen: set[int]) -> Iterator[_Place]:
+    if inspect.isroutine(getattr(value, "cache_clear", None)):  # functools.cache
+        yield _Place(
+            label, lambda: [bool(value.cache_info().currsize)], lambda _: value.cache_clear()
+        )
     if not callable(value) and type(value).__module__ in ("__main__", "types"):
         value = getattr(value, "__dict__", value)
     if id(value) in seen or not isinstance(value, list | dict | set | deque | bytearray | tuple):

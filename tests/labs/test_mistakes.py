@@ -90,6 +90,11 @@ PUBLISHED = "        self.published = set()\n"
         ((PUBLISHED, "    published = set()\n"), "", "MyCoordinator.published"),
         ((PUBLISHED, "        self.published = DONE\n"), "DONE = set()", "DONE"),
         ((PUBLISHED, "        self.published = S['done']\n"), "S = {'done': set()}", "S"),
+        (
+            (PUBLISHED, "        self.published = done_set()\n"),
+            "import functools\n@functools.cache\ndef done_set(): return set()",
+            "done_set",
+        ),
         ((PUBLISHED, "        MyCoordinator.published = set()\n"), "", "an attribute of the class"),
         (
             (
