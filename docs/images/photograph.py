@@ -127,7 +127,7 @@ def main() -> None:
         jupyter_server(Path(folder)) as (address, token),
     ):
         lab = Lab(launch_chromium(playwright), Path(folder), address, token)
-        lab.page.set_viewport_size({"width": 1100, "height": 1200})
+        lab.page.set_viewport_size({"width": 1100, "height": 900})
         lab.run(JOB)
         for theme, scenes in themes.items():
             lab.theme(theme)

@@ -1,17 +1,20 @@
 """A lab's history in the control room and in Gfs."""
 
 import random
+from dataclasses import replace
 from html import escape
 
 import pytest
 from playwright.sync_api import expect
 
 from mrlab import gfs
+from mrlab.simulation import Machines, Workload, simulate
 from mrlab.trace import Event
 from mrlab.widgets import ControlRoom, Gfs, attributes
 from tests.widgets import lab_traces
 from tests.widgets.browser import seek, text_faults
 from tests.widgets.lab_traces import VERDICT
+from tests.widgets.test_control_room_browser import drawn_places
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -89,6 +92,20 @@ def test_each_chunks_object_can_be_looked_at(saved):
     assert widget.locator(".attributes td").all_inner_texts() == ["new [2]"]
     widget.get_by_role("button", name="chunkserver-0, chunk 1").click()
     assert widget.locator(".attributes td").all_inner_texts() == ["2"]
+
+
+def test_a_task_that_a_student_runs_twice_is_on_both_disks(saved):
+    trace = simulate(Workload(maps=1, reduces=1), machines=Machines(2, reduce_slots=0))
+    cut = [event.kind for event in trace.events].index("committed") + 1
+    first, now = trace.attempts[0], trace.events[cut - 1].time
+    [other] = {"worker-0", "worker-1"} - {first.worker}
+    about = trace.events[cut - 1].details | {"attempt": 2, "worker": other}
+    trace.attempts[1:] = [replace(first, number=2, worker=other, start=now)]
+    trace.events[cut:] = [Event(now, kind, "", about) for kind in ("launched", "committed")]
+    trace.events += [lab_traces.step(now, "", "coordinator", n="2"), Event(now, "broken", VERDICT)]
+    widget = saved(ControlRoom(trace))
+    assert drawn_places(widget) == [(0, "disk worker-0"), (0, "disk worker-1")]
+    assert "Queue" not in widget.inner_text()
 
 
 def test_a_register_plays_too():

@@ -84,6 +84,7 @@ def test_the_buttons_act_on_real_workers_in_jupyterlab(lab, live):
 
     press("Resume job")
     expect(live.locator(".token[data-task][data-place^=disk]")).to_have_count(4)
+    assert "disk worker-1" in dict(drawn_places(live)).values()  # the replacement works
     live.get_by_label("Step back").click()
     expect(live.get_by_label("Kill worker-1")).to_be_disabled()
     press("Back to live")

@@ -11,6 +11,8 @@ const BUTTONS = 128; // the width that a worker's buttons take
 const MOST_ROWS = 6; // more workers than this get small cards, unless they need buttons
 const LEAST_HEIGHT = 150; // of the columns
 const LANES = { x: 80, h: 19, most: 12, attempts: 400 };
+// What a student's coordinator has queued is its own business.
+const LAB = { ...MAPREDUCE, headings: MAPREDUCE.headings.with(0, "Not running"), states: { ...MAPREDUCE.states, waiting: "not begun", again: "undone" } };
 const ACTIONS = {
   kill: ["Kill", "End its process, and lose its disk", ["up", "slowed", "frozen", "stalled"]],
   freeze: ["Freeze", "Suspend its process: it does not answer, but it is not dead", ["up"]],
@@ -103,7 +105,7 @@ class Room {
     const most = Math.max(least, total <= MOST_ROWS ? Math.min(job.reduces * 44, 310) : 310, 176);
     const height = Math.floor(clamp(free - (timed ? under : key * keyHeight(width)), least, most));
     const spare = hasButtons ? BUTTONS : 0;
-    this.floor = new Floor(job, { words: MAPREDUCE, width, columns, height, key, wide, spare });
+    this.floor = new Floor(job, { words: job.byStudent ? LAB : MAPREDUCE, width, columns, height, key, wide, spare });
     this.timeline = timed ? new Timeline(lanes, this.floor.bottom + 4, width) : null;
     this.panels = hasButtons ? job.workers.map((name, n) => this.#panel(name, n, size.zoom, send)) : [];
     const whole = this.floor.bottom + (timed ? this.timeline.height + 4 : 2);

@@ -222,7 +222,7 @@ export class Floor {
     this.desks?.forEach((desk, n) => {
       const { state, current } = now.reduces[n];
       const resting = state === "complete" ? `✓ ${words.states.complete}` : open ? words.states[state] : words.barrier;
-      desk.draw(now.reduces[n], current ? words.thirds[third(current.progress)] : resting);
+      desk.draw(now.reduces[n], current && state !== "complete" ? words.thirds[third(current.progress)] : resting);
     });
     this.#drawSlips(now, phase);
     if (this.cards) this.#drawTokens(now);
@@ -306,10 +306,12 @@ export class Floor {
       const [card, name] = [this.cards[n], job.workers[n]];
       const drawer = { x: card.disk.x + 2, y: card.disk.y + 1.5, w: card.disk.w - 3, h: card.disk.h - 2 };
       const place = this.travels && pack(disk.length, drawer, { aspect: 1.7, most: TOKEN.h + 1 });
-      if (place) disk.forEach((task, i) => want(task, task, place(i), `disk ${name}`));
+      // Under a student's coordinator, two disks may hold the same task's output.
+      const key = (task) => (wanted.get(task)?.marks["data-place"].startsWith("disk") ? `${task}@${n}` : task);
+      if (place) disk.forEach((task, i) => want(key(task), task, place(i), `disk ${name}`));
       running.forEach(({ attempt: { task, backup }, second }, i) => {
         const more = { "data-backup": Boolean(backup) };
-        want(second ? `${task}+` : task, task, card.slot(i, running.length).token, `hand ${name}`, more);
+        want(second || now.tasks[task].state === "complete" ? `${task}+${n}` : task, task, card.slot(i, running.length).token, `hand ${name}`, more);
       });
     });
     for (const [key, token] of this.#tokens) {

@@ -17,6 +17,7 @@ export class Job {
     this.maps = sum(jobs.map((job) => job.maps));
     this.reduces = sum(jobs.map((job) => job.reduces));
     this.tasks = [...tasks("maps"), ...tasks("reduces")];
+    this.byStudent = Boolean(scene.attributes);
     this.shared = jobs.length > 1;
     this.steps = scene.steps;
     this.end = scene.end;
