@@ -47,6 +47,8 @@ def check(lab: browser.Lab, lesson: str, pictures: Path | None) -> list[list[str
     lab.page.emulate_media(reduced_motion="reduce")
     lab.command("notebook:run-all-cells")
     notebook = lab.page.locator(".jp-Notebook:visible")
+    if errors := notebook.locator("[data-mime-type$=stderr]").all_inner_texts():
+        sys.exit(f"Lesson {lesson} did not run:\n{errors[0]}")
     notebook.locator(".mrlab-output:not(:has(.mrlab))").first.wait_for(state="detached")
     results = []
     for theme, window in product(["Light", "Dark"], WINDOWS):

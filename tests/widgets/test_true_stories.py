@@ -234,6 +234,7 @@ def test_cards_keep_what_tells_them_apart():
     assert sorted(card[2:] for card in cards("means", "key")) == [f"EWR, {n}" for n in range(1, 5)]
     assert not [card for card in cards("means", "pair") if "…" in card]
     assert "EWR, 1, 30.02" in cards("means", "record")[0]  # in the order of the dict
+    assert cards("long words", "record")[0] == "1 government of the people"
     for kind in ("pair", "key", "output"):
         assert any("government" in card for card in cards("long words", kind))
 

@@ -70,6 +70,11 @@ class Layout:
         self.height = max(150, *map(self._least_height, sides))
         self.lanes = self._stack(sides[0]) | self._stack(sides[1])
 
+    @property
+    def cuts_lines(self) -> bool:
+        records = (record for mapper in self.sample.mappers for record in mapper.records)
+        return _widest((("0", r.value) for r in records), badge=False) + 2 * PAD > self.split.size
+
     def slot(self, column: Span, lane: Lane, row: int, x: float = 0) -> Point:
         return column.start + PAD + x, self.lanes[lane].start + HEAD + row * self.row
 
@@ -194,7 +199,10 @@ def lay_out(sample: Sample, height: float | None = None) -> Layout:
     """The whole sample if it fits, and otherwise a sample. `height` asks for a smaller picture."""
     if sample.complete:
         cuts = Layout(sample, across=1).cuts
-        tries = [(1, 2, SAMPLE_HEIGHT)] * cuts + [(1, 1, 380), (2, 1, 440), (4, 1, WHOLE_HEIGHT)]
+        # A second column of cards takes its width from the input, which may cut its lines.
+        squeezes = Layout(sample, across=2).cuts_lines and not Layout(sample, across=1).cuts_lines
+        tries = [(1, 2, SAMPLE_HEIGHT)] * cuts
+        tries += [(1, 1, 440 if squeezes else 380), (2, 1, 440), (4, 1, WHOLE_HEIGHT)]
         for across, lines, tallest in tries:
             layout = Layout(sample, across=across, lines=lines)
             if layout.height <= min(tallest, height or tallest):

@@ -21,7 +21,7 @@ const OFFICE = {
   load: "slip",
   mapping: "reading",
   thirds: ["collecting", "sorting", "adding"],
-  states: { waiting: "waiting", again: "to do again", running: "started", complete: "done" },
+  states: { waiting: "waiting", again: "to redo", running: "started", complete: "done" },
   crowd: { map: "reading", reduce: "at a desk", backup: "as backups", idle: "idle", out: "home sick" },
   barrier: "not open yet",
   key: ["a stack", "its slips", "read again", "a backup's copy", "a desk's work", "wait for every stack"],
