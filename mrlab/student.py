@@ -5,7 +5,7 @@ import os
 import re
 import traceback
 from bdb import BdbQuit
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass
 from types import GeneratorType
 from typing import Any
@@ -98,7 +98,7 @@ class Student:
                     self.debug[1](function, *arguments)
                 result = function(*arguments)
                 if may_yield and type(result) is GeneratorType:
-                    result = list(result)
+                    result = list(_all_of(result))
             finally:
                 self._watchdog.disarm()
             if method == "__init__":
@@ -155,6 +155,13 @@ class Student:
 
     def _header(self, method: str) -> str:
         return f"def {method}({', '.join(filter(None, ['self', self._methods[method]]))}):"
+
+
+def _all_of(generator: Generator[Any, None, Any]) -> Iterator[Any]:
+    """What it yields, and also what it returns, since a method may well do both."""
+    returned = yield from generator
+    if returned is not None:
+        yield from returned if isinstance(returned, list | tuple) else [returned]
 
 
 def checked_class(cls: Any, example: str) -> type:

@@ -211,7 +211,7 @@ class ClientLibrary(Node):
         what = "append the bytes" if offset is None else f"write the bytes at {offset:,}"
         reply = yield from self.ask(
             primary.name,
-            m.Mutate(primary.handle, primary.version, push, offset),
+            m.Mutate(primary.handle, primary.version, push, offset, len(data)),
             f"asks the primary, {primary.name}, to {what}",
             timeout=2 * (TIMEOUT + allowance(len(data))),
         )

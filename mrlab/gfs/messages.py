@@ -71,6 +71,7 @@ class Mutate(Request[Mutated]):
     version: int
     push: str
     offset: int | None  # None for a record append
+    length: int = 0
 
 
 class Apply(Request[Done]):
@@ -177,13 +178,12 @@ class Snapshot(NameChange):
 
 
 _STEPS = {"find_primary": (1, 2), "push": (3, 3), "mutate": (4, 7), "apply": (5, 6)}
-_STEPS["applied"] = (6, 6)  # a student's secondary answers with a message of its own
 
 
 def step_of(packet: Packet) -> int | None:
     """Which of the seven steps of a write this is, if any."""
     asking, answering = _STEPS.get(packet.subject.label, (None, None))
-    return answering if packet.reply_to else asking
+    return answering if packet.reply_to else getattr(packet.message, "step", asking)
 
 
 def handle_of(packet: Packet) -> int | None:

@@ -55,6 +55,7 @@ class Mail(Message):
 
     letter: Message
     handle: int | None = None  # of the chunk that it is about, in GFS
+    step: int | None = None  # of a GFS write
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "label", type(self.letter).label)
@@ -203,7 +204,7 @@ _NAMES = tuple[str, ...]
 _WANTED: Mapping[object, str] = {
     int: "a whole number",
     float: "a number",
-    str: "text",
+    str: "a str",
     bool: "True or False",
     _NAMES: "a tuple or list of names",
 }

@@ -23,7 +23,9 @@ class Message:
 
     def __init_subclass__(cls, label: str = "") -> None:
         super().__init_subclass__()
-        cls.label = label or re.sub(r"\B([A-Z])", r"_\1", cls.__name__).lower()
+        cls.label = (
+            label or re.sub(r"(?<=[a-z0-9])(?=[A-Z])|\B(?=[A-Z][a-z])", "_", cls.__name__).lower()
+        )
         dataclass(frozen=True)(cls)
 
 

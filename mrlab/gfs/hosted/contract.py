@@ -116,7 +116,7 @@ class Disk:
     def apply(self, change: Change) -> bool:
         """Write a change, whatever its version and serial number. False if that cannot be done.
 
-        It cannot if the pushed bytes were lost in a crash, or if the replica is damaged.
+        It cannot if this server lacks the pushed bytes, or if the replica is damaged.
         """
         if not isinstance(change, Change):
             raise MrlabError(f"disk.apply takes a Change, but it was given {short(change)}.")
@@ -212,6 +212,10 @@ class Log:
     def version(self) -> int:
         """The current version. mrlab's master erases replicas that have a lower one."""
         return self._chunk.version
+
+    @version.setter
+    def version(self, version: int) -> None:
+        raise MrlabError(f"log.version cannot be set. Call log.commit({short(version)}).")
 
     @property
     def offered(self) -> int:

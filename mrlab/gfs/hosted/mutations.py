@@ -73,8 +73,7 @@ class HostedChunkserver(Chunkserver):
             self.host(message.handle).give(packet.sender, message.letter)
 
     def on_mutate(self, request: m.Mutate, packet: Packet) -> None:  # type: ignore[override]
-        host, push = self.host(request.handle), request.push
-        length = len(self.pushed_data(push))
+        host, push, length = self.host(request.handle), request.push, request.length
         self.guests.echoes = 0
         if self.lease_on(request.handle):
             self.used.add(request.handle)
@@ -133,6 +132,13 @@ class HostedDisk(c.Disk):
         super().__init__(chunk_size=server.settings.chunk_size, pushed=server.pushed)
         self._server, self._handle, self._replica = server, handle, replica
 
+    def apply(self, change: c.Change) -> bool:
+        if not (applied := super().apply(change)):
+            why = "its replica is damaged" if change.push in self._pushed else "it lacks the bytes"
+            says = f"gets False from disk.apply for serial number {change.serial}, because {why}"
+            self._server.note("apply_failed", says, handle=self._handle)
+        return applied
+
     def _write(self, change: c.Change, data: Data) -> bool:
         server, handle = self._server, self._handle
         try:
@@ -174,7 +180,8 @@ class ReplicaHost(Host):
         if isinstance(letter, c.Applied):
             has = "has" if letter.ok else "has not"
             says = f"tells {to} that it {has} applied serial number {short(letter.serial)}"
-        server.tell(to, Mail(letter, self.chunk), says)
+        is_order = server.lease_on(self.chunk) and not isinstance(letter, c.Applied)
+        server.tell(to, Mail(letter, self.chunk, step=5 if is_order else 6), says)
 
     def _answer(self, client: str, answer: c.Written | c.Full | c.Retry) -> None:
         server, packet = self.server, self.asked.get(answer.push)
@@ -215,5 +222,4 @@ class ReplicaHost(Host):
             offset = made.offset if made else size
             return Mutation(self.chunk, version, serial, "padding", offset, size - offset, push)
         action = "append" if request.offset is None else "write"
-        length = len(server.pushed.get(push, b""))
-        return Mutation(self.chunk, version, serial, action, answer.offset, length, push)
+        return Mutation(self.chunk, version, serial, action, answer.offset, request.length, push)

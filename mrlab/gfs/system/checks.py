@@ -65,11 +65,11 @@ def checked_guests(
     mutations: object, leases: object, without: Collection[str]
 ) -> tuple[Guests | None, Guests | None]:
     """A student's two classes, each ready to be put on a machine."""
-    off = sorted({"lease_wait", "versions"} & set(without))
-    if off and (mutations or leases):
+    replaced = {"lease_wait": leases, "versions": mutations or leases}
+    if off := [safeguard for safeguard in sorted(without) if replaced.get(safeguard)]:
         raise MrlabError(
-            f"without={off[0]!r} switches off a safeguard in mrlab's own code, which mutations= "
-            "and leases= replace. Leave it out, and take the safeguard out of your class."
+            f"without={off[0]!r} switches off a safeguard in mrlab's own code, which your "
+            "class replaces. Leave it out, and take the safeguard out of your class."
         )
     return _guests("mutations", mutations), _guests("leases", leases)
 

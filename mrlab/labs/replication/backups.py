@@ -118,7 +118,7 @@ class BackupsLab(ServersLab):
     stages = (
         LabStage("calm", "nothing goes wrong", 30),
         LabStage("retries", "messages are lost or late, and clients ask again", 130),
-        LabStage("failover", "servers die", 400),
+        LabStage("failover", "servers die", 550),
         LabStage("partitions", "servers are cut off, and run on", 300),
         LabStage("recruits", "new and returning servers become backups", 550),
     )
@@ -133,6 +133,8 @@ class BackupsLab(ServersLab):
             "drop|delay@copy crash@next-answer#2",
             "drop|delay@copy drop@next-copy#2 crash@next-answer",
             "delay@copy|reply|request crash@late",
+            "crash@copy crash@handover#2",
+            "drop@copy crash@next-request|next-copy#2 crash@handover#2",
             f"{LOSS} crash@{NEXT}#2 crash@{NEXT}#4",
             "crash@copy|answer drop|delay@handover|view#2 crash@next-answer|next-reply#2",
         ],

@@ -7,6 +7,7 @@ from dataclasses import replace
 from random import Random
 from typing import ClassVar, Protocol
 
+from mrlab.display import clip
 from mrlab.labs.lab import Lab
 from mrlab.labs.schedule import AimedFault, Schedule
 from mrlab.network.hosting import Guests
@@ -44,6 +45,8 @@ class ReplicationLab(Lab):
             broken.time = clock.time
             # A judge speaks after the step that is to blame, and an exception in the midst of it.
             broken.call = broken.call or guests.last_step
+            if "\n  line " not in broken.text:
+                broken.text += _last_calls(trace.events)
             raise
         finally:
             if student.after_call:
@@ -78,7 +81,13 @@ def is_fault(event: Event) -> bool:
     if event.kind == "message":
         is_aimed = "drops it" in event.text or "while sending it" in event.text
         return bool(event.details["delayed"] or (event.details["dropped"] and is_aimed))
-    return event.kind in ("crash", "restart", "isolate", "heal")
+    return event.kind in ("crash", "restart", "isolate", "heal", "fault")
+
+
+def _last_calls(events: Sequence[Event]) -> str:
+    steps = [event for event in events if event.kind == "step" and "method" in event.details]
+    lines = [f"\n  {step.details['node']}: {clip(step.text, 260)}" for step in steps[-3:]]
+    return "\nThe last calls of your class:" + "".join(lines) if lines else ""
 
 
 def _clarified(events: Sequence[Event]) -> Iterator[Event]:
@@ -88,6 +97,8 @@ def _clarified(events: Sequence[Event]) -> Iterator[Event]:
         text, details = event.text, event.details
         if event.kind in ("crash", "restart"):
             down ^= {details["node"]}
+            if details["node"].startswith("server"):  # which has no disk
+                text = f"{details['node']} crashes, for good."
         elif event.kind == "message" and details["sender"] in down and not details["dropped"]:
             text += " It left before the crash."
         begins = is_fault(event) and event.kind not in ("restart", "heal")

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from random import Random
 from typing import ClassVar
 
-from mrlab.display import short
+from mrlab.display import plural, short
 from mrlab.gfs import Client, Operation
 from mrlab.gfs import messages as m
 from mrlab.gfs.hosted.leases import METHODS
@@ -12,7 +12,7 @@ from mrlab.gfs.settings import LEASE
 from mrlab.gfs.system.world import NodeClasses
 from mrlab.labs.lab import LabStage
 from mrlab.labs.replication.gfs_history import PATH, GfsHistory, Script
-from mrlab.labs.replication.lab import ReplicationLab, is_fault
+from mrlab.labs.replication.lab import ANSWERED, ReplicationLab, is_fault
 from mrlab.labs.replication.saboteur import with_followers
 from mrlab.labs.schedule import Schedule
 from mrlab.network.hosting import Guests
@@ -21,7 +21,7 @@ from mrlab.student import Broken
 from mrlab.trace import Event
 
 ONE_PRIMARY = "A chunk never has two primaries at once."
-SHORT = f"No lease runs for more than {LEASE:g} s from when it is sent."
+SHORT = f"A new lease runs for up to {LEASE:g} s from when it is sent."
 NEW_VERSION = "One version has one primary, and one set of secondaries."
 NO_STALE = "No reader or writer is sent to a replica that has missed an acknowledged write."
 STEADY = "While nothing is broken, a busy primary keeps its lease, and no replica is left out."
@@ -51,6 +51,7 @@ _PLOTS = {
         f"drop|delay@{_MESSAGE}",
         "drop|delay@stored drop|delay@next-store|next-stored#2",
         "cut@accepted#1",
+        "deafen@primary-write#1/70 cut@next-secondary-write#2/10",
         f"{_SILENCE} drop|delay@{_RECOVERY}#2",
         "reboot@primary-write#1/1 delay@released/12 cut@late/30",
         f"drop|delay@{_MESSAGE} drop|delay@{_MESSAGE} {_SILENCE}",
@@ -58,6 +59,8 @@ _PLOTS = {
     "restarts": [
         f"reboot@{_MASTER}",
         "reboot@master-stored#3",
+        "reboot@master-store#3/1 cut@stored#1/90",  # one server is ahead of the log, and away
+        "cut@primary-write#1/90 reboot@master-write#1/1",
         "cut@master-store#1/2 reboot@master-store#1",  # no server hears of the new version
         "cut@primary-write#1 reboot@next-master-lookup|master-write#1",
         "cut@secondary-write#2/15 reboot@next-master-write",
@@ -134,6 +137,14 @@ class LeasesHistory(GfsHistory):
         if isinstance(lease := packet.message, m.Grant):
             self.check_lease(packet.receiver, lease)
         elif isinstance(found := packet.message, m.Primary):
+            group = found.name, found.secondaries
+            if (leased := self.groups.get(found.version, group)) != group:
+                raise Broken(
+                    NEW_VERSION,
+                    f"Found must match the lease of version {found.version}, which went to "
+                    f"{leased[0]} with secondaries {list(leased[1])}. But it names {found.name} "
+                    f"with {list(found.secondaries)}.",
+                )
             how = f"The master sends {packet.receiver} to write at"
             self.check_current([found.name, *found.secondaries], how, before=found.version)
 
@@ -142,6 +153,10 @@ class LeasesHistory(GfsHistory):
         sent = f"At {now:.1f} s the master sent {primary} a lease of version {version}"
         if lease.expires > now + LEASE + 1e-6:
             raise Broken(SHORT, f"{sent} that runs until {lease.expires:.1f} s. Count from `now`.")
+        if lease.expires <= now and version not in self.groups:
+            raise Broken(
+                SHORT, f"{sent} that had already run out. `expires` is a time, not a length."
+            )
         first, others = self.groups.setdefault(version, (primary, lease.secondaries))
         if (first, others) != (primary, lease.secondaries):
             raise Broken(
@@ -198,8 +213,21 @@ class LeasesHistory(GfsHistory):
                 f"version {versions[0]} did not last: there is now one of version {versions[1]}.",
             )
 
+    def versions(self) -> str:
+        held = (f"{name} has {r.version}" for name, r in self.witness.replicas(CHUNK).items())
+        return f" log.version is {self.witness.metadata.chunks[CHUNK].version}; {', '.join(held)}."
+
     def play(self) -> None:
-        super().play()
+        try:
+            super().play()
+        except Broken as broken:
+            if broken.promise == ANSWERED:
+                broken.text += self.versions()
+            raise
+        if not self.witness.listed(CHUNK) and self.world.calls[-1].refusal is None:
+            raise Broken(
+                ANSWERED, "A write has just succeeded, but replicas() names no live server."
+            )
         if self.steady and len(listed := self.witness.listed(CHUNK)) < 3:
             raise Broken(
                 STEADY, f"All three replicas have every write, but replicas() gives {listed}."
@@ -215,10 +243,12 @@ class LeasesLab(ReplicationLab):
         LabStage("renewals", "clients write for longer than one lease", 6),
         LabStage("silence", "chunkservers die, or are cut off", 60),
         LabStage("losses", "the master's messages are lost or late", 70),
-        LabStage("restarts", "the master crashes, and starts again", 90),
+        LabStage("restarts", "the master crashes, and starts again", 120),
     )
     sizes: ClassVar = {"clients": range(1, 4), "writes": range(1, 17)}
-    faults: ClassVar = dict.fromkeys(("drop", "delay", "crash", "reboot", "cut", "hide"), _MOMENTS)
+    faults: ClassVar = dict.fromkeys(
+        ("drop", "delay", "crash", "reboot", "cut", "hide", "deafen"), _MOMENTS
+    )
     lengths: ClassVar = {
         "delay": (2, 4, 12),
         "hide": (30, 90),
@@ -236,6 +266,9 @@ class LeasesLab(ReplicationLab):
         faults = self.plotted(random.choice(_PLOTS.get(stage, [""])), _OFTEN, random)
         sizes = {"clients": clients, "writes": writes}
         return Schedule(stage, random.randrange(1_000), sizes, faults)
+
+    def setting(self, schedule: Schedule) -> str:
+        return plural(schedule.sizes["clients"], "client")  # who also write while a fault lasts
 
     def history(self, guests: Guests, schedule: Schedule) -> LeasesHistory:
         return LeasesHistory(guests, schedule)

@@ -30,8 +30,12 @@ _PLOTS = {
     "leases": [
         "",
         f"reboot|cut|hide@{_ANY}",
-        "reboot@secondary#2 delay@next-change",  # it is back, without the pushed bytes
-        "reboot@secondary#2/1 delay@next-change|change#2/3",
+        "delay@request#1/1 reboot@secondary#1/1",  # it is back, without the pushed bytes
+        "delay@request#1/8 reboot@request#1/1",  # the next primary may lack them
+        "delay@request#1/8 reboot@request#1/1",
+        "drop@change#1 recall@next-request",
+        "drop@change#2 recall@next-request",  # with other requests under way
+        "recall@request|change",
         "delay@request/70",  # it arrives when the lease has run out
         "delay@change#2/8 reboot@next-request/1",  # it arrives under the next version
         "delay@change#2/8 reboot@change#2/1",
@@ -48,11 +52,13 @@ class MutationsHistory(GfsHistory):
         super().__init__(schedule, servers, NodeClasses().hosting(guests, None))
         self.promises = BytesJudge(self.world)
         self.network.on_received = self._received
+        self.saboteur.recall = self._recall
+        self.pauses = _PAUSES.get(schedule.stage, (0,)) if schedule.seed % 2 else (0,)
         self.records = {"calm": 0, "records": 1}.get(schedule.stage, (0, 1, 0.5)[schedule.seed % 3])
 
     def script(self, client: Client, random: Random) -> Script:
         for _ in range(self.schedule.sizes["calls"]):
-            yield random.choice(_PAUSES.get(self.schedule.stage, [0]))
+            yield random.choice(self.pauses)
             yield self._call(client, random)
 
     def last_call(self, client: Client) -> Operation:
@@ -76,6 +82,14 @@ class MutationsHistory(GfsHistory):
                 next(s for s in [*self.world.servers, "master"] if s != packet.receiver),
             )
 
+    def _recall(self) -> None:
+        master = self.world.master
+        if master.up:
+            text = "The master wants its leases back, as it would for a snapshot."
+            self.network.note("fault", text, node="master", shown="recalls leases")
+            for handle in master.leases.granted:
+                master.spawn(master.leases.revoke(handle))
+
     def see(self, packet: Packet) -> None:
         self.promises.sent(packet)
 
@@ -95,10 +109,10 @@ class MutationsLab(ReplicationLab):
         LabStage("records", "one client appends, until chunks are full", 20),
         LabStage("crowd", "clients write and append at once", 70),
         LabStage("losses", "messages are lost or late", 100),
-        LabStage("leases", "leases are renewed, run out and move, and servers restart", 170),
+        LabStage("leases", "leases are renewed, run out and move, and servers restart", 220),
     )
     sizes: ClassVar = {"clients": range(1, 4), "calls": range(1, 9), "replicas": range(1, 4)}
-    faults: ClassVar = dict.fromkeys(("drop", "delay", "reboot", "cut", "hide"), _MOMENTS)
+    faults: ClassVar = dict.fromkeys(("drop", "delay", "reboot", "cut", "hide", "recall"), _MOMENTS)
     lengths: ClassVar = {
         "delay": (1, 3, 3, 8, 8),
         "reboot": (1, 1, 10),
@@ -132,4 +146,5 @@ class MutationsLab(ReplicationLab):
             return event.details["step"] == 7
         if event.kind == "call":
             return event.details["action"] != "create"
-        return is_fault(event) or event.kind in ("lease", "renewal", "lease_end", "order", "apply")
+        kinds = ("lease", "renewal", "lease_end", "order", "apply", "apply_failed")
+        return is_fault(event) or event.kind in kinds

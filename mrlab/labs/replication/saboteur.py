@@ -1,5 +1,6 @@
 """Carry out a schedule's faults on a network, each as the message that it aims at is sent."""
 
+import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from operator import is_
@@ -26,6 +27,8 @@ class Saboteur:
         reboot        the victim stops, and later starts with only its disk
         cut, hide     the victim runs on, but nobody can reach it; or only the boss cannot
         strand        only clients can reach it
+        deafen        it hears nothing from the boss, who still hears from it
+        recall        the lab's own doing: the master takes a lease back
 
     Most bugs need a second fault soon after the first. So there are two more kinds of moment:
     "next-copy" counts each "copy" since the first fault, and "late" is when a message that was
@@ -42,6 +45,7 @@ class Saboteur:
         self.network, self.moments, self.boss = network, moments, boss
         self.aim, self.random = Aim(schedule), Random(schedule.seed)
         self.may_crash: Callable[[str], bool] = lambda _: True
+        self.recall: Callable[[], object] = lambda: None
         self.crashed: list[str] = []
         self.calm_from = 0.0  # when the faults so far will all be over
 
@@ -72,12 +76,26 @@ class Saboteur:
         if fault.kind in outside:
             cut = network.isolate(victim, outside[fault.kind])
             self._later(fault.seconds, network.reconnect, victim, cut)
+        elif fault.kind == "deafen":
+            self._deafen(victim, fault.seconds)
+        elif fault.kind == "recall":
+            self.recall()
         elif fault.kind == "reboot":
             self._crash(victim)
             self._later(fault.seconds, network.restart, victim)
         elif self.may_crash(victim):
             self._crash(victim)
             self.crashed.append(victim)
+
+    def _deafen(self, victim: str, seconds: float) -> None:
+        clock, until = self.network.clock, self.network.clock.time + seconds
+
+        def is_unheard(packet: Packet) -> bool:
+            return (packet.sender, packet.receiver) == (self.boss, victim) and clock.time < until
+
+        text = f"For {seconds} s, nothing from the {self.boss} reaches {victim}."
+        self.network.note("fault", text, node=victim, shown="cannot hear")
+        self.network.rules.append(Rule(is_unheard, sys.maxsize, why=f"{victim} cannot hear it"))
 
     def _crash(self, victim: str) -> None:
         """What a machine sends in one step leaves it bit by bit, so a crash can cut that short."""

@@ -1,5 +1,4 @@
-"""The primary sends its whole state to all backups for every request, and waits for all.
-"""
+"""The primary sends its whole state to all backups for every request, and waits for all."""
 
 from mrlab.labs.backups import Message, Ready, Send, Timer, Value
 

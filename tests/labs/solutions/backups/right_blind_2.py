@@ -1,5 +1,4 @@
-"""Chain replication of a log, with no timers. The tail answers the client.
-"""
+"""Chain replication of a log, with no timers. The tail answers the client."""
 
 from mrlab.labs.backups import Message, Ready, Send, Value
 

@@ -1,5 +1,4 @@
-"""60 s leases. Rounds of Store shrink to those that answer. It waits out a silent primary.
-"""
+"""60 s leases. Rounds of Store shrink to those that answer. It waits out a silent primary."""
 
 from mrlab.labs.leases import Found, Lease, Message, Send, Store, Timer
 

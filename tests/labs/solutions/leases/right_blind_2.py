@@ -1,5 +1,4 @@
-"""18 s leases, always renewed. No timers. Heartbeats pick the group, and Release ends a lease.
-"""
+"""18 s leases, always renewed. No timers. Heartbeats pick the group, and Release ends a lease."""
 
 from mrlab.labs.leases import Found, Lease, Release, Send, Store
 

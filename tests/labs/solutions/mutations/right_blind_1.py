@@ -1,5 +1,4 @@
-"""Pipelined. Secondaries hold changes back for order, and skip a gap after 0.5 s.
-"""
+"""Pipelined. Secondaries hold changes back for order, and skip a gap after 0.5 s."""
 
 from mrlab.labs.mutations import Applied, Change, Full, Message, Retry, Send, Timer, Written
 

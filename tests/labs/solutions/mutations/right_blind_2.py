@@ -1,5 +1,4 @@
-"""One mutation at a time from a queue, with own messages and a high-water mark.
-"""
+"""One mutation at a time from a queue, with own messages and a high-water mark."""
 
 from mrlab.labs.mutations import Change, Full, Message, Retry, Send, Timer, Written
 
