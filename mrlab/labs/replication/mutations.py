@@ -31,8 +31,8 @@ _PLOTS = {
         "",
         f"reboot|cut|hide@{_ANY}",
         "delay@request#1/1 reboot@secondary#1/1",  # it is back, without the pushed bytes
-        "delay@request#1/8 reboot@request#1/1",  # the next primary may lack them
-        "delay@request#1/8 reboot@request#1/1",
+        "delay@request#1/8 reboot@next-request/1",  # the next primary may lack them
+        "delay@request#1/8 reboot@next-request/1",
         "drop@change#1 recall@next-request",
         "drop@change#2 recall@next-request",  # with other requests under way
         "recall@request|change",
