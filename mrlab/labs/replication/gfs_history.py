@@ -60,10 +60,10 @@ class GfsHistory(ABC):
         world, seed = self.world, self.schedule.seed
         clients = [self._client(n) for n in range(self.schedule.sizes["clients"])]
         clients[0].create(PATH)
-        self._run([self.script(client, Random(seed * 10 + n)) for n, client in enumerate(clients)])
+        self.run([self.script(client, Random(seed * 10 + n)) for n, client in enumerate(clients)])
         if self.schedule.faults:
             self.saboteur.stop()
-            self._run([self._afterwards(clients[0])])
+            self.run([self._afterwards(clients[0])])
             if not self.is_hopeless():
                 self._require_success(world.calls[-1].number, "Every fault is over, yet")
 
@@ -77,7 +77,7 @@ class GfsHistory(ABC):
         self.world.add_client(f"client-{number}", "office", RETRIES, chain=True)
         return Client(self.world, f"client-{number}")
 
-    def _run(self, scripts: list[Script]) -> None:
+    def run(self, scripts: list[Script]) -> None:
         clock = self.network.clock
         waits = dict.fromkeys(scripts, lambda: True)
         limit, seen = clock.steps + MOST_MESSAGES, 0

@@ -8,7 +8,7 @@ from mrlab.display import plural, short
 from mrlab.gfs import Client, Operation
 from mrlab.gfs import messages as m
 from mrlab.gfs.hosted.leases import METHODS
-from mrlab.gfs.settings import LEASE
+from mrlab.gfs.settings import HEARTBEAT, LEASE
 from mrlab.gfs.system.world import NodeClasses
 from mrlab.labs.lab import LabStage
 from mrlab.labs.replication.gfs_history import PATH, GfsHistory, Script
@@ -225,9 +225,9 @@ class LeasesHistory(GfsHistory):
                 broken.text += self.versions()
             raise
         if not self.witness.listed(CHUNK) and self.world.calls[-1].refusal is None:
-            raise Broken(
-                ANSWERED, "A write has just succeeded, but replicas() names no live server."
-            )
+            self.run([iter([2 * HEARTBEAT])])  # a master that has just restarted knows of nobody
+            if not self.witness.listed(CHUNK):
+                raise Broken(ANSWERED, "Writes succeed, but replicas() names no live server.")
         if self.steady and len(listed := self.witness.listed(CHUNK)) < 3:
             raise Broken(
                 STEADY, f"All three replicas have every write, but replicas() gives {listed}."
