@@ -27,8 +27,12 @@ class Notebook(dict):
         return {
             name: module
             for name, module in list(sys.modules.items())
-            if str(self.folder) in repr(getattr(module, "__dict__", {}).get("__spec__"))
+            if self._holds(getattr(module, "__dict__", {}).get("__spec__"))
         }
+
+    def _holds(self, spec):
+        places = [getattr(spec, "origin", ""), getattr(spec, "submodule_search_locations", "")]
+        return str(self.folder) in str(places).replace("\\\\", "\\")  # as Windows paths are shown
 
     def __enter__(self):
         return self
