@@ -15,7 +15,7 @@ from pathlib import Path
 sys.path.remove(sys.path[0])  # this folder's lessons.py would hide lessons/
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from mrlab.checking.processes import keep_warm
-from tests.assignments.handing_in import NAMES
+from tests.assignments.handing_in import NAMES, source_of
 from tests.assignments.in_process import first_failure, mutants_by_cell
 from tests.lessons.course import all_exercises, answers_in, feedback_on, feedback_on_blind, passes
 from tests.mutants import mutants_of
@@ -59,6 +59,8 @@ def _tried_mutants(only: tuple[str, ...]):
             for mutant, code in mutants_of(exercise.solution).items():
                 yield name, mutant, passes(exercise, code)
     for homework in NAMES:
+        if b"labs.check(" in source_of(homework).read_bytes():
+            continue  # benchmarks/labs.py is for these
         for cell, found in mutants_by_cell(homework).items():
             if (name := f"hw{homework[0]}-{cell}").startswith(only):
                 for mutant, code in found.items():

@@ -23,7 +23,7 @@ _FIRST_RELEASE = Path(__file__).with_name("copies-0.1.0.json")  # which left no 
 _FOR_INSTRUCTORS = ("conftest.py", "nbval.cfg")
 
 
-class Digest(NamedTuple):
+class Hashes(NamedTuple):
     whole: str
     written: str  # leaves out what changes when a notebook is only run and saved
 
@@ -130,7 +130,7 @@ class _StudentsCopy:
     def _exists(self, name: str) -> bool:
         return (self.folder / name).exists() or (self.folder / name).is_symlink()
 
-    def _digest_of(self, name: str) -> Digest | None:
+    def _digest_of(self, name: str) -> Hashes | None:
         """None for a link or a folder, which can only be the student's doing."""
         path = self.folder / name
         return digest(name, path.read_bytes()) if path.is_file() and not path.is_symlink() else None
@@ -143,7 +143,7 @@ def _variants(path: Path, word: str) -> Iterator[str]:
         yield path.with_name(f"{path.stem}.{label}{path.suffix}").as_posix()
 
 
-def digest(name: str, content: bytes) -> Digest:
+def digest(name: str, content: bytes) -> Hashes:
     content = written = content.replace(b"\r\n", b"\n")  # Git on Windows changes line ends
     if name.endswith(".ipynb"):
         try:
@@ -153,14 +153,14 @@ def digest(name: str, content: bytes) -> Digest:
         else:  # Shift+Enter in the last cell adds an empty one
             typed = [(c.kind, c.text, c.attachments) for c in cells if c.text.strip()]
             written = json.dumps(typed, sort_keys=True).encode()
-    return Digest(*(hashlib.sha256(data).hexdigest()[:24] for data in (content, written)))
+    return Hashes(*(hashlib.sha256(data).hexdigest()[:24] for data in (content, written)))
 
 
-def _read_record(path: Path) -> dict[str, Digest]:
+def _read_record(path: Path) -> dict[str, Hashes]:
     try:
         record = json.loads(path.read_bytes())
         if record["format"] == FORMAT:
             check_format(record, FORMAT, VERSION, path)
-        return {name: Digest(*pair) for name, pair in record["files"].items()}
+        return {name: Hashes(*pair) for name, pair in record["files"].items()}
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return {}  # every file that is not up to date then counts as changed, which is safe

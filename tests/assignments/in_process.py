@@ -2,7 +2,9 @@
 
 import io
 import json
+import shutil
 from contextlib import chdir, redirect_stdout
+from tempfile import TemporaryDirectory
 
 from mrlab.grading import time_limit
 from tests.assignments.handing_in import source_of
@@ -31,7 +33,8 @@ def mutants_by_cell(name):
 def first_failure(name, cell, code):
     """The first test of the cell's question that `code` fails, and why; or None."""
     variables, question, is_below = {"__name__": "__main__"}, None, False
-    with chdir(source_of(name).parent), redirect_stdout(io.StringIO()):
+    with TemporaryDirectory() as folder, chdir(folder), redirect_stdout(io.StringIO()):
+        shutil.copytree(source_of(name).parent, folder, dirs_exist_ok=True)  # a mutant may write
         for meta, text in _cells(name):
             is_below |= meta["grade_id"] == cell
             if meta["grade"]:
