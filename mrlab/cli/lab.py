@@ -13,7 +13,7 @@ from mrlab.display import plural
 FOLDER = "mrlab-lessons"
 _UNLISTED = ["exercises", "__pycache__"]  # the checks and their solutions
 # This part of JupyterLab opens with a question about its newsletter.
-_PAGE = {"disabledExtensions": ["@jupyterlab/apputils-extension:announcements"]}
+_NEWS = "@jupyterlab/apputils-extension:announcements"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def main(args: argparse.Namespace) -> None:
     print(*_account(update(folder, bundled("lessons")), folder), sep="\n", flush=True)
     if args.copy_only:
         return
-    from jupyterlab.labapp import main as jupyter_lab
+    from jupyterlab.labapp import LabApp
 
     so_far = progress(folder)
     if any(so_far.passed.values()):
@@ -46,14 +46,19 @@ def main(args: argparse.Namespace) -> None:
         "--allow-root",  # containers often have no other user
         f"--ServerApp.root_dir={folder}",
         f"--LabApp.default_url=/lab/tree/{quote(so_far.next or '')}",
-        f"--ServerApp.tornado_settings=page_config_data={_PAGE}",
         *(f"--ContentsManager.hide_globs={name}" for name in _UNLISTED),
     ]
     if args.no_browser:
         options.append("--no-browser")
     if args.port is not None:
         options.append(f"--port={args.port}")
-    jupyter_lab(options)
+    server = LabApp.initialize_server(options)
+    server.web_app.settings["page_config_hook"] = _without_news
+    server.start()
+
+
+def _without_news(handler: object, page: dict[str, list[str]]) -> dict[str, list[str]]:
+    return page | {"disabledExtensions": [*page.get("disabledExtensions", []), _NEWS]}
 
 
 def _account(changes: Changes, folder: Path) -> Iterator[str]:
