@@ -87,10 +87,10 @@ class Student:
         question: bool = False,
         may_yield: bool = False,
     ) -> Any:
-        """A `question` is routine whatever it returns. With `may_yield`, yields become a list."""
+        """`after_call` sees a `question` only if it fails. With `may_yield`, yields make a list."""
         self.calls, self.now = self.calls + 1, now
         function = self.cls if method == "__init__" else self._method(instance, method)
-        call = self.after_call and MethodCall(instance, now, method, arguments, routine or question)
+        call = self.after_call and MethodCall(instance, now, method, arguments, routine)
         try:
             try:
                 self._watchdog.arm()
@@ -104,7 +104,7 @@ class Student:
             if method == "__init__":
                 instance.value, result = result, None
             if call:
-                call.result, call.returned = None if question else result, True
+                call.result, call.returned = result, True
             return result
         except (KeyboardInterrupt, BdbQuit):
             raise
@@ -112,7 +112,7 @@ class Student:
             failed = MethodCall(instance, now, method, arguments, routine)
             raise self._explain(error, failed, function) from None
         finally:
-            if self.after_call and call:
+            if self.after_call and call and not (question and call.returned):
                 self.after_call(call)
 
     def _method(self, instance: Instance, name: str) -> Callable[..., Any]:

@@ -14,6 +14,7 @@ from mrlab.trace import Event, Trace
 
 _WIDTH, _MOST_ITEMS, _DEEPEST = 400, 40, 4
 _TIME = re.compile(r"\d+\.\d+")
+_LONG_TIME = re.compile(r"(\.\d{3})\d{5,}")
 
 
 class StepWriter:
@@ -108,7 +109,7 @@ def text_of(value: Any, depth: int = 0) -> str:
             return f"{name * hasattr(value, '_fields')}({joined(each(value))})"
     fields = [] if callable(value) else list(attributes_of(value))
     if type(value).__module__.startswith("mrlab.") and type(value).__repr__ is not object.__repr__:
-        return repr(value)
+        return _LONG_TIME.sub(r"\1", repr(value))
     if fields:
         return f"{name}({', '.join(f'{key}={text_of(item, depth + 1)}' for key, item in fields)})"
     return re.sub(r" at 0x\w+", "", short(value))

@@ -46,7 +46,7 @@ class ReplicationLab(Lab):
             # A judge speaks after the step that is to blame, and an exception in the midst of it.
             broken.call = broken.call or guests.last_step
             if "\n  line " not in broken.text:
-                broken.text += _last_calls(trace.events)
+                broken.text += _last_calls(trace.events, 3 if broken.promise == ANSWERED else 1)
             raise
         finally:
             if student.after_call:
@@ -84,10 +84,12 @@ def is_fault(event: Event) -> bool:
     return event.kind in ("crash", "restart", "isolate", "heal", "fault")
 
 
-def _last_calls(events: Sequence[Event]) -> str:
+def _last_calls(events: Sequence[Event], count: int) -> str:
     steps = [event for event in events if event.kind == "step" and "method" in event.details]
-    lines = [f"\n  {step.details['node']}: {clip(step.text, 260)}" for step in steps[-3:]]
-    return "\nThe last calls of your class:" + "".join(lines) if lines else ""
+    lines = [f"\n  {step.details['node']}: {clip(step.text, 260)}" for step in steps[-count:]]
+    return (
+        f"\nThe last call{'s' * (len(lines) > 1)} of your class:" + "".join(lines) if lines else ""
+    )
 
 
 def _clarified(events: Sequence[Event]) -> Iterator[Event]:
