@@ -64,6 +64,7 @@ _PLOTS = {
         "cut@master-store#1/2 reboot@master-store#1",  # no server hears of the new version
         "cut@primary-write#1 reboot@next-master-lookup|master-write#1",
         "cut@secondary-write#2/15 reboot@next-master-write",
+        "cut@store#3/20 reboot@next-master-write/1",  # a stale server comes back to a new master
         f"{_SILENCE} reboot@next-master-store|next-master-lease#2",
         f"drop|delay@{_MESSAGE} {_SILENCE} reboot@{_MASTER}",
     ],

@@ -24,6 +24,7 @@ _NEXT = "next-request|next-change|next-change|next-applied|next-answer"
 _PLOTS = {
     "losses": [
         "drop|delay@change",
+        "delay@change|applied#2/1 drop@next-change#2",  # a late reply, while another is awaited
         f"drop|delay@{_ANY} drop|delay@{_ANY}",
         f"drop|delay@{_ANY} drop|delay@{_NEXT}#2 drop|delay@{_NEXT}#4",
     ],
@@ -108,7 +109,7 @@ class MutationsLab(ReplicationLab):
         LabStage("calm", "one client writes", 10),
         LabStage("records", "one client appends, until chunks are full", 20),
         LabStage("crowd", "clients write and append at once", 70),
-        LabStage("losses", "messages are lost or late", 100),
+        LabStage("losses", "messages are lost or late", 130),
         LabStage("leases", "leases are renewed, run out and move, and servers restart", 220),
     )
     sizes: ClassVar = {"clients": range(1, 4), "calls": range(1, 9), "replicas": range(1, 4)}
