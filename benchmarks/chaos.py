@@ -2,14 +2,18 @@
 
 import argparse
 import statistics
+import sys
 import threading
 import time
 from collections import Counter
+from pathlib import Path
 
 import psutil
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
 import mrlab
 from mrlab.counters import RECORD_COUNTERS
+from tests.labs import classes
 
 HANG_SECONDS = 120
 
@@ -17,7 +21,10 @@ HANG_SECONDS = 120
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
-    runs = parser.parse_args().runs
+    parser.add_argument("--lab", action="store_true", help="use the lab's model coordinator")
+    args = parser.parse_args()
+    model = classes.define(classes.source_of("coordinator", "right_model"))
+    runs, coordinator = args.runs, model if args.lab else None
     lines = mrlab.datasets.speeches().head(2_000)
     counts = Counter(word for _, line in lines for word in line.lower().split())
     job = mrlab.Job(mapper, reducer, combiner=reducer)
@@ -27,7 +34,8 @@ def main() -> None:
         assert healthy.to_dict() == counts
         for seed in range(runs):
             began = time.perf_counter()
-            run = mrlab.start(job, lines, splits=6, faults=mrlab.faults.chaos(seed, maps=6))
+            faults = mrlab.faults.chaos(seed, maps=6)
+            run = mrlab.start(job, lines, splits=6, faults=faults, coordinator=coordinator)
             verdicts[verdict := judge(run, healthy)] += 1
             seconds.append(time.perf_counter() - began)
             outcomes.update(attempt.outcome for attempt in run.trace.attempts)

@@ -25,7 +25,7 @@ from distributed import get_worker
 from mrlab import __version__
 from mrlab.machine.folders import remove
 from mrlab.machine.memories import trim_memory
-from mrlab.machine.threads import raise_in, take_back
+from mrlab.machine.threads import imports_under_way, raise_in, take_back
 from mrlab.mapreduce.shuffle import Piece
 from mrlab.tasks.attempt import AttemptOutcome, perform
 from mrlab.tasks.context import NO_RECORD, AttemptContext, Stopped, read_pieces
@@ -60,7 +60,7 @@ class Agent:
         with self.lock:
             self.unwanted, self.lost = set(unwanted), set(lost)
             for name, (context, thread) in self.running.items():
-                if name in unwanted and not context.stop.is_set():
+                if name in unwanted and not (context.stop.is_set() or imports_under_way(thread)):
                     context.stop.set()
                     raise_in(thread, Stopped)
             return self.holder, {

@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import sys
 import threading
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,6 +16,17 @@ from mrlab.machine.processes import family_of, memory_of
 def raise_in(thread: int, error: type[BaseException]) -> None:
     """This ends any Python loop, but no C call."""
     ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
+
+
+def modules_running_in(thread: int) -> list[str]:
+    frame = sys._current_frames().get(thread)
+    stack = traceback.walk_stack(frame) if frame else ()
+    return [str(f.f_globals.get("__name__")) for f, _ in stack]
+
+
+def imports_under_way(thread: int) -> int:
+    """Above 0 during an import. A library that is stopped half way may never load again."""
+    return modules_running_in(thread).count("importlib._bootstrap")
 
 
 class _Harmless(BaseException):

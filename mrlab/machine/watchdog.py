@@ -3,15 +3,13 @@
 import signal
 import sys
 import threading
-import traceback
 from typing import Self
 
-from mrlab.machine.threads import raise_in, take_back
+from mrlab.machine.threads import imports_under_way, modules_running_in, raise_in, take_back
 
 _LOOK = 0.02  # seconds between looks. They are counted, so a laptop that sleeps raises no alarm
 _GRACE = 1.0  # seconds for the `finally` blocks that a bite sets off
 _DEBUGGERS = ("bdb", "pdb", "_pydevd_bundle")
-_IMPORTER = "importlib._bootstrap"
 _NUDGE = getattr(signal, "SIGURG", None)  # unlike `raise_in`, a signal also ends a sleep or a wait
 
 
@@ -31,7 +29,7 @@ class Watchdog:
         self._closed = threading.Event()
         self._watcher = threading.Thread(target=self._watch, name="mrlab-watchdog", daemon=True)
         self._bitten = self._may_nudge = False
-        self._imports = _modules_in(threading.get_ident()).count(_IMPORTER)
+        self._imports = imports_under_way(threading.get_ident())
 
     def __enter__(self) -> Self:
         if _NUDGE and threading.current_thread() is threading.main_thread():
@@ -84,9 +82,8 @@ class Watchdog:
 
     def _is_excused(self, thread: int) -> bool:
         """A debugger waits for a person. An import can be slow, and must not be left half done."""
-        modules = _modules_in(thread)
-        is_importing = modules.count(_IMPORTER) > self._imports
-        return is_importing or any(module.startswith(_DEBUGGERS) for module in modules)
+        in_debugger = any(module.startswith(_DEBUGGERS) for module in modules_running_in(thread))
+        return in_debugger or imports_under_way(thread) > self._imports
 
     def _nudged(self, *_: object) -> None:
         if self._armed and self._bitten:
@@ -96,9 +93,3 @@ class Watchdog:
 def _is_cleaning_up(thread: int) -> bool:
     handled: object = sys._current_exceptions().get(thread)  # a triple before Python 3.12
     return isinstance(handled[1] if isinstance(handled, tuple) else handled, Endless)
-
-
-def _modules_in(thread: int) -> list[str]:
-    frame = sys._current_frames().get(thread)
-    stack = traceback.walk_stack(frame) if frame else ()
-    return [str(f.f_globals.get("__name__")) for f, _ in stack]

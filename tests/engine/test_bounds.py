@@ -172,3 +172,30 @@ def test_a_containers_limit_counts(own, files, tmp_path, monkeypatch):
     assert (memories.memory(), memories.memory_left()) == (10**9, 400 * MB)
     assert memories.overrun([400 * MB, 80 * MB]) is None
     assert "went over 420 MB" in memories.overrun([450 * MB, 80 * MB])
+
+
+_LOADS_ONCE = """
+import pathlib, sys, time
+assert not hasattr(sys, "half_loaded"), "like a C extension, it cannot start again"
+sys.half_loaded = True
+pathlib.Path(__file__).with_name("loading").touch()
+began = time.monotonic()
+while time.monotonic() < began + 0.8:
+    pass
+del sys.half_loaded
+"""
+
+
+def test_a_stop_leaves_no_library_half_imported(tmp_path):
+    (folder := tmp_path / "site-packages").mkdir()
+    (folder / "loads_once.py").write_text(_LOADS_ONCE)
+
+    def mapper(key, line):
+        sys.path.insert(0, str(folder))
+        yield key, __import__("loads_once").__name__
+
+    with mrlab.Cluster(workers=1):
+        run = mrlab.start(Job(mapper), ["a"])
+        until((folder / "loading").exists)
+        run.cancel()
+        assert mrlab.run(Job(mapper), ["a"]).to_dict() == {1: "loads_once"}

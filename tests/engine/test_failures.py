@@ -220,7 +220,11 @@ def bad_on_line_3(go_wrong):
     [
         (lambda: 1 / 0, ["committed"]),
         (lambda: os._exit(1), ["worker_lost", "worker_lost", "committed"]),
-        (lambda: ctypes.string_at(0), ["worker_lost", "worker_lost", "committed"]),
+        pytest.param(
+            lambda: ctypes.string_at(0),
+            ["worker_lost", "worker_lost", "committed"],
+            marks=pytest.mark.skipif(os.name == "nt", reason="there ctypes raises, and lives"),
+        ),
     ],
 )
 def test_a_bad_record_is_skipped_with_all_that_it_emitted(go_wrong, expected):
