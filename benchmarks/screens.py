@@ -24,6 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lessons", type=int, nargs="*", metavar="N", help="default: all")
     parser.add_argument("--pictures", type=Path, help="a folder to keep a screenshot of each in")
+    parser.add_argument("--players", action="store_true", help="leave out the questions")
     args = parser.parse_args()
     views = faults = 0
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as name:
@@ -33,7 +34,7 @@ def main() -> None:
             for path in sorted(folder.glob("[0-9][0-9]-*.ipynb")):
                 if int(path.name[:2]) in args.lessons or not args.lessons:
                     lab.open(*server, name=path.name)
-                    for found in check(lab, path.name[:2], args.pictures):
+                    for found in check(lab, path.name[:2], args):
                         views, faults = views + 1, faults + bool(found)
                     lab.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
                     lab.command("docmanager:save")
@@ -42,7 +43,7 @@ def main() -> None:
     sys.exit(bool(faults))
 
 
-def check(lab: browser.Lab, lesson: str, pictures: Path | None) -> list[list[str]]:
+def check(lab: browser.Lab, lesson: str, args: argparse.Namespace) -> list[list[str]]:
     lab.page.evaluate("jupyterapp.shell.expandLeft()")
     lab.page.emulate_media(reduced_motion="reduce")
     lab.command("notebook:run-all-cells")
@@ -54,13 +55,15 @@ def check(lab: browser.Lab, lesson: str, pictures: Path | None) -> list[list[str
     for theme, window in product(["Light", "Dark"], WINDOWS):
         lab.theme(theme)
         lab.page.set_viewport_size(window)
-        for n, widget in enumerate(notebook.locator(".mrlab").all()):
+        for n, widget in enumerate(
+            notebook.locator(".mrlab" + ":has(.mr-player)" * args.players).all()
+        ):
             name = f"{lesson}-{n}-{window['width']}-{theme.lower()}"
             results.append(faults_of(widget))
             if results[-1]:
                 print(name, *results[-1][:4], sep="\n    ", flush=True)
-            if pictures:
-                lab.page.screenshot(path=pictures / f"{name}.png")
+            if args.pictures:
+                lab.page.screenshot(path=args.pictures / f"{name}.png")
     return results
 
 
