@@ -51,6 +51,8 @@ def test_in_jupyterlab_the_buttons_are_in_view_too(lab):
             assert fit_faults(widget, controls) + axe_faults(widget) == []
             lab.page.set_viewport_size({"width": 900, "height": 720})
             assert fit_faults(widget) == []
+        # Widgets share a page, so one's styles must leave the others' shapes alone.
+        assert lab.page.locator(".gfs .room").first.bounding_box()["width"] > 100
     finally:
         lab.page.evaluate("jupyterapp.shell.collapseLeft()")
         lab.page.set_viewport_size({"width": 1280, "height": 1100})

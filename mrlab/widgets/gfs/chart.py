@@ -167,6 +167,8 @@ class Chart:
         reach = len(words) * 3.6
         # The words start clear of the step's number, even if they then overshoot a short arrow.
         middle = start + way * max(abs(end - start) / 2, reach + 13)
+        if message["step"] and not self.gutter + reach <= middle <= self.width - reach:
+            middle = start - way * (reach + 13)  # at the edge, they go behind the number
         parts = [
             tag("line", "shaft", x1=start, x2=tip - way * 6, y1=20, y2=20),
             tag("path", "tip", d=head),
