@@ -99,7 +99,7 @@ def _tried_blind(only: tuple[str, ...]):
 
 def times(only: tuple[str, ...]) -> bool:
     """A first wrong answer is the slowest, since the typical mistakes are then tried too."""
-    print(f"{'seconds':<24}{'right':>7}{'slowest mistake':>17}")
+    print(f"{'CPU seconds':<24}{'right':>7}{'slowest mistake':>17}")
     for name, exercise in all_exercises().items():
         if name.startswith(only):
             mistakes = [mistake.source(exercise.solution) for mistake in exercise.mistakes]
@@ -111,9 +111,9 @@ def times(only: tuple[str, ...]) -> bool:
 
 
 def _seconds(exercise, code: str) -> float:
-    began = time.perf_counter()
+    began = time.process_time()
     feedback_on(exercise, code)
-    return time.perf_counter() - began
+    return time.process_time() - began
 
 
 if __name__ == "__main__":

@@ -256,6 +256,9 @@ def in_time(plan):
         isinstance(plan, dict) and set(plan) == {"stack", "desks", "backups"},
         "The plan must set `stack`, `desks` and `backups`, and nothing else.",
     )
+    if plan["stack"] in range(1, 17):  # so many stacks are slow to simulate, and cannot be in time
+        stacks = math.ceil(20_000 / plan["stack"])
+        require(False, f"The clerks fetch {stacks:,} stacks, and that alone takes over 2 h.")
     census = Census(clerks=50, slow=0.1, forms=20_000, **plan)
     hours, minutes = divmod(math.ceil(census.hours * 60), 60)  # up, or a miss could look like a hit
     took = f"The census takes {hours} h {minutes:02} min, and must take under 2 h."
