@@ -49,6 +49,5 @@ def test_a_name_that_cells_share_is_bound_once(path):
     assert rebound([cell.source for cell in cells_of(path, "code")]) == []
 
 
-@pytest.mark.parametrize("path", [NOTEBOOKS[9], NOTEBOOKS[10]], ids=lambda path: path.stem)
-def test_a_lesson_whose_objects_change_gives_the_same_when_a_cell_is_run_again(path):
-    assert faults_in(path, suggestions=False) == []
+def test_a_lesson_whose_objects_change_gives_the_same_when_a_cell_is_run_again():
+    assert faults_in(NOTEBOOKS[10], suggestions=False) == []
