@@ -7,8 +7,9 @@ from typing import Any
 
 from mrlab import streaming
 from mrlab.cli.options import add_cluster_options, cluster_from
+from mrlab.errors import JobError
 from mrlab.streaming.properties import java_class
-from mrlab.streaming.text_input import local_path
+from mrlab.streaming.text_input import FORMATS, local_path
 
 _UNSUPPORTED = {
     "-archives": "Unpack the archive, and ship its folder with -files.",
@@ -52,16 +53,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-mapper", action=_Once, metavar="COMMAND", help="default: pass the lines on")
     add("-reducer", action=_Once, metavar="COMMAND", help="or aggregate, or NONE")
     add("-combiner", action=_Once, metavar="COMMAND", help="run on each map task's output")
-    add("-partitioner", action=_Once, metavar="CLASS", help="KeyFieldBasedPartitioner")
-    add("-numReduceTasks", action=_Once, type=int, metavar="N", help="default: 1")
+    add("-partitioner", action=_Once, metavar="COMMAND", help="or KeyFieldBasedPartitioner")
+    add(
+        "-numReduceTasks", action=_Once, type=int, metavar="N", help="default: 1, or 4 as in madoop"
+    )
     add("-file", "-cacheFile", **many, metavar="PATH", help="ship to each task's folder")
     add("-files", **many, metavar="PATH[#NAME],...", help="the same, with commas between")
     add("-cmdenv", **settings, help="an environment variable for the programs")
     add("-D", "-jobconf", **settings, dest="properties", help="a job property")
-    add("-inputformat", action=_Once, metavar="CLASS", help="[KeyValue]TextInputFormat")
+    add("-inputformat", action=_Once, metavar="CLASS", help=", ".join(FORMATS))
     add("-outputformat", action=_Once, metavar="CLASS", help="TextOutputFormat")
     add("-lazyOutput", action="store_true", help="write no empty part files")
-    add("-verbose", action="store_true", help="list every attempt")
+    add("-verbose", "-v", "--verbose", action="store_true", help="list every attempt")
+    add("--madoop", action="store_true", help="follow madoop's rules, as a partitioner script does")
+    add("jar", nargs="*", help=argparse.SUPPRESS)  # `jar hadoop-streaming.jar`, from an old script
     add("-help", action="help", help=argparse.SUPPRESS)
     for option in _UNSUPPORTED:
         add(option, action=_Refuse, nargs="*", help=argparse.SUPPRESS)
@@ -69,6 +74,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
+    if args.jar and (args.jar[0] != "jar" or len(args.jar) != 2):
+        raise JobError(
+            f"{' '.join(args.jar)} belongs to no flag. Put quotes around a command of several "
+            "words, as in -mapper 'python3 map.py'."
+        )
     if args.outputformat:
         java_class("-outputformat", args.outputformat, ["TextOutputFormat"])
     inputs = [Path(local_path(path)) for path in args.input]
@@ -86,6 +96,7 @@ def main(args: argparse.Namespace) -> None:
             properties=dict(args.properties),
             input_format=args.inputformat or "TextInputFormat",
             lazy_output=args.lazyOutput,
+            madoop=args.madoop,
             cluster=cluster,
         )
     if args.trace:

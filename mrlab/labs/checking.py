@@ -49,7 +49,8 @@ def check(cls: type, *, stages: Iterable[str] | None = None, seed: int = 0) -> L
     ...     def __init__(self, maps, reduces): ...
     ...     def on_ready(self, worker, now): ...
     ...     def on_heartbeat(self, worker, now): ...
-    ...     def done(self): return True
+    ...     def done(self):
+    ...         return True
     >>> report = mrlab.labs.check(Lazy, stages=["calm", "errors"])
     >>> report.ok, report.stages
     (False, {'calm': 'failed', 'errors': 'not tried'})

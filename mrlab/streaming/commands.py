@@ -10,6 +10,7 @@ from typing import Any
 
 from mrlab.display import short
 from mrlab.errors import InputError, JobError
+from mrlab.streaming import python2
 from mrlab.streaming.text_input import local_path
 
 MOST_SHIPPED_BYTES = 64 * 2**20  # they travel with every task
@@ -100,6 +101,8 @@ def arguments(role: str, words: Iterable[str], folder: Path, home: Path, path: s
     for script in (folder / first, home / first):
         if os.path.isfile(script):
             return [*_interpreter(role, script, path), str(script), *rest]
+    if python2.is_interpreter(first):
+        raise JobError(f"The {role} needs {first}, which is not installed. {python2.ADVICE}")
     if first.startswith("org.apache.") or (first.count(".") > 1 and "/" not in first):
         raise JobError(
             f"The {role} {first} is not a program here. If it is a Java class, it is not "
@@ -141,6 +144,11 @@ def _interpreter(role: str, script: Path, path: str) -> list[str]:
         name, *options = options[0].removeprefix("-S ").split()
     if found := _which(os.path.basename(name) if os.name == "nt" else name, path):
         return [found, *options]
+    if python2.is_interpreter(name):
+        raise JobError(
+            f"{subject} asks in its #! line for {name}, which is not installed. {python2.ADVICE} "
+            "Then make that line `#!/usr/bin/env python3`."
+        )
     cure = "to `#!/usr/bin/env python3`" if "python" in name else "to name one that is"
     raise JobError(
         f"{subject} asks in its #! line for the interpreter {name}, which is not installed. "

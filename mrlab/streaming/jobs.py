@@ -1,30 +1,36 @@
 """Hadoop Streaming's options, turned into an ordinary Job and an ordinary Run."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from mrlab import engine
 from mrlab.cluster import Cluster
 from mrlab.cluster.cluster import control_of
 from mrlab.contract import Function
+from mrlab.engine.inspection.stages import ShuffleStage
 from mrlab.errors import JobError, whole_number
 from mrlab.faults import Fault
 from mrlab.job import Job
-from mrlab.streaming import built_in, roles
+from mrlab.outputs.folder import PartFolder
+from mrlab.streaming import built_in, madoop_rules, roles
 from mrlab.streaming import properties as names
 from mrlab.streaming.commands import read_shipped, words_of
 from mrlab.streaming.key_fields import KeyFields, hash_partition, parse_specs
 from mrlab.streaming.lines import Fields, to_bytes
+from mrlab.streaming.madoop_rules import LineOutput
 from mrlab.streaming.program import Program
 from mrlab.streaming.properties import Properties, java_class, text_table
-from mrlab.streaming.text_input import TextInput, local_path
+from mrlab.streaming.speculation import backup_policy
+from mrlab.streaming.text_input import FORMATS, N_LINE, TEXT, TextInput, local_path
 from mrlab.streaming.text_output import TextOutput
 
 _LIBRARY = "org.apache.hadoop.mapred.lib"
+_CAT = ["python3", "-c", "import shutil, sys; shutil.copyfileobj(sys.stdin, sys.stdout)"]
 
 Command = str | os.PathLike[str] | Sequence[str]
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -35,11 +41,12 @@ def job(
     mapper: Command | None = None,
     reducer: Command | None = None,
     combiner: Command | None = None,
-    partitioner: str | None = None,
+    partitioner: Command | None = None,
     partitions: int | None = None,
     files: Files = (),
     env: Mapping[str, object] | None = None,
     properties: Mapping[str, object] | None = None,
+    madoop: bool = False,
 ) -> Job:
     """A `Job` made of programs, for `mrlab.start` or anything else that takes a job.
 
@@ -48,8 +55,11 @@ def job(
     """
     if name := names.first_given(names.FOR_FILES, properties):
         raise JobError(f"{name} is about files, which a job does not see. Use streaming.run.")
-    builder = _JobBuilder(_settings(properties, partitions), files, env)
-    return builder.job(mapper, reducer, combiner, partitioner)
+    if name := names.first_given(names.SPECULATIVE.values(), properties):
+        raise JobError(f"{name} is about how a job is run. Use streaming.run, or backups=.")
+    madoop = madoop or _is_script(partitioner)
+    builder = _JobBuilder(_settings(properties, partitions, madoop), files, env)
+    return (builder.madoops_job if madoop else builder.job)(mapper, reducer, combiner, partitioner)
 
 
 def run(
@@ -58,7 +68,7 @@ def run(
     mapper: Command | None = None,
     reducer: Command | None = None,
     combiner: Command | None = None,
-    partitioner: str | None = None,
+    partitioner: Command | None = None,
     partitions: int | None = None,
     output: str | os.PathLike[str] | None = None,
     files: Files = (),
@@ -66,6 +76,7 @@ def run(
     properties: Mapping[str, object] | None = None,
     input_format: str = "TextInputFormat",
     lazy_output: bool = False,
+    madoop: bool = False,
     cluster: Cluster | None = None,
     splits: int | None = None,
     faults: Iterable[Fault] = (),
@@ -77,7 +88,9 @@ def run(
       data that `mrlab.run` takes, such as a list of lines.
     - `mapper`, `reducer`, `combiner`: commands, run with no shell. A missing mapper or reducer
       passes its input on. The reducer may also be "aggregate", or "NONE" for a map-only job.
-    - `partitioner`: "KeyFieldBasedPartitioner". `partitions`: `-numReduceTasks`, 1 by default.
+    - `partitioner`: "KeyFieldBasedPartitioner", or a command as in madoop.
+    - `partitions`: `-numReduceTasks`, 1 by default.
+    - `madoop`: follow madoop's rules, and not Hadoop's. A partitioner that is a command implies it.
     - `output`: a new folder for Hadoop's part files. `lazy_output` leaves out the empty ones.
     - `files`, `env`, `properties`, `input_format`: `-files`, `-cmdenv`, `-D`, `-inputformat`.
     - `cluster`, `faults`, `backups`: as in `mrlab.run`. For files, `splits` is only a hint.
@@ -85,7 +98,8 @@ def run(
     >>> run(["to", "be", "to"], reducer="uniq").output
     [('be', ''), ('to', '')]
     """
-    settings = _settings(properties, partitions)
+    madoop = madoop or _is_script(partitioner)
+    settings = _settings(properties, partitions, madoop)
     source = _text_input(data, settings, input_format, splits)
     if source:
         settings[names.MAPS] = str(len(source.ranges))  # no longer only a hint
@@ -96,20 +110,39 @@ def run(
         settings[names.OUTPUT_FOLDER] = output
     runs_here = cluster is None or control_of(cluster).workers.is_local
     builder = _JobBuilder(settings, files, env, source, runs_here=runs_here)
-    made = builder.job(mapper, reducer, combiner, partitioner)
-    return engine.run(
+    made = (builder.madoops_job if madoop else builder.job)(mapper, reducer, combiner, partitioner)
+    folder: PartFolder | None = None
+    if output is not None:
+        folder = LineOutput(output) if madoop else _text_output(output, made, settings, lazy_output)
+    finished = engine.run(
         made,
         source or data,
         cluster=cluster,
         splits=splits,
-        output=None if output is None else _text_output(output, made, settings, lazy_output),
+        output=folder,
         faults=faults,
-        backups=backups,
+        backups=backup_policy(backups, settings),
     )
+    if isinstance(folder, LineOutput):
+        matrix = cast(ShuffleStage, finished.shuffle).matrix
+        folder.close_gaps([sum(column) for column in zip(*matrix, strict=True)])
+    return finished
 
 
-def _settings(properties: Mapping[str, object] | None, partitions: int | None) -> Properties:
-    settings = Properties(properties)
+def _is_script(partitioner: Command | None) -> bool:
+    """Whether it is a command, and not the name of a Java class."""
+    if not isinstance(partitioner, str):
+        return partitioner is not None
+    is_class = re.fullmatch(r"([a-z]\w*\.)*[A-Z]\w+|org\.apache\.\S+|", partitioner.strip())
+    return not is_class or os.path.isfile(partitioner)
+
+
+def _settings(
+    properties: Mapping[str, object] | None, partitions: int | None, madoop: bool
+) -> Properties:
+    if madoop and (name := names.first_given(names.FOR_KEYS, properties)):
+        raise _not_in_madoop(name)
+    settings = Properties(properties, madoop_rules.DEFAULTS if madoop else None)
     if partitions is not None:
         reduces = whole_number("The number of reducers", partitions, least=0, error=JobError)
         settings[names.REDUCES] = str(reduces)
@@ -119,18 +152,19 @@ def _settings(properties: Mapping[str, object] | None, partitions: int | None) -
 def _text_input(
     data: Any, settings: Properties, input_format: str, splits: int | None
 ) -> TextInput | None:
-    formats = ["TextInputFormat", "KeyValueTextInputFormat"]
-    keyed = java_class("-inputformat", input_format, formats) != formats[0]
+    chosen = java_class("-inputformat", input_format, FORMATS)
+    if chosen != N_LINE and settings.number(names.LINES_PER_MAP, least=1) > 1:
+        _warn_unused(names.LINES_PER_MAP, f"-inputformat {_LIBRARY}.{N_LINE}")
     items = data if isinstance(data, list | tuple) else []
     if isinstance(data, str | os.PathLike):
         data = [data]
     elif not (items and all(isinstance(item, os.PathLike) for item in items)):
-        if keyed:
+        if chosen != TEXT:
             raise JobError(f"{input_format} reads files, but the data is no path. Leave it out.")
         return None
     if splits is not None:
         settings[names.MAPS] = str(whole_number("splits", splits, least=1))
-    return TextInput(data, settings, settings[names.INPUT_SEPARATOR] if keyed else None)
+    return TextInput(data, settings, chosen)
 
 
 def _text_output(path: Any, made: Job, settings: Properties, lazy: bool) -> TextOutput:
@@ -167,7 +201,7 @@ class _JobBuilder:
         mapper: Command | None,
         reducer: Command | None,
         combiner: Command | None,
-        partitioner: str | None,
+        partitioner: Command | None,
     ) -> Job:
         settings = self._settings
         if reducer == "NONE":
@@ -187,6 +221,33 @@ class _JobBuilder:
             sort_key=rank or to_bytes,
             group_key=rank,  # keys that the comparator cannot tell apart are one group
             name=settings[names.NAME],
+        )
+
+    def madoops_job(
+        self,
+        mapper: Command | None,
+        reducer: Command | None,
+        combiner: Command | None,
+        partitioner: Command | None,
+    ) -> Job:
+        partitions = self._settings.number(names.REDUCES, least=0)
+        if not partitions or reducer in ("NONE", "aggregate"):
+            raise _not_in_madoop(f"-reducer {reducer}" if partitions else "A map-only job")
+        if partitioner and not _is_script(partitioner):
+            raise _not_in_madoop(f"-partitioner {partitioner}")
+        if combiner:
+            print("Warning: as in madoop, -combiner does nothing.", file=sys.stderr)
+        chooser = None
+        if partitioner:  # its last argument is the number of reducers
+            words = [*words_of("partitioner", partitioner), str(partitions)]
+            chooser = self._program("partitioner", words)
+        return madoop_rules.job_of(
+            self._program("mapper", _CAT if _is_identity(mapper, "Mapper") else mapper),
+            chooser,
+            self._program("reducer", _CAT if _is_identity(reducer, "Reducer") else reducer),
+            source=self._source,
+            partitions=partitions,
+            name=self._settings[names.NAME],
         )
 
     def _mapper(self, command: Command | None) -> Function:
@@ -232,13 +293,13 @@ class _JobBuilder:
             program.check()
         return program
 
-    def _partitioner(self, name: str | None) -> Callable[[str, int], int]:
+    def _partitioner(self, name: Command | None) -> Callable[[str, int], int]:
         settings, supported = self._settings, ["HashPartitioner", "KeyFieldBasedPartitioner"]
         options = settings[names.PARTITION_OPTIONS]
         if settings[names.PARTITION_FIELDS]:
             options = f"-k1,{settings.number(names.PARTITION_FIELDS, least=1)}"
         fields = self._key_fields(names.PARTITION_OPTIONS, options)
-        if name and java_class("-partitioner", name, supported) != supported[0]:
+        if name and java_class("-partitioner", str(name), supported) != supported[0]:
             return fields.partition
         if options:
             _warn_unused(names.PARTITION_OPTIONS, f"-partitioner {_LIBRARY}.{supported[1]}")
@@ -259,3 +320,10 @@ class _JobBuilder:
 
 def _warn_unused(name: str, needed: str) -> None:
     print(f"Warning: as on Hadoop, {name} does nothing without {needed}.", file=sys.stderr)
+
+
+def _not_in_madoop(what: str) -> JobError:
+    return JobError(
+        f"{what} is Hadoop's, but with --madoop or a partitioner script the job follows madoop's "
+        "rules. Leave out one or the other."
+    )

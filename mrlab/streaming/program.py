@@ -15,6 +15,7 @@ from mrlab.counters import count
 from mrlab.display import clip
 from mrlab.errors import JobError
 from mrlab.outputs.folder import TEMPORARY
+from mrlab.streaming import python2
 from mrlab.streaming.commands import arguments, unpack_shipped
 from mrlab.streaming.lines import Fields, whole_lines
 from mrlab.streaming.process import Process, Silent
@@ -145,6 +146,8 @@ class Program:
             said = said.partition("\n")[2]
         if operators := _SHELL_WORDS.intersection(self.words):
             hint = f"There is no shell, so {min(operators)} was just an argument. Use sh -c '...'."
+        elif old := python2.hint(said):
+            hint = old
         elif "UnicodeDecodeError" in said or "UnicodeEncodeError" in said:
             hint = (
                 "Bytes reach the program as they are, and some may not be UTF-8. Save its files as "

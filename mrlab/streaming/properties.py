@@ -1,12 +1,14 @@
-"""The job properties that `-D` sets. One of Hadoop's that would have no effect is refused."""
+"""The job properties that `-D` sets. One of Hadoop's is supported, only tunes, or is refused."""
 
 import re
+import sys
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
 from mrlab.display import short
 from mrlab.errors import JobError, did_you_mean
 from mrlab.streaming.lines import Fields
+from mrlab.streaming.tuning import TUNING
 
 NAME = "mapreduce.job.name"
 MAPS = "mapreduce.job.maps"
@@ -25,8 +27,14 @@ PARTITION_FIELDS = "num.key.fields.for.partition"
 COMPARATOR = "mapreduce.job.output.key.comparator.class"
 COMPARE_OPTIONS = "mapreduce.partition.keycomparator.options"
 EXIT_MATTERS = "stream.non.zero.exit.is.failure"
+SKIP_FOLDERS = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
+LINES_PER_MAP = "mapreduce.input.lineinputformat.linespermap"
+IGNORE_KEY = "stream.map.input.ignoreKey"
+COMPRESS_OUTPUT = "mapreduce.output.fileoutputformat.compress"
+SPECULATIVE = {"map": "mapreduce.map.speculative", "reduce": "mapreduce.reduce.speculative"}
 
-FOR_INPUT = [MAPS, BLOCK_SIZE, SMALLEST_SPLIT, LARGEST_SPLIT, RECURSIVE, INPUT_SEPARATOR]
+FOR_INPUT = [MAPS, BLOCK_SIZE, SMALLEST_SPLIT, LARGEST_SPLIT, RECURSIVE, SKIP_FOLDERS]
+FOR_INPUT += [INPUT_SEPARATOR, LINES_PER_MAP, IGNORE_KEY]
 FOR_FILES = [*FOR_INPUT, OUTPUT_SEPARATOR]
 
 _DEFAULTS = {
@@ -38,7 +46,10 @@ _DEFAULTS = {
     SMALLEST_SPLIT: "1",
     LARGEST_SPLIT: str(2**63 - 1),
     RECURSIVE: "false",
-    EXIT_MATTERS: "true",
+    LINES_PER_MAP: "1",
+    IGNORE_KEY: "",  # it depends on the input format
+    COMPRESS_OUTPUT: "false",
+    **dict.fromkeys([EXIT_MATTERS, SKIP_FOLDERS, *SPECULATIVE.values()], "true"),
     **dict.fromkeys([INPUT_SEPARATOR, OUTPUT_SEPARATOR, KEY_SEPARATOR], "\t"),
     **dict.fromkeys([PARTITION_OPTIONS, PARTITION_FIELDS, COMPARATOR, COMPARE_OPTIONS], ""),
     "stream.map.input.field.separator": "\t",
@@ -48,6 +59,9 @@ _DEFAULTS = {
     "stream.num.map.output.key.fields": "1",
     "stream.num.reduce.output.key.fields": "1",
 }
+# These say how a line divides into key and value, or how keys are partitioned and sorted.
+FOR_KEYS = [PARTITION_OPTIONS, PARTITION_FIELDS, COMPARATOR, COMPARE_OPTIONS]
+FOR_KEYS += [name for name in _DEFAULTS if name.endswith((".separator", ".key.fields"))]
 
 # Older assignments set these, and older scripts look for them in the environment.
 _OLD_NAMES = {
@@ -65,6 +79,10 @@ _OLD_NAMES = {
     "mapred.text.key.partitioner.options": PARTITION_OPTIONS,
     "mapred.output.key.comparator.class": COMPARATOR,
     "mapred.text.key.comparator.options": COMPARE_OPTIONS,
+    "mapred.line.input.format.linespermap": LINES_PER_MAP,
+    "mapred.output.compress": COMPRESS_OUTPUT,
+    "mapred.map.tasks.speculative.execution": SPECULATIVE["map"],
+    "mapred.reduce.tasks.speculative.execution": SPECULATIVE["reduce"],
     "mapred.job.id": "mapreduce.job.id",
     "mapred.tip.id": "mapreduce.task.id",
     "mapred.task.id": "mapreduce.task.attempt.id",
@@ -81,19 +99,25 @@ _HADOOPS_OWN = ("mapreduce.", "mapred.", "stream.", "dfs.", "fs.", "io.", "yarn.
 class Properties(dict[str, str]):
     """Every property by its current name: the defaults, under those that were given."""
 
-    def __init__(self, given: Mapping[str, object] | None = None) -> None:
-        super().__init__(_DEFAULTS)
-        for written, value in text_table("properties", given).items():
+    def __init__(
+        self, given: Mapping[str, object] | None = None, defaults: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__({**_DEFAULTS, **(defaults or {})})
+        texts = text_table("properties", given)
+        for written, value in texts.items():
             name = _OLD_NAMES.get(written, written)
-            if name not in _DEFAULTS and name.startswith(_HADOOPS_OWN):
-                near = did_you_mean(written, get_close_matches(written, _DEFAULTS, cutoff=0.88))
-                raise JobError(
-                    f"The property {written} is not supported, and would have no effect here."
-                    f"{near or ' Leave it out.'}"
-                )
+            if name not in _DEFAULTS and name not in TUNING and name.startswith(_HADOOPS_OWN):
+                raise _unsupported(written)
             if name.endswith(".separator") and name in _DEFAULTS and not value:
                 raise JobError(f"{written} is empty. Give it a separator, such as a comma.")
             self[name] = value
+            if name == COMPRESS_OUTPUT and self.flag(name):
+                raise JobError(
+                    f"{written} is not supported: part files are always plain text. Leave it "
+                    "out, and run gzip on them afterwards."
+                )
+        if idle := ", ".join(name for name in texts if name in TUNING):
+            print(f"These only tune a Hadoop cluster, and have no effect: {idle}", file=sys.stderr)
 
     def number(self, name: str, *, least: int) -> int:
         if not re.fullmatch(r"\d{1,19}", self[name].strip()) or int(self[name]) < least:
@@ -111,6 +135,17 @@ class Properties(dict[str, str]):
         """How the lines written in the "map" or "reduce" phase divide into key and value."""
         in_key = self.number(f"stream.num.{phase}.output.key.fields", least=1)
         return Fields(self[f"stream.{phase}.output.field.separator"], in_key)
+
+
+def _unsupported(name: str) -> JobError:
+    if name.endswith(".env"):
+        cure = " Give each variable with -cmdenv."
+    else:
+        cure = did_you_mean(name, get_close_matches(name, [*_DEFAULTS, *TUNING], cutoff=0.88))
+    return JobError(
+        f"The property {name} is not supported, and on Hadoop it might change the answer."
+        f"{cure or ' Leave it out.'}"
+    )
 
 
 def first_given(names: Collection[str], given: Mapping[str, object] | None) -> str | None:
@@ -152,6 +187,6 @@ def java_class(option: str, name: str, supported: Collection[str]) -> str:
     if last not in supported or (package and not package.startswith("org.apache.hadoop.")):
         raise JobError(
             f"{option} {name} is not supported: mrlab runs no Java. It can stand in for "
-            f"{' and '.join(supported)}."
+            f"{', '.join(supported)}."
         )
     return last

@@ -26,7 +26,7 @@ def line_for(key: Any, value: Any, separator: str) -> str:
         value = to_text(value)
     if isinstance(value, str) and (type(key) is int or _file_of(key)):
         return value
-    if isinstance(value, tuple) and _file_of(key):  # from KeyValueTextInputFormat
+    if isinstance(value, tuple) and _file_of(key):  # an input format that passes its keys on
         return separator.join(map(str, value))
     return f"{key}{separator}{value}"
 
@@ -36,7 +36,7 @@ def _file_of(key: Any) -> str | None:
     return key[0] if is_position and type(key[0]) is str else None
 
 
-def _spool() -> IO[bytes]:
+def spool() -> IO[bytes]:
     """A file for a program's input, which may be larger than memory."""
     context = current_context.get()
     file = tempfile.TemporaryFile(dir=context.folder if context else None)  # noqa: SIM115 - close() closes it
@@ -51,7 +51,7 @@ def _lines_of(key: str, values: Iterable[str], separator: str) -> Iterator[bytes
 
 class Mapper:
     def __init__(self, program: Program, source: TextInput | None) -> None:
-        self._program, self._source, self._input = program, source, _spool()
+        self._program, self._source, self._input = program, source, spool()
         # On Hadoop a mapper never sees two files. mrlab's own splits may span several, so the
         # program is started again for each: here are its first key and its place in the spool.
         self._files: list[tuple[Any, int]] = []
@@ -95,7 +95,7 @@ class Mapper:
 
 class Reducer:
     def __init__(self, program: Program) -> None:
-        self._program, self._separator, self._input = program, program.separator, _spool()
+        self._program, self._separator, self._input = program, program.separator, spool()
         self._bare: list[str] = []  # a few of the keys that came with no value
 
     def __call__(self, key: str, values: Iterable[str]) -> tuple[()]:
@@ -117,10 +117,10 @@ class Reducer:
     def _hint(self, had_input: bool) -> str:
         if not had_input:
             return "No key came to this reducer. It must work with an empty input too."
-        return _bare_keys_hint(self._bare, self._separator)
+        return bare_keys_hint(self._bare, self._separator)
 
 
-def _bare_keys_hint(keys: list[str], separator: str) -> str:
+def bare_keys_hint(keys: list[str], separator: str) -> str:
     if not keys:
         return ""
     return (
@@ -149,10 +149,10 @@ class Combiner:
 
     def _pairs(self, entries: list[Entry]) -> Iterator[Pair]:
         bare = list(islice((key for key, values in entries if values[:1] == [""]), 2))
-        with _spool() as lines:
+        with spool() as lines:
             for key, values in entries:
                 lines.writelines(_lines_of(key, values, self._separator))
             lines.seek(0)
-            hint = _bare_keys_hint(bare, self._separator)
+            hint = bare_keys_hint(bare, self._separator)
             for block in self._program.run(chunks_of(lines), {}, hint):
                 yield from self._program.fields.pairs(block)

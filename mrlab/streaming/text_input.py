@@ -1,17 +1,20 @@
-"""Files cut into splits and lines as Hadoop's TextInputFormat cuts them.
+"""Files cut into splits and lines as Hadoop's input formats cut them.
 
 Splits are ranges of bytes, chosen without reading the file. So a line may straddle two of them,
 and the rule is that split [start, end) owns the lines that begin at p with start < p <= end.
+Only NLineInputFormat reads the file first, to put the same number of lines in each split.
 """
 
 import bz2
 import gzip
 import os
 import re
+import sys
 import zlib
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,6 +29,7 @@ from mrlab.streaming import properties as names
 from mrlab.streaming.lines import chunks_of, to_text, whole_lines
 from mrlab.streaming.properties import Properties
 
+FORMATS = TEXT, KEY_VALUE, N_LINE = "TextInputFormat", "KeyValueTextInputFormat", "NLineInputFormat"
 SLOP = 1.1  # the last split may be a tenth larger than the rest, so that none is tiny
 MOST_SPLITS = 100_000
 _SAMPLE_LINES = 1000
@@ -57,22 +61,38 @@ class HadoopFile:
             ) from None
 
 
+@dataclass(frozen=True)
+class LineShape:
+    """What a mapper is given for a line. An input format makes a key and a value of each."""
+
+    separator: str | None  # the key ends here. With None, the key is the line's offset
+    with_key: bool
+
+    def of(self, offset: int, line: str) -> str | tuple[object, str]:
+        key, value = line.partition(self.separator)[::2] if self.separator else (offset, line)
+        return (key, value) if self.with_key else value
+
+
 class ByteRange(Split):
-    def __init__(self, file: HadoopFile, start: int, size: int, key_separator: str | None) -> None:
-        self.file, self.start, self.size, self._key_separator = file, start, size, key_separator
+    def __init__(self, file: HadoopFile, start: int, size: int, shape: LineShape) -> None:
+        self.file, self.start, self.size, self._shape = file, start, size, shape
         whole = size == file.size
         self.label = file.name if whole else f"{file.name}, bytes {start}-{start + size - 1}"
+        self.records = self._count()
+
+    def _count(self) -> int:
         sample = [len(line) for _, line in islice(self._lines(), _SAMPLE_LINES)]
-        self.records = len(sample)
-        if len(sample) == _SAMPLE_LINES:
-            unpacked = size * (4 if file.path.suffix in _DECOMPRESS else 1)  # a guess will do
-            self.records = max(len(sample), unpacked * len(sample) // sum(sample))
+        if len(sample) < _SAMPLE_LINES:
+            return len(sample)
+        unpacked = self.size * (4 if self.file.path.suffix in _DECOMPRESS else 1)  # a guess will do
+        return max(len(sample), unpacked * len(sample) // sum(sample))
 
     def read(self, on_unreadable: OnUnreadable = refuse) -> Iterator[Pair]:
-        name, separator = self.file.name, self._key_separator
+        name, shape = self.file.name, self._shape
+        is_plain = shape == LineShape(None, with_key=False)  # the usual case, with no call
         for offset, line in self._lines():
             text = to_text(line.rstrip(b"\r\n"))
-            yield ((name, offset), text.partition(separator)[::2] if separator else text)
+            yield (name, offset), text if is_plain else shape.of(offset, text)
 
     def where(self, key: Any) -> str:
         return f"{self.file.name}, the line at byte {key[1]}"
@@ -86,39 +106,54 @@ class ByteRange(Split):
         for offset, line in islice(self.file.lines(self.start), int(self.start > 0), None):
             if offset > end and not to_the_end:
                 return
-            if offset == 0 and line.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and b"\0" in line:
-                raise InputError(
-                    f"{self.file.name} is saved as UTF-16, whose lines Hadoop cannot find. Save "
-                    "it as UTF-8."
-                )
-            yield offset, line if offset else line.removeprefix(BOM_UTF8)
+            yield offset, line if offset else self._without_mark(line)
+
+    def _without_mark(self, first_line: bytes) -> bytes:
+        if first_line.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) and b"\0" in first_line:
+            raise InputError(
+                f"{self.file.name} is saved as UTF-16, whose lines Hadoop cannot find. Save "
+                "it as UTF-8."
+            )
+        return first_line.removeprefix(BOM_UTF8)
+
+
+class LineRange(ByteRange):
+    """So many lines, from `begin` up to `end`. `first` is the number of the first of them."""
+
+    def __init__(
+        self, file: HadoopFile, begin: int, end: int, first: int, lines: int, shape: LineShape
+    ) -> None:
+        self._begin, self.records = begin, lines
+        # As on Hadoop, the range is moved back by a byte, so that the usual rule gives these lines.
+        start = max(0, begin - 1)
+        super().__init__(file, start, end - 1 - start, shape)
+        last = first + lines - 1
+        self.label = f"{file.name}, " + (f"lines {first}-{last}" if lines > 1 else f"line {first}")
+
+    def _count(self) -> int:
+        return self.records
+
+    def _lines(self) -> Iterator[tuple[int, bytes]]:
+        for offset, line in islice(self.file.lines(self._begin), self.records):
+            yield offset, line if offset else self._without_mark(line)
 
 
 class TextInput(Source):
-    """Records are ((file name, offset), line). With `key_separator`, the line is a pair."""
+    """Records are ((file name, offset), line). If the mapper gets keys, the line is a pair."""
 
     def __init__(
-        self, patterns: Iterable[Any], properties: Properties, key_separator: str | None = None
+        self, patterns: Iterable[Any], properties: Properties, input_format: str = TEXT
     ) -> None:
-        self._files = _find_files(patterns, properties.flag(names.RECURSIVE))
+        self._files = _find_files(patterns, properties)
         self.name = plural(len(self._files), "text file")
-        total = sum(file.size for file in self._files)
-        largest = min(
-            total // max(1, properties.number(names.MAPS, least=0)),
-            properties.number(names.BLOCK_SIZE, least=1),
-            properties.number(names.LARGEST_SPLIT, least=1),
+        # Hadoop Streaming drops the keys of TextInputFormat alone, unless it is told otherwise.
+        told = properties[names.IGNORE_KEY]
+        shape = LineShape(
+            properties[names.INPUT_SEPARATOR] if input_format == KEY_VALUE else None,
+            with_key=not properties.flag(names.IGNORE_KEY) if told else input_format != TEXT,
         )
-        size = max(1, properties.number(names.SMALLEST_SPLIT, least=0), largest)
-        if total // size > MOST_SPLITS:
-            raise InputError(
-                f"Splits of {plural(size, 'byte')} would make over {MOST_SPLITS:,} map tasks, "
-                "which is the limit. Ask for larger splits, or for fewer maps."
-            )
-        self.ranges = [
-            ByteRange(file, *span, key_separator)
-            for file in self._files
-            for span in _spans(file, size)
-        ]
+        cut = _by_lines if input_format == N_LINE else _by_bytes
+        self.ranges = cut(self._files, properties, shape)
 
     def split(self, count: int | None = None) -> list[Split]:
         return list(self.ranges)  # the job's properties have settled the count
@@ -135,6 +170,46 @@ class TextInput(Source):
             if key and key[0] == split.file.name and (key[1] <= last or last == split.file.size):
                 return number
         return 0
+
+
+def _by_bytes(files: list[HadoopFile], properties: Properties, shape: LineShape) -> list[ByteRange]:
+    total = sum(file.size for file in files)
+    largest = min(
+        total // max(1, properties.number(names.MAPS, least=0)),
+        properties.number(names.BLOCK_SIZE, least=1),
+        properties.number(names.LARGEST_SPLIT, least=1),
+    )
+    size = max(1, properties.number(names.SMALLEST_SPLIT, least=0), largest)
+    if total // size > MOST_SPLITS:
+        raise InputError(
+            f"Splits of {plural(size, 'byte')} would make over {MOST_SPLITS:,} map tasks, "
+            "which is the limit. Ask for larger splits, or for fewer maps."
+        )
+    return [ByteRange(file, *span, shape) for file in files for span in _spans(file, size)]
+
+
+def _by_lines(files: list[HadoopFile], properties: Properties, shape: LineShape) -> list[ByteRange]:
+    each = properties.number(names.LINES_PER_MAP, least=1)
+    every = (split for file in files for split in _line_ranges(file, each, shape))
+    if len(ranges := list(islice(every, MOST_SPLITS + 1))) > MOST_SPLITS:
+        raise InputError(
+            f"Splits of {plural(each, 'line')} would make over {MOST_SPLITS:,} map tasks, "
+            f"which is the limit. Raise {names.LINES_PER_MAP}."
+        )
+    if not ranges:
+        raise InputError(f"The input has no lines, so {N_LINE} would make no map task. Check it.")
+    return ranges
+
+
+def _line_ranges(file: HadoopFile, each: int, shape: LineShape) -> Iterator[ByteRange]:
+    if file.path.suffix in _DECOMPRESS:
+        raise InputError(f"{N_LINE} cannot cut {file.name}, which is compressed. Unpack it first.")
+    begin, first = 0, 1
+    for number, (offset, line) in enumerate(file.lines(0), 1):
+        end = offset + len(line)
+        if number % each == 0 or end == file.size:
+            yield LineRange(file, begin, end, first, number - first + 1, shape)
+            begin, first = end, number + 1
 
 
 def _spans(file: HadoopFile, size: int) -> Iterator[tuple[int, int]]:
@@ -156,13 +231,13 @@ def local_path(path: Any) -> str:
     return os.path.expanduser(text)
 
 
-def _find_files(patterns: Iterable[Any], recursive: bool) -> list[HadoopFile]:
+def _find_files(patterns: Iterable[Any], properties: Properties) -> list[HadoopFile]:
     patterns = list(patterns)
     paths = [
         path
         for written in patterns
         for pattern in _cut_at_commas(local_path(written))
-        for path in _files_for(local_path(pattern), recursive)
+        for path in _files_for(local_path(pattern), properties)
     ]
     if not paths:
         raise InputError(
@@ -190,7 +265,7 @@ def _cut_at_commas(written: str) -> list[str]:
     return patterns
 
 
-def _files_for(pattern: str, recursive: bool) -> Iterator[str]:
+def _files_for(pattern: str, properties: Properties) -> Iterator[str]:
     choices = map(os.path.abspath, _choices(pattern))
     found = dict.fromkeys(path for choice in choices for path in matching(choice, lambda _: False))
     if pattern.endswith(("/", os.sep)):
@@ -201,13 +276,29 @@ def _files_for(pattern: str, recursive: bool) -> Iterator[str]:
             f"taken from {os.getcwd()}."
         )
     for path in (path for path in found if not _is_hidden(os.path.basename(path))):
-        inside = [] if recursive else sorted(Path(path).glob("*"))
-        if folders := [one for one in inside if one.is_dir() and not _is_hidden(one.name)]:
-            raise InputError(
-                f"{folders[0]} is in the input folder, but is not a file. Name the files with a "
-                f"pattern or, to read folders within folders, set {names.RECURSIVE}=true."
-            )
-        yield from files_in(path, _is_hidden)
+        is_flat = os.path.isdir(path) and not properties.flag(names.RECURSIVE)
+        folders = _subfolders(path, properties) if is_flat else []
+        yield from files_in(path, partial(_is_left_out, folders))
+
+
+def _subfolders(path: str, properties: Properties) -> list[str]:
+    """The folders in an input folder. madoop skips them, and Hadoop stops unless told to skip."""
+    inside = [one for one in sorted(Path(path).glob("*")) if not _is_hidden(one.name)]
+    folders = [one.name for one in inside if one.is_dir()]
+    cure = f"To read folders within folders, set {names.RECURSIVE}=true."
+    if folders and (len(folders) == len(inside) or not properties.flag(names.SKIP_FOLDERS)):
+        raise InputError(
+            f"{os.path.join(path, folders[0])} is in the input folder, but is not a file. "
+            f"Name the files with a pattern. {cure}"
+        )
+    if folders:
+        listed = ", ".join(f"{name}/" for name in folders[:5]) + ", ..." * (len(folders) > 5)
+        print(f"Warning: skipped {listed} in {path}. {cure}", file=sys.stderr)
+    return folders
+
+
+def _is_left_out(folders: list[str], name: str) -> bool:
+    return _is_hidden(name) or name in folders
 
 
 def _choices(pattern: str) -> list[str]:

@@ -91,8 +91,15 @@ def test_a_folder_of_files(home):
     assert splits("data", 8) == [["one"], ["two"] * 500, []]
     assert splits("data/{a,c}", 8) == splits("data/a,data/c*", 8) == [["one"], []]
     (data / "inner").mkdir()
+    (data / "inner/d").write_text("skipped")
+    (data / "inner/inner").mkdir()
+    assert splits("data", 8) == [["one"], ["two"] * 500, []]
+    strict = {"mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs": False}
     with pytest.raises(InputError, match="recursive"):
-        splits("data", 8)
+        TextInput(["data"], Properties(strict))
+    (data / "inner/d").unlink()
+    with pytest.raises(InputError, match="recursive"):  # there is nothing else to read
+        splits("data/inner", 8)
 
 
 @pytest.mark.parametrize(

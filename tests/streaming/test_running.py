@@ -286,7 +286,7 @@ print("done")
         ({"mapper": "grep 'a"}, "quote"),
         ({"files": "missing"}, "cannot be shipped"),
         ({"partitioner": "com.example.Mine"}, "com.example.Mine is not supported"),
-        ({"input_format": "NLineInputFormat"}, "NLineInputFormat is not supported"),
+        ({"input_format": "SequenceFileInputFormat"}, "SequenceFileInputFormat is not supported"),
         ({"properties": {"mapreduce.job.reducers": 2}}, "mean 'mapreduce.job.reduces'"),
         ({"properties": {"mapred.output.compress": True}}, "mapred.output.compress is not"),
         ({"properties": {"mapred.reduce.tasks": "two"}}, "whole number"),

@@ -86,12 +86,13 @@ def _why_reduced(replay: Replay, key: Any) -> tuple[Wanted, int, list[Any], list
         raise _never_seen(replay.execution, key)
     r, keys, values = found
     outputs: list[Pair] = []
+    named = [*keys, key]  # `key` may be what the keys of a group have in common
     if r in replay.execution.reducers:
         for call in replay.reduce_calls(r, keys[:1]):
             if call.is_close or call.key == keys[0]:
                 emitted = islice(replay.execution.read(r), call.start, call.stop)
                 # Only its key can tie a pair from close(), as all of Streaming's are, to a call.
-                outputs += (pair for pair in emitted if not call.is_close or pair[0] in keys)
+                outputs += (pair for pair in emitted if not call.is_close or pair[0] in named)
     members = set(keys)
     return lambda m, at, pair: pair[0] in members, r, values, outputs
 
