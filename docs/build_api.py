@@ -42,6 +42,7 @@ NOT_MADE_BY_USERS = {
     "File",
     "Search",
     "Progress",
+    "Question",
 }
 FOR_THE_ENGINE = {"Source.split", "Source.fingerprint", "Run.as_source", "Chain.as_source"}
 REPLICATION_LABS = ("backups", "mutations", "leases", "bank")

@@ -39,6 +39,7 @@ _MODULES = [
     "partitioners",
     "plots",
     "policies",
+    "questions",
     "reference",
     "simulation",
     "streaming",

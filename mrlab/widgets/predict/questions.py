@@ -15,7 +15,7 @@ MOST_REASONS = 8
 LONGEST_REPLICA = 64
 
 
-class Question(NamedTuple):
+class ReadyQuestion(NamedTuple):
     text: str
     given: str  # what the student needs in order to work it out
     answer: Any
@@ -23,7 +23,7 @@ class Question(NamedTuple):
     explanation: str
 
 
-def reducer(run: Any, key: Any) -> Question:
+def reducer(run: Any, key: Any) -> ReadyQuestion:
     if not hasattr(run, "why"):
         raise MrlabError(f"Predict.reducer takes what mrlab.run returns, but got {short(run)}.")
     story, partitions = run.why(key), run.job.partitions
@@ -34,7 +34,7 @@ def reducer(run: Any, key: Any) -> Question:
     given = f"Its hash is {words[1]}. " if words[0] == "hash" else ""
     given += f"The job has {plural(partitions, 'reducer')}, numbered from 0."
     few = partitions <= MOST_CHOICES
-    return Question(
+    return ReadyQuestion(
         f"Which reducer gets the key `{short(key)}`?",
         given,
         f"reduce-{story.partition}" if few else story.partition,
@@ -44,7 +44,7 @@ def reducer(run: Any, key: Any) -> Question:
     )
 
 
-def reruns(run: Any) -> Question:
+def reruns(run: Any) -> ReadyQuestion:
     trace = run.wait().trace if hasattr(run, "wait") else run
     if not isinstance(trace, Trace) or not trace.attempts:
         raise MrlabError(f"Predict.reruns takes what mrlab.run returns, but got {short(run)}.")
@@ -70,8 +70,8 @@ def reruns(run: Any) -> Question:
     explanation = "\n".join(reasons) or "Each task ran once: no work that was needed was lost."
     told = "\n".join(given[:MOST_REASONS])
     if len(tasks) > MOST_CHOICES:
-        return Question("How many tasks run again?", told, len(again), None, explanation)
-    return Question("Which tasks run again?", told, set(again), tasks, explanation)
+        return ReadyQuestion("How many tasks run again?", told, len(again), None, explanation)
+    return ReadyQuestion("Which tasks run again?", told, set(again), tasks, explanation)
 
 
 def _what_it_had_done(trace: Trace, worker: str, time: float) -> str:
@@ -99,7 +99,7 @@ def _why_again(trace: Trace, task: str) -> str:
     return f"{task} {reason}."
 
 
-def replica(fs: Any, path: str, which: str | int, index: int) -> Question:
+def replica(fs: Any, path: str, which: str | int, index: int) -> ReadyQuestion:
     from mrlab.gfs import FileSystem
     from mrlab.gfs.judging.frames import chunk
     from mrlab.gfs.system.checks import checked_path, one_of
@@ -128,7 +128,7 @@ def replica(fs: Any, path: str, which: str | int, index: int) -> Question:
     reasons.append(f"But {', and '.join(others)}." if others else "All current replicas agree.")
     dots = ["A dot (·) stands for a zero byte."] * ("·" in "".join(choices))
     part = f"chunk {index} of {path}, counting from 0" if len(chunks) > 1 else path
-    return Question(
+    return ReadyQuestion(
         f"What does {which} hold of {part}?",
         "\n".join([*_what_happened(fs.trace, path), *dots]),
         _bytes(data),

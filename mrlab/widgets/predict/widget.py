@@ -13,6 +13,7 @@ import traitlets
 from mrlab.display import short
 from mrlab.drawing.palette import BLUE
 from mrlab.errors import MrlabError
+from mrlab.questions.answers import number_in
 from mrlab.widgets.base import SceneWidget
 from mrlab.widgets.predict import questions
 from mrlab.widgets.predict.questions import MOST_CHOICES
@@ -21,11 +22,6 @@ if TYPE_CHECKING:
     from mrlab.engine import Run
     from mrlab.gfs import FileSystem
     from mrlab.trace import Trace
-
-_CHANGES_A_NUMBER = re.compile(
-    r"\b(not?|or|than|least|most|under|over|minus|half|dozen|hundred|thousand|[mb]illion|k|m)s?\b|[<>≠\u2212]",
-    re.IGNORECASE,
-)
 
 
 class PredictScene(TypedDict):
@@ -106,7 +102,7 @@ class Predict(SceneWidget):
         return cls._ready(questions.replica(fs, path, replica, chunk))
 
     @classmethod
-    def _ready(cls, ready: questions.Question) -> Self:
+    def _ready(cls, ready: questions.ReadyQuestion) -> Self:
         widget = cls(ready.text, ready.answer, choices=ready.choices, explanation=ready.explanation)
         widget._scene = widget._scene | {"given": ready.given}
         return widget
@@ -199,7 +195,7 @@ def _means(typed: str, answer: Any) -> bool:
     if _spelling(typed) in (_spelling(_shown(answer)), _spelling(repr(answer))):
         return True
     if isinstance(answer, numbers.Real) and not isinstance(answer, bool):
-        return _is_the_number(_number_in(typed), answer)
+        return _is_the_number(number_in(typed), answer)
     if isinstance(answer, set | frozenset):
         items = typed.strip("{}[]").split(",")
         if set(map(_spelling, items)) == set(map(_spelling, _shown(answer).split(", "))):
@@ -211,15 +207,6 @@ def _means(typed: str, answer: Any) -> bool:
 
 def _spelling(text: str) -> str:
     return " ".join(text.strip(" '\"").casefold().split())
-
-
-def _number_in(typed: str) -> str:
-    """The number, without words around it: "about 8 people" is 8. "8 or 9" is left as it is."""
-    typed = re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", typed)
-    found = re.fullmatch(r"([^\d-]*?)(-?(?:\d+(?:\.\d+)?|\.\d+)(?:e-?\d+)?)(\D*)", typed)
-    if not found or _CHANGES_A_NUMBER.search(f"{found[1]} {found[3]}"):
-        return typed
-    return found[2]
 
 
 def _is_the_number(typed: str, answer: numbers.Real) -> bool:

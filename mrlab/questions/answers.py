@@ -1,0 +1,77 @@
+"""Answers as text: how one is written, and how what a student typed is read."""
+
+import numbers
+import re
+import unicodedata
+from fractions import Fraction
+from typing import Literal
+
+Form = Literal["number", "numbers", "list", "set", "letters"]
+
+HOW_TO_TYPE: dict[Form, str] = {
+    "number": "Give one number.",
+    "numbers": "Give the numbers in order, with commas between them.",
+    "list": "Give them in order, with commas between them.",
+    "set": "Give them in any order, with commas between them. If there are none, write none.",
+    "letters": "Give one character for each byte, with nothing between them.",
+}
+LONGEST = 500  # characters. No answer comes near it
+
+_NUMBER = r"-?(?:\d+/[1-9]\d*|\d+(?:\.\d+)?|\.\d+)"
+_CHANGES_A_NUMBER = re.compile(
+    r"\b(not?|or|than|least|most|under|over|minus|half|dozen|hundred|thousand|[mb]illion|k|m)s?\b|[<>≠\u2212]",
+    re.IGNORECASE,
+)
+
+
+def written(value: object) -> str:
+    """A Python value as a person would write it down."""
+    if isinstance(value, set | frozenset):
+        return written(sorted(map(written, value)))
+    if isinstance(value, list | tuple):
+        return ", ".join(map(written, value)) or "none"
+    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
+        return f"{float(value):.10g}"
+    return value.decode("latin-1").replace("\0", "0") if isinstance(value, bytes) else str(value)
+
+
+def read(form: Form, typed: object) -> str | None:
+    """One spelling for all the ways to type the same answer. None, if it does not fit the form."""
+    if typed is None or typed is ... or isinstance(typed, bool):
+        return None
+    if isinstance(typed, set | frozenset) and form != "set":
+        return None  # it has no order
+    text = unicodedata.normalize("NFKC", written(typed)).strip().casefold()
+    if not text or len(text) > LONGEST:
+        return None
+    if form == "number":
+        return _number(number_in(text))
+    items = _items(text)
+    if form == "numbers":
+        found = [_number(item) for item in items if item not in ("s", "second", "seconds")]
+        return ", ".join(filter(None, found)) if found and all(found) else None
+    if form == "set":
+        return ", ".join(sorted(set(items))) or None
+    return ("" if form == "letters" else ", ").join(items) or None
+
+
+def number_in(typed: str) -> str:
+    """The number, without words around it: "about 8 people" is 8. "8 or 9" is left as it is."""
+    typed = re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", typed)
+    found = re.fullmatch(r"([^\d-]*?)(-?(?:\d+(?:\.\d+)?|\.\d+)(?:e-?\d+)?)(\D*)", typed)
+    if not found or _CHANGES_A_NUMBER.search(f"{found[1]} {found[3]}"):
+        return typed
+    return found[2]
+
+
+def _number(text: str) -> str | None:
+    text = re.sub(r"^(\d+),(\d\d?)$", r"\1.\2", text)  # much of the world writes 3.5 as 3,5
+    return str(Fraction(text)) if re.fullmatch(_NUMBER, text) else None
+
+
+def _items(text: str) -> list[str]:
+    text = re.sub("[\u2010-\u2015]", "-", text)  # dashes, as a word processor writes them
+    text = re.sub(r"\b(map|reduce|chunkserver)[\s_-]*(\d)", r"\1-\2", text)
+    text = re.sub(r"(?<=\d)s\b", "", text)  # seconds
+    words = re.split(r"[\s,;()\[\]{}'\"`\u2018\u2019\u201c\u201d\u3001]+", text)
+    return [word.rstrip(".") for word in words if word.rstrip(".") not in ("", "and")]

@@ -1,0 +1,65 @@
+"""What a question is."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from mrlab.contract import Pair
+from mrlab.job import Job
+from mrlab.questions import answers
+from mrlab.trace import Trace
+
+if TYPE_CHECKING:
+    from mrlab.gfs import FileSystem
+
+
+class JobAndInput(NamedTuple):
+    """A job that ran in this process. To be drawn, it has to run again on workers."""
+
+    job: Job
+    records: list[Pair]
+    splits: int
+    labels: str = "mapreduce"
+
+
+@dataclass(frozen=True, repr=False)
+class Question:
+    """One question, as `draw` makes it. The same `kind` and `seed` always give the same one.
+
+    `text` and `explanation` are Markdown. `text` has all that a student needs, and is the same
+    whether the answer is picked or typed. `answer` and the four `choices` are plain text.
+    `why_not` has, for each wrong choice, the mistake that leads to it. `source` is the job, the
+    trace or the file system that gave the answer.
+    """
+
+    kind: str
+    seed: int | str
+    lesson: int
+    title: str
+    text: str
+    answer: str
+    choices: tuple[str, ...]
+    explanation: str
+    why_not: dict[str, str] = field(hash=False)
+    form: answers.Form
+    source: "JobAndInput | Trace | FileSystem | None" = field(compare=False)
+
+    @property
+    def how_to_type(self) -> str:
+        """A sentence to show after the text, if the choices are not shown."""
+        return answers.HOW_TO_TYPE[self.form]
+
+    def can_read(self, typed: object) -> bool:
+        """Whether this has the form of an answer. It does not give the answer away."""
+        return answers.read(self.form, typed) is not None
+
+    def is_right(self, typed: object) -> bool:
+        """Judge typed text, or a Python number, list or set. Case, quotes and spacing are free."""
+        return answers.read(self.form, typed) == answers.read(self.form, self.answer)
+
+    def mistake(self, typed: object) -> str | None:
+        """The mistake that leads to this wrong answer, if it is one of the wrong choices."""
+        reasons = {answers.read(self.form, wrong): why for wrong, why in self.why_not.items()}
+        return reasons.get(answers.read(self.form, typed))
+
+    def __repr__(self) -> str:
+        return f"<Question {self.kind!r}, seed {self.seed!r}, on lesson {self.lesson}>"
