@@ -1,6 +1,5 @@
 """Answers as text: how one is written, and how what a student typed is read."""
 
-import numbers
 import re
 import unicodedata
 from fractions import Fraction
@@ -17,6 +16,7 @@ HOW_TO_TYPE: dict[Form, str] = {
 }
 LONGEST = 500  # characters. No answer comes near it
 
+_SHORT_FOR = {"defined": "d", "consistent": "c", "inconsistent": "i", "infinity": "inf", "∞": "inf"}
 _NUMBER = r"-?(?:\d+/[1-9]\d*|\d+(?:\.\d+)?|\.\d+)"
 _CHANGES_A_NUMBER = re.compile(
     r"\b(not?|or|than|least|most|under|over|minus|half|dozen|hundred|thousand|[mb]illion|k|m)s?\b|[<>≠\u2212]",
@@ -26,33 +26,42 @@ _CHANGES_A_NUMBER = re.compile(
 
 def written(value: object) -> str:
     """A Python value as a person would write it down."""
+    if hasattr(value, "tolist"):  # NumPy's
+        value = value.tolist()
     if isinstance(value, set | frozenset):
         return written(sorted(map(written, value)))
     if isinstance(value, list | tuple):
         return ", ".join(map(written, value)) or "none"
-    if isinstance(value, numbers.Real) and not isinstance(value, numbers.Integral):
-        return f"{float(value):.10g}"
-    return value.decode("latin-1").replace("\0", "0") if isinstance(value, bytes) else str(value)
+    if isinstance(value, bytes):
+        return value.decode("latin-1").replace("\0", "0")
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 def read(form: Form, typed: object) -> str | None:
     """One spelling for all the ways to type the same answer. None, if it does not fit the form."""
-    if typed is None or typed is ... or isinstance(typed, bool):
+    if typed is None or typed is ... or isinstance(typed, bool | dict):
         return None
     if isinstance(typed, set | frozenset) and form != "set":
         return None  # it has no order
-    text = unicodedata.normalize("NFKC", written(typed)).strip().casefold()
-    if not text or len(text) > LONGEST:
+    try:
+        text = unicodedata.normalize("NFKC", written(typed)).strip().casefold()
+    except (ValueError, RecursionError):  # thousands of digits, or a list that holds itself
+        return None
+    if len(text) > LONGEST:
         return None
     if form == "number":
-        return _number(number_in(text))
+        return _number(
+            number_in(re.sub(r"^(\d+),(\d\d?)$", r"\1.\2", text))
+        )  # many write 3.5 as 3,5
+    if form == "letters":
+        return "".join(_items(re.sub("[\0·]", "0", re.sub("^b['\"]", "", text)))) or None
     items = _items(text)
     if form == "numbers":
         found = [_number(item) for item in items if item not in ("s", "second", "seconds")]
         return ", ".join(filter(None, found)) if found and all(found) else None
-    if form == "set":
-        return ", ".join(sorted(set(items))) or None
-    return ("" if form == "letters" else ", ").join(items) or None
+    if len(items) == 1 and re.fullmatch("[a-fi]+", items[0]):  # labels that are run together
+        items = list(items[0])
+    return ", ".join(sorted(set(items)) if form == "set" else items) or None
 
 
 def number_in(typed: str) -> str:
@@ -65,7 +74,6 @@ def number_in(typed: str) -> str:
 
 
 def _number(text: str) -> str | None:
-    text = re.sub(r"^(\d+),(\d\d?)$", r"\1.\2", text)  # much of the world writes 3.5 as 3,5
     return str(Fraction(text)) if re.fullmatch(_NUMBER, text) else None
 
 
@@ -73,5 +81,6 @@ def _items(text: str) -> list[str]:
     text = re.sub("[\u2010-\u2015]", "-", text)  # dashes, as a word processor writes them
     text = re.sub(r"\b(map|reduce|chunkserver)[\s_-]*(\d)", r"\1-\2", text)
     text = re.sub(r"(?<=\d)s\b", "", text)  # seconds
-    words = re.split(r"[\s,;()\[\]{}'\"`\u2018\u2019\u201c\u201d\u3001]+", text)
-    return [word.rstrip(".") for word in words if word.rstrip(".") not in ("", "and")]
+    words = re.split(r"[\s,;&()\[\]{}'\"`\u2018\u2019\u201c\u201d\u3001]+", text)
+    words = [word.rstrip(".") for word in words]
+    return [_SHORT_FOR.get(word, word) for word in words if word not in ("", "and")]

@@ -1,19 +1,18 @@
-"""What a kind of question hands back, and how four choices are made from that."""
+"""What a kind of question hands back, and how its wrong choices are made and picked."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import combinations
-from typing import TYPE_CHECKING
+from itertools import combinations, product
+from typing import Any
 
 from mrlab.questions import answers
 from mrlab.questions.dice import Dice
-from mrlab.questions.question import JobAndInput
-from mrlab.trace import Trace
-
-if TYPE_CHECKING:
-    from mrlab.gfs import FileSystem
+from mrlab.questions.question import AnswerSource
 
 WRONG_CHOICES = 3
+
+Mistake = tuple[Any, str]  # a wrong answer, and why it is wrong
 
 
 @dataclass(frozen=True)
@@ -22,26 +21,54 @@ class Draft:
     form: answers.Form
     answer: object
     explanation: list[str]
-    mistakes: list[tuple[object, str]]  # what each would give, and why it is wrong
-    source: "JobAndInput | Trace | FileSystem | None"
+    mistakes: list[Mistake]
+    source: AnswerSource
 
 
-def wrong_choices(draft: Draft, dice: Dice) -> dict[str, str]:
-    """Three wrong answers with their reasons, or none if the mistakes do not give three.
+# If each wrong choice had one mistake in it, the right one would be the one most like the others.
+# So the next two functions mix mistakes, as students do.
 
-    If the right answer were always the middle number or the longest list, it could be guessed.
-    So its place in that order is drawn first, and then the wrong answers that put it there.
-    """
-    answer = answers.written(draft.answer)
-    distinct = {answers.read(draft.form, answer): (answer, "")}
+
+def in_any_part(answer: Sequence[Any], *slips: list[Mistake]) -> list[Mistake]:
+    """The wrong answers to a question in several parts, given the mistakes for each part."""
+    options = [
+        [(right, ""), *(slip for slip in mine if slip[0] != right)]
+        for right, mine in zip(answer, slips, strict=True)
+    ]
+    return [
+        ([value for value, _ in parts], " ".join(dict.fromkeys(why for _, why in parts if why)))
+        for parts in product(*options)
+    ]
+
+
+def believing(work_out: Callable[..., object], beliefs: Mapping[str, str]) -> list[Mistake]:
+    """What `work_out` gives under each set of false beliefs, which it takes as `name=True`."""
+    return [
+        (work_out(**dict.fromkeys(held, True)), " ".join(beliefs[name] for name in held))
+        for count in (1, 2, 3)
+        for held in combinations(beliefs, count)
+    ]
+
+
+def wrong_answers(draft: Draft) -> dict[str, str]:
+    """Each different wrong answer, as text, with the first reason that is given for it."""
+    distinct = {answers.read(draft.form, draft.answer): ("", "")}
     for value, why in draft.mistakes:
-        wrong = answers.written(value)
-        distinct.setdefault(answers.read(draft.form, wrong), (wrong, why))
-    by_place: dict[int, list[dict[str, str]]] = {}
-    for chosen in combinations(list(distinct.values())[1:], WRONG_CHOICES):
-        place = sum(_size(draft.form, wrong) < _size(draft.form, answer) for wrong, _ in chosen)
-        by_place.setdefault(place, []).append(dict(chosen))
-    return dice.pick(by_place[dice.pick(sorted(by_place))]) if by_place else {}
+        if spelling := answers.read(draft.form, value):
+            distinct.setdefault(spelling, (answers.written(value), why))
+    return dict(list(distinct.values())[1:])
+
+
+def wrong_choices(draft: Draft, place: int, dice: Dice) -> list[str]:
+    """Three wrong answers, `place` of them smaller than the right one. Or none, if it has not."""
+    pool, size = (
+        dice.shuffled(wrong_answers(draft)),
+        _size(draft.form, answers.written(draft.answer)),
+    )
+    smaller = [wrong for wrong in pool if _size(draft.form, wrong) < size]
+    larger = [wrong for wrong in pool if wrong not in smaller]
+    chosen = smaller[:place] + larger[: WRONG_CHOICES - place]
+    return chosen if len(chosen) == WRONG_CHOICES else []
 
 
 def _size(form: answers.Form, text: str) -> tuple[Fraction | int, str]:

@@ -10,8 +10,12 @@ from mrlab.questions.dice import Dice
 from mrlab.questions.prose import table
 from mrlab.questions.question import JobAndInput
 
-WORDS = "ant bee cat cow dog elk fox hen owl pig rat yak bear crab deer frog goat lion wolf".split()
-WORDS += "camel horse mouse otter sheep tiger zebra badger monkey rabbit turtle".split()
+WORDS = (
+    *("ant", "bee", "cat", "cow", "dog", "elk", "fox", "hen", "owl", "pig", "rat", "yak"),
+    *("bear", "crab", "deer", "frog", "goat", "lion", "wolf"),
+    *("camel", "horse", "mouse", "otter", "sheep", "tiger", "zebra"),
+    *("badger", "monkey", "rabbit", "turtle"),
+)
 
 WORD_COUNT = """
 def mapper(key, line):
@@ -24,7 +28,7 @@ def reducer(word, counts):
 
 
 class JobSteps(NamedTuple):
-    """What each stage gave. The first two have an item for each map task, the rest for a reducer."""
+    """What each stage gave. Two lists with an item for each map task, then two for reducers."""
 
     emitted: list[list[Pair]]
     sent: list[list[Pair]]
@@ -37,9 +41,14 @@ class JobSteps(NamedTuple):
         return [pair for part in self.parts for pair in part]
 
 
-def job_from(code: str, partitions: int = 2) -> Job:
+def defined_by(code: str) -> dict[str, Any]:
     names: dict[str, Any] = {"__name__": "question"}
     exec(code, names)  # only text from this package, and never a student's
+    return names
+
+
+def job_from(code: str, partitions: int = 2) -> Job:
+    names = defined_by(code)
     roles = ("mapper", "reducer", "combiner", "partitioner", "sort_key", "group_key")
     return Job(**{role: names[role] for role in roles if role in names}, partitions=partitions)
 
@@ -63,12 +72,20 @@ def some_lines(
         " ".join(dice.pick(words) for _ in range(dice.between(2, longest)))
         for _ in range(maps * each)
     ]
-    return reference.split(enumerate(lines, start=1), maps)
+    return numbered(lines, maps)
 
 
 def lines_table(splits: Sequence[Sequence[Pair]]) -> str:
     rows = [(f"map-{m}", line) for m, split in enumerate(splits) for _, line in split]
     return table(["Map task", "Line"], rows)
+
+
+def numbered(rows: Sequence[Any], maps: int) -> list[list[Pair]]:
+    return reference.split(enumerate(rows, start=1), maps)
+
+
+def values_of(pairs: Sequence[Pair]) -> list[Any]:
+    return [value for _, value in pairs]
 
 
 def keys_of(pairs: Sequence[Pair]) -> list[Any]:

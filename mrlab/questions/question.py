@@ -1,24 +1,30 @@
 """What a question is."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from mrlab.contract import Pair
+from mrlab.gfs import File, FileSystem
 from mrlab.job import Job
 from mrlab.questions import answers
 from mrlab.trace import Trace
-
-if TYPE_CHECKING:
-    from mrlab.gfs import FileSystem
 
 
 class JobAndInput(NamedTuple):
     """A job that ran in this process. To be drawn, it has to run again on workers."""
 
     job: Job
-    records: list[Pair]
-    splits: int
+    data: list[Pair] | File
+    splits: int | None
     labels: str = "mapreduce"
+
+
+class GfsHistory(NamedTuple):
+    fs: FileSystem
+    at: int  # the message at which the question's story begins
+
+
+AnswerSource = JobAndInput | Trace | GfsHistory
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,7 +47,8 @@ class Question:
     explanation: str
     why_not: dict[str, str] = field(hash=False)
     form: answers.Form
-    source: "JobAndInput | Trace | FileSystem | None" = field(compare=False)
+    source: AnswerSource = field(compare=False)
+    _mistakes: dict[str, str] = field(hash=False)  # `why_not`, and those that are not choices
 
     @property
     def how_to_type(self) -> str:
@@ -57,8 +64,8 @@ class Question:
         return answers.read(self.form, typed) == answers.read(self.form, self.answer)
 
     def mistake(self, typed: object) -> str | None:
-        """The mistake that leads to this wrong answer, if it is one of the wrong choices."""
-        reasons = {answers.read(self.form, wrong): why for wrong, why in self.why_not.items()}
+        """The mistake that leads to this wrong answer, if it is a known one."""
+        reasons = {answers.read(self.form, wrong): why for wrong, why in self._mistakes.items()}
         return reasons.get(answers.read(self.form, typed))
 
     def __repr__(self) -> str:

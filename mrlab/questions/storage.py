@@ -1,0 +1,27 @@
+"""What the questions on GFS share."""
+
+from collections.abc import Iterable
+from itertools import cycle, islice
+from string import ascii_lowercase
+from typing import Any
+
+from mrlab.gfs import Client, FileSystem
+
+PATH = "/file"
+
+
+def file_of(fs: FileSystem, length: int, path: str = PATH) -> Client:
+    """Make a file of this many bytes, and return the client that wrote it."""
+    client = fs.client()
+    client.create(path)
+    client.write(path, 0, "".join(islice(cycle(ascii_lowercase), length)).encode())
+    return client
+
+
+def events(fs: FileSystem, *kinds: str, after: int = 0) -> list[dict[str, Any]]:
+    """The details of the events of these kinds, from the message numbered `after` on."""
+    return [e.details for e in fs.trace.events if e.kind in kinds and e.details["at"] >= after]
+
+
+def numbers_of(servers: Iterable[str]) -> list[int]:
+    return [int(server.removeprefix("chunkserver-")) for server in servers]
