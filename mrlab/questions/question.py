@@ -19,12 +19,12 @@ class JobAndInput(NamedTuple):
     labels: str = "mapreduce"
 
 
-class GfsHistory(NamedTuple):
+class GfsAndStart(NamedTuple):
     fs: FileSystem
     at: int  # the message at which the question's story begins
 
 
-AnswerSource = JobAndInput | Trace | GfsHistory
+AnswerSource = JobAndInput | Trace | GfsAndStart
 
 
 @dataclass(frozen=True, repr=False)

@@ -6,7 +6,7 @@ from mrlab.gfs.settings import HEARTBEAT, LEASE
 from mrlab.questions.dice import Dice
 from mrlab.questions.draft import Draft, believing
 from mrlab.questions.prose import table
-from mrlab.questions.question import GfsHistory
+from mrlab.questions.question import GfsAndStart
 from mrlab.questions.storage import PATH, events, file_of, numbers_of
 
 BLOCK = 16  # the bytes under one checksum, in a chunk as small as these
@@ -75,7 +75,7 @@ def repair_order(dice: Dice) -> Draft | None:
                 "never": "A deleted file is only hidden for now, so its chunk is still repaired.",
             },
         ),
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )
 
 
@@ -134,7 +134,7 @@ def checksum_blocks(dice: Dice) -> Draft | None:
                 "onwards": "Each block has its own checksum, so rot does not spoil later blocks.",
             },
         ),
-        source=GfsHistory(futures[min(refused)], at),
+        source=GfsAndStart(futures[min(refused)], at),
     )
 
 
@@ -192,5 +192,5 @@ def snapshot_copies(dice: Dice) -> Draft:
             (used + copies * each, "One file gets the new chunk, and the other keeps the old one."),
             (used + before, "The snapshot itself copies only the list of handles."),
         ],
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )

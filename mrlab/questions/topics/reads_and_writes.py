@@ -5,7 +5,7 @@ from mrlab.gfs.settings import LEASE
 from mrlab.questions.dice import Dice
 from mrlab.questions.draft import Draft, believing, in_any_part
 from mrlab.questions.prose import table
-from mrlab.questions.question import GfsHistory
+from mrlab.questions.question import GfsAndStart
 from mrlab.questions.storage import PATH, events, file_of, numbers_of
 
 
@@ -57,7 +57,7 @@ def chunks_read(dice: Dice) -> Draft | None:
                 (length % size or size, "The read does not start at the start of a chunk."),
             ],
         ),
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )
 
 
@@ -132,7 +132,7 @@ def replica_read(dice: Dice) -> Draft | None:
                 "primary": "The primary puts writes in order. A read does not need it.",
             },
         ),
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )
 
 
@@ -205,5 +205,5 @@ def lease_wait(dice: Dice) -> Draft | None:
             ),
             (safe + lease, "One lease time is enough, since all clocks agree."),
         ],
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )

@@ -7,7 +7,7 @@ from mrlab.gfs import Client, FileSystem
 from mrlab.questions.dice import Dice
 from mrlab.questions.draft import Draft, believing, in_any_part
 from mrlab.questions.prose import table
-from mrlab.questions.question import GfsHistory
+from mrlab.questions.question import GfsAndStart
 from mrlab.questions.storage import PATH, events, file_of
 
 
@@ -83,7 +83,7 @@ def record_offsets(dice: Dice) -> Draft | None:
                 "ends": "The client is told where its record starts, and not where it ends.",
             },
         ),
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )
 
 
@@ -167,7 +167,7 @@ def replica_bytes(dice: Dice) -> Draft:
                 "undone": "A failed try is not wiped out. Its bytes stay where they were written.",
             },
         ),
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )
 
 
@@ -305,5 +305,5 @@ def regions(dice: Dice) -> Draft:
             for wrong, why in in_any_part(answer, *([(x, why) for x in "DCI"] for why in reasons))
             if sum(a != b for a, b in zip(wrong, answer, strict=True)) <= 3
         ],
-        source=GfsHistory(fs, at),
+        source=GfsAndStart(fs, at),
     )
