@@ -161,6 +161,12 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
     return fitted
 
 
+def within(faults: Iterable[Fault], maps: int, reduces: int) -> list[Fault]:
+    """The faults whose tasks a job has. The others are for other jobs of its chain."""
+    tasks = ((fault, *task_of(fault).split("-")) for fault in faults)
+    return [f for f, kind, index in tasks if int(index) < (maps if kind == "map" else reduces)]
+
+
 def _check_name(task: object) -> None:
     if not isinstance(task, str) or not re.fullmatch(r"(map|reduce)-(0|[1-9][0-9]*)", task):
         raise JobError(f'{short(task)} is not a task. Tasks have names like "map-0" or "reduce-2".')

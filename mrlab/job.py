@@ -145,9 +145,8 @@ def _check_last_step(role: str, function: Any) -> None:
             raise JobError(
                 f"The {role} belongs to an object with a {name}() method, which mrlab would never "
                 f"call, so its pairs would be lost. Pass a class as the {role}: handle each record "
-                "in __call__(), and yield the last pairs from close(). To run an mrjob script "
-                "unchanged, use `mrlab streaming` with -mapper 'python job.py --mapper' and "
-                "-reducer 'python job.py --reducer'."
+                "in __call__(), and yield the last pairs from close(). An mrjob class runs "
+                "unchanged if you pass it whole: mrlab.run(MyJob, data)."
             )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 from typing import Any
 
-from mrlab import keys
+from mrlab import keys, mrjob_classes
 from mrlab.contract import Pair, Values, close, combined_values, pairs_from, set_up
 from mrlab.display import short
 from mrlab.errors import InputError, whole_number
@@ -20,8 +20,10 @@ __all__ = ["combine", "map_task", "partition", "reduce_task", "run", "shuffle", 
 Group = tuple[Any, list[Any]]
 
 
-def run(job: Job, pairs: Iterable[Pair], *, splits: int = 1) -> list[Pair]:
+def run(job: Job | Any, pairs: Iterable[Pair], *, splits: int = 1) -> list[Pair]:
     """Run `job` over (key, value) pairs, in this process, and return the output pairs."""
+    if mrjob_classes.is_mrjob(job):  # a class from the mrjob library is a chain of jobs
+        return mrjob_classes.translate(job, pairs).run_here(run, splits)
     emitted = [map_task(job, records) for records in split(pairs, splits)]
     if job.reducer is None:
         return [pair for task in emitted for pair in task]

@@ -9,6 +9,7 @@ from mrlab.checking.report import Finding, Side
 from mrlab.checking.trials import Case
 from mrlab.display import plural, short
 from mrlab.job import Job
+from mrlab.mrjob_classes.protocols import as_compared
 
 # kind: (the mistake, the cure)
 KINDS = {
@@ -148,7 +149,8 @@ def _kind(job: Job, case: Case) -> str:
     if kind == "partition-dependent" and job.partitions == 1 and not case.first.failure:
         return "one-reducer"
     torn = job.group_key and any(len(set(r)) > 1 for r in case.second.calls.values())
-    if kind == "partition-dependent" and job.group_key and (torn or failure):
+    is_own = job.group_key not in (None, as_compared)  # every step of an mrjob class has that one
+    if kind == "partition-dependent" and (torn or (is_own and failure)):
         return "torn-group"
     return kind
 

@@ -2,8 +2,10 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from mrlab import mrjob_classes
 from mrlab.checking.advice import describe, unsendable
 from mrlab.checking.answers import Verdict
 from mrlab.checking.plans import Observation, Plan, Record
@@ -26,13 +28,13 @@ _MOST_GROWTH = 8  # from one sample to the next
 _FEWEST_IF_SLOW = 40  # the clock never cuts a sample to fewer records
 
 
-def check(job: Job, data: Any, *, seed: int = 0) -> Report:
+def check(job: Any, data: Any, *, seed: int = 0) -> Report:
     """Look for bugs that only a cluster would show, and return a report.
 
     The job is run many times under what MapReduce allows: other splits, partitions and orders of
     values; the combiner never, once and repeatedly; repeated attempts; another hash seed. Where
     two answers differ, the input is shrunk to the smallest case. Large data is sampled. `seed`
-    picks the sample and the orders.
+    picks the sample and the orders. `job` may be an mrjob class, whose steps are checked in turn.
 
     >>> def mapper(key, line):
     ...     for word in line.split():
@@ -45,6 +47,10 @@ def check(job: Job, data: Any, *, seed: int = 0) -> Report:
     >>> finding.kind, finding.example
     ('combiner-changes-answer', [(2, 'a a')])
     """
+    if mrjob_classes.is_mrjob(job):
+        from mrlab.checking.steps import check_steps  # it needs mrjob
+
+        return check_steps(partial(check, seed=seed), mrjob_classes.translate(job, data))
     if not isinstance(job, Job):
         raise JobError(
             f"check() takes a Job first and then the data, but it was given {short(job)}. "

@@ -33,7 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
             command = import_module(f"mrlab.cli.{name}")
             command.configure(subparser)
             subparser.set_defaults(main=command.main)
-    args = parser.parse_args(words or ["--help"])
+    args, unknown = parser.parse_known_args(words or ["--help"])
+    if "words" in args:  # the command's job may have options of its own
+        args.words = words[1:]
+    elif unknown:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
     if isinstance(sys.stdout, io.TextIOWrapper):  # reports quote text that a terminal may lack
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

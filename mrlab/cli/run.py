@@ -3,18 +3,22 @@
 import argparse
 import os
 import sys
+from collections.abc import Iterable
 
-from mrlab.cli.job_file import input_from, load_job
+from mrlab import mrjob_classes
+from mrlab.cli.job_file import add_job_arguments, job_and_data
 from mrlab.cli.options import add_cluster_options, cluster_from
-from mrlab.engine import Run, run
+from mrlab.counters import BUILT_IN
+from mrlab.engine import run
 from mrlab.outputs.lines import encode_pair
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("job", metavar="JOB.py", help="a Python file that defines `job`")
-    parser.add_argument(
-        "inputs", metavar="INPUT", nargs="+", help="files, folders, patterns or URLs"
-    )
+    add_job_arguments(parser)
+    _add_options(parser)
+
+
+def _add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
         "--output",
@@ -26,21 +30,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> None:
-    job, data = load_job(args.job), input_from(args.inputs)
+    job, data = job_and_data(args, _add_options)
     with cluster_from(args):
         finished = run(job, data, splits=args.splits, output=args.output)
     if args.trace:
         finished.trace.save(args.trace)
     if args.output:
         print(f"{repr(finished)[1:-1]}, in {args.output}", file=sys.stderr)
+    elif mrjob_classes.is_mrjob(job):
+        _print(mrjob_classes.translate(job, data).lines(finished))
     else:
-        _print_pairs(finished)
+        _print(encode_pair(*pair).encode() for pair in finished)
+    if mrjob_classes.is_mrjob(job):  # mrjob's own command shows them too
+        for name, total in finished.counters.items():
+            if name not in BUILT_IN:
+                print(f"{name}={total}", file=sys.stderr)
 
 
-def _print_pairs(finished: Run) -> None:
+def _print(lines: Iterable[bytes]) -> None:
     try:
         sys.stdout.flush()
-        sys.stdout.buffer.writelines(encode_pair(*pair).encode() for pair in finished)
+        sys.stdout.buffer.writelines(lines)
         sys.stdout.flush()
     except BrokenPipeError:  # `| head` has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

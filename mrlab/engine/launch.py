@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from mrlab import faults as injected
+from mrlab import mrjob_classes
 from mrlab.cluster import Cluster, on_worker
 from mrlab.cluster.automatic import cluster_for
 from mrlab.cluster.cluster import control_of, size_in_bytes
@@ -28,7 +29,7 @@ MOST_COPIES = 5_000_000  # map tasks times partitions; the coordinator has an en
 
 
 def run(
-    job: Job,
+    job: Job | Any,
     data: Any,
     *,
     cluster: Cluster | None = None,
@@ -44,6 +45,7 @@ def run(
 ) -> Run:
     """Run `job` over `data` on worker processes, and return the finished `Run`.
 
+    - `job`: a `Job`; or an mrjob class, or an instance of one that holds its options.
     - `data`: a path, a reader such as `read_csv(...)`, a list of lines or of pairs, a dict, a
       DataFrame, an earlier run, a GFS file, or several of these in `named(...)`.
     - `cluster`: where to run. By default two local workers start on first use, and are kept.
@@ -71,7 +73,7 @@ def run(
 
 @briefly_interrupted()
 def start(
-    job: Job,
+    job: Job | Any,
     data: Any,
     *,
     pause_after: str | None = None,
@@ -90,8 +92,13 @@ def start(
 
     `pause_after` is a stage, such as "map", or a task, such as "map-1". `run.wait()` returns at
     that pause, and `run.resume()` carries on. A job whose `Run` you drop is cancelled, unless it
-    is writing to `output`.
+    is writing to `output`. For an mrjob class, it first waits for all steps but the last.
     """
+    if mrjob_classes.is_mrjob(job):
+        options = {name: value for name, value in locals().items() if name not in ("job", "data")}
+        from mrlab.engine.steps import start_steps  # it needs mrjob
+
+        return start_steps(start, mrjob_classes.translate(job, data), options)
     _check_types(job, cluster)
     spill_bytes = size_in_bytes("spill_limit", spill_limit, least=1)
     record_bytes = size_in_bytes("record_limit", record_limit, least=1)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from mrlab.cluster import Cluster
 from mrlab.contract import Pair
-from mrlab.counters import Counters
+from mrlab.counters import BUILT_IN, Counters
 from mrlab.display import plural, short
 from mrlab.engine.chaining import RunSource, output_bytes, part_starts
 from mrlab.engine.failures import error_for
@@ -24,6 +24,7 @@ from mrlab.inputs import Source
 from mrlab.job import Job
 from mrlab.mapreduce.stand_in import StandIn
 from mrlab.mapreduce.tables import Tables
+from mrlab.mrjob_classes.protocols import ShuffleCodec
 from mrlab.tasks.orders import Skipped
 from mrlab.tasks.printing import Printed
 from mrlab.trace import Trace
@@ -50,6 +51,8 @@ class Run:
         self._execution, self._replay = execution, Replay(execution)
         self._shown: set[str] = set()  # the tasks whose prints have been passed on
         self._output: list[Pair] | None = None
+        self._earlier: list[Run] = []
+        self._is_a_step = False
         self.job: Job = execution.job
         self.cluster = cluster
         self.stages = stages.Stages(stage(self._replay) for stage in stages.STAGES)
@@ -131,7 +134,18 @@ class Run:
     @property
     def counters(self) -> Counters:
         """A mapping of your own counters and Hadoop's, with each task counted once."""
-        return summary.counters(self._execution)
+        counters = summary.counters(self._execution)
+        # Your own go on counting from step to step.
+        before = self._earlier[-1].counters if self._earlier else {}
+        own = {
+            name: n + counters.get(name, 0) for name, n in before.items() if name not in BUILT_IN
+        }
+        return Counters(counters | own)
+
+    @property
+    def steps(self) -> list["Run"]:
+        """The run of each step of an mrjob class, ending with this one. A `Job` has one step."""
+        return [*self._earlier, self]
 
     @property
     def trace(self) -> Trace:
@@ -147,6 +161,8 @@ class Run:
         """The story of a key that the mapper emitted: its inputs, reducer, values and outputs."""
         if self.status != "paused" or len(self._execution.maps) < len(self._execution.splits):
             self._finish()
+        if isinstance(self.job.sort_key, ShuffleCodec):  # in mrjob, a list can be a key
+            key = self.job.sort_key.named(key)
         return lineage.why(self._replay, key)
 
     def graph(self) -> "networkx.DiGraph":
@@ -165,7 +181,12 @@ class Run:
     def _repr_html_(self) -> str:
         note = "Open a stage, as in run.map or run.shuffle."
         note += " run.output is the result." if self.status == "done" else ""
+        note += " run.steps has the earlier steps." if self._earlier else ""
         return self.stages._repr_table_(repr(self)[1:-1], note).html()
+
+    def _follow(self, earlier: list["Run"]) -> None:
+        """Make this one of several steps, which comes after those."""
+        self._earlier, self._is_a_step = list(earlier), True
 
     def as_source(self) -> Source:
         self._finish()
@@ -211,6 +232,8 @@ class Run:
 
     def _error(self) -> MrlabError:
         error = error_for(self._supervisor, self._replay)
+        if self._is_a_step:
+            error.args = (f"{error}\n\nThat was in {self.job.name}.",)
         error.run = self  # type: ignore[attr-defined]
         return error
 

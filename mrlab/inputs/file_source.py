@@ -51,6 +51,10 @@ class FileSplit(Split):
         sent._contents = list(self._open()) if self._carried else []
         return sent
 
+    def apart(self) -> list["FileSplit"]:
+        """A split for each of its files."""
+        return [FileSplit(blocks, self._carried) for blocks in self._by_file] or [self]
+
     def _open(self) -> Iterator[tuple[Block, bytes]]:
         # A checksum cannot show that lines were added after the last block, but the size can.
         for origin in (blocks[0].origin for blocks in self._by_file):
@@ -66,7 +70,7 @@ class FileSource(Source):
         self, files: list[InputFile], format: Text, name: str = "", *, carried: bool = False
     ) -> None:
         self.name = name or (files[0].name if len(files) == 1 else plural(len(files), format.noun))
-        self._files = files
+        self.files, self.is_keyed_by_line = files, format.keyed_by_line
         self._format = format
         self._carried = carried
         self._scans: dict[InputFile, tuple[object, list[Block]]] = {}
@@ -87,17 +91,17 @@ class FileSource(Source):
         # No pre-scan: a look at the first records of a huge file should be instant.
         return chain.from_iterable(
             block.origin.format.pairs(file.name, block.line, data, refuse)
-            for file in self._files
+            for file in self.files
             for block, data in scan(file, self._format)
         )
 
     def _blocks(self) -> list[Block]:
         """The blocks of every file. A file is scanned again only if it may have changed."""
-        for file in self._files:
+        for file in self.files:
             stamp = file.stamp()
             if file not in self._scans or self._scans[file][0] != stamp:
                 self._scans[file] = stamp, [block for block, _ in scan(file, self._format)]
-        return [block for file in self._files for block in self._scans[file][1]]
+        return [block for file in self.files for block in self._scans[file][1]]
 
 
 def _load(blocks: list[Block]) -> Iterator[tuple[Block, bytes]]:

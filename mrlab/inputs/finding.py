@@ -27,6 +27,15 @@ _SAVE_AS = {
 
 
 def find_files(paths: Paths) -> list[InputFile]:
+    """As `find_any_files`, but they must be text."""
+    files = find_any_files(paths)
+    for file in files:
+        if cure := _SAVE_AS.get(file.extension):
+            raise InputError(f"{file.path} is not a text file. {cure}, and read that.")
+    return files
+
+
+def find_any_files(paths: Paths) -> list[InputFile]:
     """The files in the order given, each once, named relative to their common folder."""
     given = [paths] if isinstance(paths, str | bytes) or not isinstance(paths, Iterable) else paths
     if isinstance(given, set | frozenset):
@@ -34,11 +43,7 @@ def find_files(paths: Paths) -> list[InputFile]:
     found = _each_once(path for item in given for path in _expand(absolute(item)))
     if not found:
         raise InputError("The list of input files is empty. Give at least one path.")
-    files = list(map(InputFile, found, names_of(found)))
-    for file in files:
-        if cure := _SAVE_AS.get(file.extension):
-            raise InputError(f"{file.path} is not a text file. {cure}, and read that.")
-    return files
+    return list(map(InputFile, found, names_of(found)))
 
 
 def absolute(path: object) -> str:

@@ -6,9 +6,9 @@ import pytest
 
 import mrlab
 from mrlab import InputError, Job, MrlabError, algorithms, datasets
+from mrlab.checking.rehearsal import rehearse
 from mrlab.faults import Fail, Kill
 from mrlab.grading import expect
-from mrlab.grading.assertions.rehearsal import rehearse
 from mrlab.inputs.convert import as_source
 from tests.grading.helpers import refused
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from mrlab.checking.answers import Verdict, compare, differing, freeze, show
+from mrlab.checking.evening_out import agree
+from mrlab.checking.rehearsal import output_of
 from mrlab.checking.shrinking import shrink
 from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import MrlabError
-from mrlab.grading.assertions.rehearsal import rehearse
 from mrlab.grading.assertions.tolerance import Near, has_inexact, is_approx, nearness, settled
 from mrlab.grading.assertions.verdicts import listed
-from mrlab.inputs import Source
 from mrlab.inputs.memory import MemorySource
 from mrlab.job import Job
 from mrlab.shipping import dumps, loads
@@ -22,11 +22,6 @@ from mrlab.tasks.printing import catching_prints
 Frozen = list[tuple[Any, Any]]
 _MOST_KEYS, _MOST_RECORDS = 4, 8
 _LARGEST_TO_SHRINK = 50_000  # records
-
-
-def output_of(jobs: list[Job], source: Source) -> list[Pair]:
-    output = rehearse(jobs[0], source.split()).output
-    return output_of(jobs[1:], MemorySource(output)) if jobs[1:] else output
 
 
 def frozen(pairs: Iterable[Pair]) -> Frozen:
@@ -71,7 +66,7 @@ def same(got: Frozen, wanted: Frozen) -> bool:
 
 def is_repeated(first: list[Pair], second: list[Pair], near: Near | None) -> bool:
     """Whether two runs of a job agree. Their last digits may differ, whatever the tolerance."""
-    if compare(frozen(first), frozen(second)) is Verdict.SAME:
+    if agree(first, second):
         return True
     return near is not None and same(frozen(first), frozen(settled(second, first, near)))
 

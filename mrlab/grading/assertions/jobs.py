@@ -2,22 +2,22 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from itertools import islice
 from numbers import Real
 from typing import Any
 
-from mrlab import checking
+from mrlab import checking, mrjob_classes
 from mrlab.checking.answers import freeze
+from mrlab.checking.rehearsal import Rehearsal, rehearse
 from mrlab.contract import Pair
 from mrlab.display import plural, short
 from mrlab.errors import InputError, JobError, MrlabError, whole_number
-from mrlab.faults import Fault, fit, task_of
+from mrlab.faults import Fault, fit, within
 from mrlab.grading.assertions import expected
 from mrlab.grading.assertions.cases import time_limit
 from mrlab.grading.assertions.chains import ChainedJob, first_fault
-from mrlab.grading.assertions.rehearsal import Rehearsal, rehearse
 from mrlab.grading.assertions.tolerance import Near, is_approx, nearness
 from mrlab.grading.assertions.verdicts import failure, stop_if_unanswered
 from mrlab.inputs import Source
@@ -30,7 +30,7 @@ _FEW_RECORDS = 8
 
 
 def expect(
-    job: Job | Sequence[Job],
+    job: Any,
     data: Any,
     *,
     equals: Any = None,
@@ -59,7 +59,7 @@ def expect(
 
     `job` may be a list of jobs, each of which reads the output of the one before. `equals` is then
     about the last one's output, `max_shuffled` and `max_items` are for all together, and each
-    fault happens in every job that has its task.
+    fault happens in every job that has its task. An mrjob class counts as the list of its steps.
 
     >>> def mapper(key, line):
     ...     yield len(line), 1
@@ -76,7 +76,7 @@ def expect(
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 <= tolerance < math.inf):
         raise MrlabError(f"tolerance must be a number, 0 or more, but it is {short(tolerance)}.")
     near = nearness(equals, tolerance) if tolerance or is_approx(equals) else None
-    chain = _rehearse_all(_jobs_in(job), as_source(data), timeout)
+    chain = _rehearse_all(*_jobs_in(job, data, timeout), timeout)
     if equals is not None:
         _compare(chain, equals, mistakes or {}, tolerance, near)
     _limit_shuffle(chain, max_shuffled)
@@ -89,16 +89,28 @@ def expect(
     _survive(chain, faults, near)
 
 
-def _jobs_in(answer: Any) -> list[Job]:
-    jobs = list(answer) if isinstance(answer, list | tuple) and answer else [answer]
-    for job in jobs:
-        if not isinstance(job, Job):
+def _jobs_in(answer: Any, data: Any, timeout: float | None) -> tuple[list[Job], Source]:
+    """The chain of jobs, and what the first of them reads."""
+    jobs: list[Job] = []
+    source = None
+    for job in answer if isinstance(answer, list | tuple) and answer else [answer]:
+        if isinstance(job, Job):
+            jobs.append(job)
+        elif mrjob_classes.is_mrjob(job):
+            try:
+                with nullcontext() if timeout is None else time_limit(timeout):
+                    program = mrjob_classes.translate(job, data, after_a_job=bool(jobs))
+            except JobError as error:
+                raise failure(str(error), mistake="the mrjob class cannot be run") from None
+            source = source if jobs else program.source
+            jobs += program.jobs
+        else:
             what = "The answer" if job is answer else "Each answer in the chain"
             raise failure(
                 f"{what} should be a job, made by mrlab.Job(mapper, reducer), not {short(job)}.",
                 mistake="not a job",
             )
-    return jobs
+    return jobs, as_source(data) if source is None else source
 
 
 def _rehearse_all(jobs: list[Job], source: Source, timeout: float | None) -> list[ChainedJob]:
@@ -256,12 +268,7 @@ def _plans(chain: list[ChainedJob], faults: Iterable[Fault]) -> list[list[Fault]
     """The faults for each job. A fault that no job has the task for is an error."""
     sizes = [(part.run.maps, len(part.run.received)) for part in chain]
     fitted = fit(faults, max(maps for maps, _ in sizes), max(reduces for _, reduces in sizes))
-
-    def has_task(fault: Fault, maps: int, reduces: int) -> bool:
-        kind, index = task_of(fault).split("-")
-        return int(index) < (maps if kind == "map" else reduces)
-
-    return [[fault for fault in fitted if has_task(fault, *size)] for size in sizes]
+    return [within(fitted, *size) for size in sizes]
 
 
 def _on_workers(

@@ -9,7 +9,8 @@ from typing import Any
 
 from mrlab import reference
 from mrlab.contract import Pair
-from mrlab.inputs.source import Split
+from mrlab.inputs.memory import MemorySource
+from mrlab.inputs.source import Source, Split
 from mrlab.job import Job
 from mrlab.shipping import pack
 
@@ -31,6 +32,11 @@ def rehearse(job: Job, splits: list[Split]) -> Rehearsal:
     received = reference.shuffle([regions for _, regions in maps])
     output = [pair for pairs in shipment.call_here(_reduce_task, received) for pair in pairs]
     return Rehearsal(output, len(maps), emitted, received)
+
+
+def output_of(jobs: list[Job], source: Source) -> list[Pair]:
+    output = rehearse(jobs[0], source.split()).output
+    return output_of(jobs[1:], MemorySource(output)) if jobs[1:] else output
 
 
 def _map_task(job: Job, split: Split) -> tuple[int, list[Any]]:
