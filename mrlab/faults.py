@@ -163,8 +163,9 @@ def fit(faults: Fault | Iterable[Fault] | None, maps: int, reduces: int) -> list
 
 def within(faults: Iterable[Fault], maps: int, reduces: int) -> list[Fault]:
     """The faults whose tasks a job has. The others are for other jobs of its chain."""
-    tasks = ((fault, *task_of(fault).split("-")) for fault in faults)
-    return [f for f, kind, index in tasks if int(index) < (maps if kind == "map" else reduces)]
+    sizes = {"map": maps, "reduce": reduces}
+    tasks = ((fault, task_of(fault).split("-")) for fault in faults)
+    return [fault for fault, (kind, index) in tasks if int(index) < sizes[kind]]
 
 
 def _check_name(task: object) -> None:

@@ -9,7 +9,7 @@ from mrlab.checking.report import Finding, Side
 from mrlab.checking.trials import Case
 from mrlab.display import plural, short
 from mrlab.job import Job
-from mrlab.mrjob_classes.protocols import as_compared
+from mrlab.mrjob_classes import is_step
 
 # kind: (the mistake, the cure)
 KINDS = {
@@ -104,6 +104,23 @@ KINDS = {
     ),
 }
 
+_WRITTEN_APART = (
+    "Keys such as 1, 1.0 and True are equal, but are written differently, so they meet only by "
+    "chance. Give the keys one type."
+)
+# The cures speak of mrlab's own names. These are mrjob's for the same things.
+_IN_MRJOB = {
+    "mrlab.count()": "self.increment_counter()",
+    "move the field into the key (a secondary sort)": "set SORT_VALUES = True in the class",
+    "give the job a partitioner that keeps those keys together": "give those records one key",
+    "partitions=1": "one reducer",
+    **dict.fromkeys([KINDS["torn-group"][1], KINDS["scattered-group"][1]], _WRITTEN_APART),
+    KINDS["one-reducer"][1]: (
+        "That is fine while little data reaches it. But mrjob's own runners use several reducers. "
+        "To bring everything together there, yield it under one key, for a further step."
+    ),
+}
+
 _COMBINING = {
     "never": "without the combiner",
     "once": "with the combiner run once",
@@ -124,6 +141,8 @@ def unsendable(error: Exception) -> Finding:
 def describe(job: Job, case: Case) -> Finding:
     kind, example = _kind(job, case), [pickle.loads(record) for record in case.records]
     title, cure = KINDS[kind]
+    for ours, theirs in _IN_MRJOB.items() if is_step(job) else ():
+        cure = cure.replace(ours, theirs)
     listed = ", ".join(short(pair, 220) for pair in example[:4]) + ", ..." * (len(example) > 4)
     on = f"the input [{listed}]" + (", cut down from longer lines," if case.trimmed else "")
     if kind == "error":
@@ -149,7 +168,7 @@ def _kind(job: Job, case: Case) -> str:
     if kind == "partition-dependent" and job.partitions == 1 and not case.first.failure:
         return "one-reducer"
     torn = job.group_key and any(len(set(r)) > 1 for r in case.second.calls.values())
-    is_own = job.group_key not in (None, as_compared)  # every step of an mrjob class has that one
+    is_own = job.group_key and not is_step(job)
     if kind == "partition-dependent" and (torn or (is_own and failure)):
         return "torn-group"
     return kind

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from mrlab.checking.advice import KINDS, unsendable
+from mrlab.checking.advice import unsendable
 from mrlab.checking.evening_out import evens_out
 from mrlab.checking.report import Finding, Report
 from mrlab.errors import JobError
@@ -12,58 +12,41 @@ from mrlab.job import Job
 from mrlab.mrjob_classes.translation import Translation
 from mrlab.tasks.printing import catching_prints
 
-_WRITTEN_APART = (
-    "Keys such as 1, 1.0 and True are equal, but are written differently, so they meet only by "
-    "chance. Give the keys one type."
-)
-# The cures speak of mrlab's own names. These are mrjob's for the same things.
-_IN_MRJOB = {
-    "mrlab.count()": "self.increment_counter()",
-    "move the field into the key (a secondary sort)": "set SORT_VALUES = True in the class",
-    "give the job a partitioner that keeps those keys together": "give those records one key",
-    "partitions=1": "one reducer",
-    **dict.fromkeys([KINDS["torn-group"][1], KINDS["scattered-group"][1]], _WRITTEN_APART),
-    KINDS["one-reducer"][1]: (
-        "That is fine while little data reaches it. But mrjob's own runners use several reducers. "
-        "To bring everything together there, yield it under one key, for a further step."
-    ),
-}
-
 
 def check_steps(check: Callable[[Job, Source], Report], program: Translation) -> Report:
-    findings: list[Finding] = []
-    notes: list[Finding] = []
-    scopes, source = [], program.source
-    for number, job in enumerate(program.jobs, 1):
-        label = f"Step {number}: " if program.jobs[1:] else ""
-        report, rest = check(job, source), program.jobs[number:]
+    jobs, sources, reports = program.jobs, [program.source], list[Report]()
+    labels = [f"Step {n}: " if jobs[1:] else "" for n in range(1, len(jobs) + 1)]
+    for job, label in zip(jobs, labels, strict=True):
+        reports.append(report := check(job, sources[-1]))
+        errors = [finding for finding in report.findings if finding.kind == "error"]
+        if not errors and job is not jobs[-1]:
+            try:
+                sources.append(_output_of(job, sources[-1]))
+            except JobError as error:  # on a record that was not in the sample
+                errors = [unsendable(error)]
+        if errors:
+            return Report(_labelled(errors, label), [], program.name, label + report._scope)
+    findings, notes = [], []
+    for n, (report, label) in enumerate(zip(reports, labels, strict=True)):
         with catching_prints():
-            faults = [
-                f for f in report.findings if not (rest and evens_out(f, [job, *rest], source))
-            ]
-            if rest and not any(fault.kind == "error" for fault in faults):
-                try:
-                    source = _output_of(job, source)
-                except JobError as error:  # on a record that was not in the sample
-                    faults.append(unsendable(error))
-        findings += [_reworded(fault, label) for fault in faults]
-        notes += [_reworded(note, label) for note in report.notes]
-        scopes.append(label + report._scope)
-        if rest and any(fault.kind == "error" for fault in faults):
-            scopes.append("The later steps were not checked.")
-            break
+            faults = [f for f in report.findings if not _is_harmless(f, jobs[n:], sources[n])]
+        findings += _labelled(faults, label)
+        notes += _labelled(report.notes, label)
+    scopes = (label + report._scope for report, label in zip(reports, labels, strict=True))
     return Report(findings, notes, program.name, " ".join(scopes))
+
+
+def _is_harmless(finding: Finding, jobs: list[Job], source: Source) -> bool:
+    return len(jobs) > 1 and evens_out(finding, jobs, source)
 
 
 def _output_of(job: Job, source: Source) -> Source:
     """All of it. The output for a sample might lack pairs that the next step relies on."""
     from mrlab import engine  # only now: Dask is slow to load
 
-    return engine.run(job, source).as_source()
+    with catching_prints():
+        return engine.run(job, source).as_source()
 
 
-def _reworded(finding: Finding, label: str) -> Finding:
-    message, cure = finding.message, finding._cure
-    for ours, theirs in _IN_MRJOB.items():
-        message, cure = message.replace(ours, theirs), cure.replace(ours, theirs)
-    return replace(finding, message=label + message, _title=label + finding._title, _cure=cure)
+def _labelled(findings: list[Finding], label: str) -> list[Finding]:
+    return [replace(f, message=label + f.message, _title=label + f._title) for f in findings]

@@ -16,6 +16,8 @@ mrjob is an optional package. Only `translation` loads it, and by then the user 
 import sys
 from typing import TYPE_CHECKING, Any
 
+from mrlab.contract import class_of
+from mrlab.job import Job
 from mrlab.lazy import loader
 
 if TYPE_CHECKING:
@@ -23,6 +25,11 @@ if TYPE_CHECKING:
     from mrlab.mrjob_classes.translation import translate as translate
 
 __getattr__ = loader(__name__, dict.fromkeys(["translate", "from_command_line"], "translation"))
+
+
+def is_step(job: Job) -> bool:
+    """Whether this Job was made from a step of an mrjob class."""
+    return hasattr(class_of(job.mapper), "is_mrjobs")
 
 
 def is_mrjob(thing: Any) -> bool:

@@ -5,7 +5,7 @@ import os
 import sys
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import TracebackType
 from typing import Any, NoReturn, Self
@@ -15,11 +15,13 @@ from mrjob.parse import parse_mr_job_stderr
 from mrlab.contract import Pair, as_pair, items_from
 from mrlab.counters import count
 from mrlab.errors import JobError
-from mrlab.machine.folders import remove, session_folder
+from mrlab.machine.folders import new_folder, remove
 from mrlab.mrjob_classes.outline import StepOutline, as_environment
 from mrlab.mrjob_classes.protocols import LineCodec
 from mrlab.mrjob_classes.side_files import unpack
 from mrlab.tasks.context import current_context, current_order
+
+Send = Callable[[Any, Any], list[Pair]]
 
 
 class TaskInstance:
@@ -30,8 +32,7 @@ class TaskInstance:
 
     def __init__(self, step: StepOutline, role: str, jobconf: dict[str, str] | None = None) -> None:
         self._step, self._role, context = step, role, current_context.get()
-        within = context.folder if context else session_folder()
-        self._folder = Path(tempfile.mkdtemp(prefix="task-", dir=within))
+        self._folder = Path(tempfile.mkdtemp(dir=context.folder)) if context else new_folder("task")
         weakref.finalize(self, remove, self._folder)
         unpack(step.files, self._folder)
         self._environment = step.environment | as_environment(self._about() | (jobconf or {}))
@@ -58,6 +59,7 @@ class TaskInstance:
                     os.environ[name] = text
             os.chdir(folder)
             sys.path[:] = [entry for entry in sys.path if entry != str(self._folder)]
+            sys.path_importer_cache.pop(str(self._folder), None)
         if isinstance(error, FileNotFoundError):
             self._explain_missing(error)
 
@@ -73,11 +75,19 @@ class TaskInstance:
     def has(self, name: str) -> bool:
         return self._functions[name] is not None
 
-    def call(self, name: str, *arguments: Any) -> Iterator[Pair]:
-        """The pairs from one of the step's functions, such as "mapper_init", if it has that one."""
-        if function := self._functions[name]:
-            for item in items_from(function(*arguments) or None, name):
-                yield as_pair(item, name)
+    def call(self, name: str, send: Send, *arguments: Any) -> Iterator[Pair]:
+        """What `send` makes of each pair from one of the step's functions, such as "mapper_init"."""
+        if not (function := self._functions[name]):
+            return
+        result = function(*arguments) or None
+        for item in items_from(result, name):
+            try:
+                sent = send(*as_pair(item, name))
+            except JobError as error:
+                if frame := getattr(result, "gi_frame", None):  # show the line with the `yield`
+                    error.__traceback__ = TracebackType(None, frame, frame.f_lasti, frame.f_lineno)
+                raise error
+            yield from sent
 
     def outlet(self, role: str) -> LineCodec:
         """How the step's mapper or reducer writes, and how the next one, or the user, reads."""
@@ -107,13 +117,15 @@ class TaskInstance:
 
     def _explain_missing(self, error: FileNotFoundError) -> None:
         name = error.filename
-        beside = Path(self._step.origin.script).parent
-        if isinstance(name, str) and not os.path.isabs(name) and (beside / name).exists():
-            top, *inside = Path(name).parts
-            line = f"{'DIRS' if inside or (beside / top).is_dir() else 'FILES'} = [{top!r}]"
+        if not isinstance(name, str) or os.path.isabs(name) or not Path(name).parts:
+            return
+        top, *inside = Path(name).parts
+        if top not in self._step.files:
+            line = f"{'DIRS' if inside else 'FILES'} = [{top!r}]"
+            cure = "Open it by its full path" if top == os.pardir else f"Add `{line}` to the class"
             raise JobError(
                 f"The task cannot find {name}. As in mrjob, each task runs in a folder of its own, "
-                f"which holds only the side files. Add `{line}` to the class."
+                f"which holds only the side files. {cure}."
             ).with_traceback(error.__traceback__) from None
 
 

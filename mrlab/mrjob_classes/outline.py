@@ -117,6 +117,8 @@ def explaining(cls: type) -> Iterator[None]:
         raise
     except (Exception, SystemExit) as error:
         lines = lines_outside_mrlab(error)
+        if isinstance(error, SystemExit) and is_installed(lines[-1].file) and not error.code:
+            raise  # mrjob has printed its --help
         if any(os.path.basename(line.file) == "argparse.py" for line in lines) or (
             lines and lines[-1].function == "error"
         ):

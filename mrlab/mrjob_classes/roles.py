@@ -9,7 +9,7 @@ from mrlab.counters import count, counting
 from mrlab.display import short
 from mrlab.errors import JobError
 from mrlab.mapreduce.spills import Entry
-from mrlab.mrjob_classes.instance import TaskInstance
+from mrlab.mrjob_classes.instance import Send, TaskInstance
 from mrlab.mrjob_classes.outline import StepOutline
 from mrlab.mrjob_classes.protocols import EncodedKey
 from mrlab.mrjob_classes.reading import StepInput
@@ -26,7 +26,7 @@ class _Role:
     def __init__(self, step: StepOutline) -> None:
         self._step = step
         self._task: TaskInstance | None = None
-        self._send: Callable[[Any, Any], list[Pair]]
+        self._send: Send
         self._keys: dict[str, Any] = {}
         # What the hooks gave waits for a call that succeeds. A bad record would take it along.
         self._held: list[Pair] = []
@@ -51,7 +51,7 @@ class _Role:
         self._held_counts += counts.items()
         return task
 
-    def _sender(self, task: TaskInstance) -> Callable[[Any, Any], list[Pair]]:
+    def _sender(self, task: TaskInstance) -> Send:
         """From a pair as it was yielded to what the next step, or the user, gets."""
         place = self._step.number, self.role
         if place not in self._step.places:  # a step with a combiner, but no reducer
@@ -72,17 +72,12 @@ class _Role:
             self._keys[text] = shuffled
         return shuffled, value
 
-    def _sent(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
-        for key, value in pairs:
-            yield from self._send(key, value)
-
     def _hook(self, task: TaskInstance, when: str) -> Iterator[Pair]:
         name = f"{self.role}_{when}"
         try:
-            yield from self._sent(task.call(name))
+            yield from task.call(name, self._send)
         except Exception:
-            if context := current_context.get():  # so that the error blames no record
-                context.role = name
+            _blame(name, None)
             raise
 
     def _with_held(self, task: TaskInstance, pairs: Iterator[Pair]) -> Iterator[Pair]:
@@ -102,13 +97,14 @@ class _Role:
         key = self._step.shuffle.received(shuffled)
         in_order = Values(self._step.shuffle.in_order(key, iter(values)))
         if task.has(self.role):
-            yield from self._sent(task.call(self.role, key, in_order))
+            yield from task.call(self.role, self._send, key, in_order)
         else:
-            yield from self._sent((key, value) for value in in_order)
+            yield from (pair for value in in_order for pair in self._send(key, value))
 
 
 class StepMapper(_Role):
     role = "mapper"
+    is_mrjobs = True  # see `mrjob_classes.is_step`
 
     def __init__(self, step: StepOutline, input: StepInput) -> None:
         super().__init__(step)
@@ -124,14 +120,14 @@ class StepMapper(_Role):
 
     def _record(self, task: TaskInstance, key: Any, value: Any) -> Iterator[Pair]:
         if self._step.reads_files:
-            yield from self._sent(task.call("mapper_raw", str(value), str(value)))
+            yield from task.call("mapper_raw", self._send, str(value), str(value))
         elif (line := self._input.line_of(key, value)) is None:
-            yield from self._sent(task.call("mapper", key, value))
+            yield from task.call("mapper", self._send, key, value)
         else:
             for part in line.removesuffix(b"\n").split(b"\n"):
-                yield from self._sent(task.call("mapper", *self._read(part.rstrip(b"\r"))))
+                yield from task.call("mapper", self._send, *self._read(part.rstrip(b"\r")))
 
-    def _sender(self, task: TaskInstance) -> Callable[[Any, Any], list[Pair]]:
+    def _sender(self, task: TaskInstance) -> Send:
         if self._step.number == 0:
             self._read, _ = task.job.pick_protocols(0, "mapper")
         if (self._step.number, "mapper") not in self._step.places:
@@ -156,15 +152,17 @@ class _CombinerRun(_Role):
         kept: dict[Any, list[Any]] = defaultdict(list)
         with task:
             for key, values in entries:
+                _blame("combiner", (key, values))
                 for new_key, value in self._group(task, key, values):
                     kept[_kept_key(new_key, [key])].append(value)
+            _blame("spill", None)
             given = dict(entries)
             last = self.close() if task.has("combiner_final") else self._with_held(task, iter(()))
             for new_key, value in last:
                 kept[_kept_key(new_key, given)].append(value)
         return [(key, kept[key]) for key in given if kept[key]]
 
-    def _sender(self, task: TaskInstance) -> Callable[[Any, Any], list[Pair]]:
+    def _sender(self, task: TaskInstance) -> Send:
         return self._to_shuffle
 
 
@@ -181,6 +179,12 @@ class StepCombiner:
     def combine_run(self, entries: list[Entry]) -> list[Entry]:
         """A map task looks for this method, so that one instance gets all of a partition's keys."""
         return self._run.combined(entries)
+
+
+def _blame(role: str, record: Any) -> None:
+    """Say what is running, and on what, for the message if it raises."""
+    if context := current_context.get():
+        context.role, context.record = role, record
 
 
 def _kept_key(key: Any, given: Any) -> Any:

@@ -16,6 +16,7 @@ from mrlab.mrjob_classes.reading import StepInput, first_input
 from mrlab.mrjob_classes.roles import StepCombiner, StepMapper, StepReducer
 from mrlab.mrjob_classes.writing import ProtocolFolder, output_lines
 from mrlab.shipping import Surroundings, pack
+from mrlab.shipping.modules import importing
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Translation:
     def run_here(self, run: Callable[..., list[Pair]], splits: int) -> list[Pair]:
         """The output, if `run` does each step in this process, which stays as it was."""
         pairs = list(self.source)
-        with Surroundings.now().entered():
+        with Surroundings.now().entered(), importing({}, fresh=False):
             for job in self.jobs:
                 pairs = run(job, pairs, splits=splits)
         return pairs

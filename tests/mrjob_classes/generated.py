@@ -21,8 +21,10 @@ class Generated(MRJob):
         self.add_passthru_arg("--spread", type=int, default=3)
 """
 # Each is made from `n`, a number, and `w`, a short word.
-KEYS = ["w", "n % 13", "(w, n % 2)", "[n % 3, [w]]", "None", "n % 3 / 2", "n % 2 == 0", "{'k': w}"]
-KEYS += ["[n % 3, n % 3 * 1.0, str(n % 3), None][n % 4]", "-(n % 12)", "w + 'é\\t\\n'", "''"]
+KEYS = ["w", "n % 13", "(w, n % 2)", "[n % 3, [w]]", "None", "n % 3 + 0.5", "{'k': w}"]
+KEYS += ["-(n % 12)", "w + 'é\\t\\n'", "''"]
+# Equal to other keys, but written differently. With SORT_VALUES, docs/mrjob.md notes a difference.
+TWINS = ["n % 3 / 2", "n % 2 == 0", "[n % 3, n % 3 * 1.0, str(n % 3), None][n % 4]"]
 VALUES = ["n % 11", "w", "(n % 4, w)", "{n % 2: [w]}", "None", "n % 7 / 3"]
 LAST = {"JSONProtocol", "JSONValueProtocol", "ReprProtocol", "ReprValueProtocol"}
 WORDS = ["a", "b", "ab", "a b", "10", "9", "Z", "é", '"', "x\ty", ""]
@@ -33,12 +35,10 @@ def source_of(rng):
     is_text = internal == "TextProtocol"
     output = rng.choice(["TextProtocol", "RawValueProtocol"] if is_text else sorted(LAST))
     lines = [f"INTERNAL_PROTOCOL = {internal}", f"OUTPUT_PROTOCOL = {output}"]
-    lines.append(f"INPUT_PROTOCOL = {rng.choice(['RawValue', 'Raw', 'BytesValue'])}Protocol")
     lines += [f"SORT_VALUES = {rng.random() < 0.4}", "JOBCONF = {'course.year': 2014}"]
 
     def pair(given, sorted_next):
-        # Equal keys that are written differently keep their own order when values are sorted.
-        key = rng.choice([k for k in KEYS if not (sorted_next and "1.0" in k)])
+        key = rng.choice(KEYS if sorted_next else KEYS + TWINS)
         value = f"({given}, {rng.choice(VALUES)})"
         return f"w + str(n % 3), repr({value})" if is_text else f"{key}, {value}"
 
@@ -70,9 +70,11 @@ def source_of(rng):
         step = step or {"mapper": function(f"mapper_{s}", ", key, value", "key, value")}
         if "reducer" in step and "Value" not in internal and rng.random() < 0.4:
             lines.append(f"def combiner_{s}(self, key, values):")
-            lines.append("    yield from ((key, repr((key, v))) for v in values)")
+            lines.append("    yield from ((key, repr(v)) for v in values)")
             step["combiner"] = f"self.combiner_{s}"
         steps.append(f"MRStep({', '.join(f'{name}={f}' for name, f in step.items())})")
+    inputs = ["RawValue", "Raw", *["BytesValue"] * ("mapper=" in steps[0])]
+    lines.append(f"INPUT_PROTOCOL = {rng.choice(inputs)}Protocol")
     lines += ["def steps(self):", f"    return [{', '.join(steps)}]"]
     return TOP + "".join(f"    {line}\n" for line in lines)
 

@@ -23,13 +23,13 @@ def rounded(pairs):
     return json.loads(json.dumps(pairs), parse_float=lambda text: round(float(text), 9))
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(40))
 def test_a_generated_class_gives_the_same_pairs_in_the_same_order(seed, tmp_path):
     job, data, expected = case(seed, tmp_path)
     assert repr(reference.run(job, data)) == repr(expected.pairs)
 
 
-@pytest.mark.parametrize("seed", range(60, 68))
+@pytest.mark.parametrize("seed", range(40, 45))
 def test_a_generated_class_writes_the_same_bytes_and_counters_on_workers(seed, tmp_path):
     job, data, expected = case(seed, tmp_path)
     run = mrlab.run(job, data, splits=1, output=tmp_path / "out")

@@ -262,6 +262,16 @@ def test_an_error_names_the_step_the_key_and_the_line():
         mrlab.run(variant(ByCount, gather=gather), LINES)
 
 
+def test_a_pair_that_cannot_be_written_shows_its_yield_and_a_combiner_shows_its_key():
+    def mapper(self, _, line):
+        yield line, {1}
+
+    with pytest.raises(JobError, match=r"(?s)cannot be written.*yield line, \{1\}"):
+        mrlab.run(variant(mapper=mapper), LINES)
+    with pytest.raises(JobError, match=r"(?s)^The combiner raised KeyError.*values: \[1, 1\]"):
+        mrlab.run(variant(combiner=lambda self, word, ones: {}[word]), ["a a"])
+
+
 def steps(*made):
     return {"steps": lambda self: [make(self) for make in made]}
 

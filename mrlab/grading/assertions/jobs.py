@@ -101,6 +101,7 @@ def _jobs_in(answer: Any, data: Any, timeout: float | None) -> tuple[list[Job], 
                 with nullcontext() if timeout is None else time_limit(timeout):
                     program = mrjob_classes.translate(job, data, after_a_job=bool(jobs))
             except JobError as error:
+                stop_if_unanswered(error.__context__ or error)
                 raise failure(str(error), mistake="the mrjob class cannot be run") from None
             source = source if jobs else program.source
             jobs += program.jobs
