@@ -76,7 +76,7 @@ class TaskInstance:
         return self._functions[name] is not None
 
     def call(self, name: str, send: Send, *arguments: Any) -> Iterator[Pair]:
-        """What `send` makes of each pair from one of the step's functions, such as "mapper_init"."""
+        """What `send` makes of each pair from a function of the step, such as "mapper_init"."""
         if not (function := self._functions[name]):
             return
         result = function(*arguments) or None
