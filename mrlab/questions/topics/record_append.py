@@ -12,8 +12,8 @@ from mrlab.questions.storage import PATH, events, file_of
 
 
 def record_offsets(dice: Dice) -> Draft | None:
-    size = dice.pick([16, 20, 24, 32])
-    length = dice.between(size // 2, size - 3) + size * dice.between(0, 1)
+    size = 4 * dice.between(5, 16)
+    length = dice.between(size // 3, size - 3) + size * dice.between(0, 2)
     records, unlucky = dice.several(4, 2, size // 4), dice.between(0, 2)
 
     def told(

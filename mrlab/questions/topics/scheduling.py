@@ -12,8 +12,8 @@ WORK = 10  # for tasks of this size, the simulated coordinator looks for straggl
 
 
 def backup_tasks(dice: Dice) -> Draft | None:
-    quick, slow = dice.sample(range(3, 10), 2), dice.between(15, 45)
-    seconds, count, after = dice.shuffled([*quick, slow]), dice.between(5, 8), dice.between(10, 16)
+    quick, slow = dice.sample(range(3, 17), 2), dice.between(25, 90)
+    seconds, count, after = dice.shuffled([*quick, slow]), dice.between(5, 9), dice.between(17, 30)
     job, speeds = Workload(count, 0, map_seconds=WORK), [WORK / s for s in seconds]
     plain = timing.play(job, speeds)
     raced = timing.play(job, speeds, backups=Paper(after=after, slower=0))
