@@ -15,6 +15,7 @@ _COMMANDS = {
     "check": "look for bugs that only a cluster would show",
     "streaming": "run a Hadoop Streaming job, with Hadoop's own flags",
     "replay": "turn a saved trace into a web page that plays it",
+    "quiz": "write printable quizzes with a key, and a file for Canvas",
     "new": "start an assignment from a small example",
     "release": "make the students' copy of an assignment",
     "validate": "score a notebook on its visible tests",
