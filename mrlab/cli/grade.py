@@ -87,7 +87,7 @@ def main(args: argparse.Namespace) -> int:
     with Runners(confinement) as runners:
         batch = Batch(assignment, source, args.output / "results", args.fresh, runners)
         warnings = _try_tests(batch, source, is_confined=confinement is not None)
-        results = _grade_all(batch, submissions, jobs)
+        results = _grade_all(batch, book, submissions, jobs)
 
     grades = book.grades(results)
     warnings += _file_warnings(grades, ignored)
@@ -161,13 +161,16 @@ def _jobs(asked: int | None, limits: Limits) -> int:
     return max(1, min(cores, int(machine.memory() / 2**20 / limits.memory)))
 
 
-def _grade_all(batch: Batch, submissions: list[Submission], jobs: int) -> dict[str, Result]:
+def _grade_all(
+    batch: Batch, book: Gradebook, submissions: list[Submission], jobs: int
+) -> dict[str, Result]:
     results: dict[str, Result] = {}
     count, width = len(submissions), max(len(s.student) for s in submissions)
     try:
         with closing(batch.results(submissions, jobs)) as finished:
             for submission, result, cached in finished:
                 results[submission.student] = result
+                result = book.for_student(submission.student, result)
                 statuses = result.statuses + ["late"] * submission.late
                 statuses += [note.status for note in submission.notes]
                 remarks = "; ".join(dict.fromkeys(statuses)) or "ok"

@@ -50,7 +50,7 @@ def _to_choose(assignment: Assignment, settings: GradescopeSettings) -> dict[str
     by_hand = [question.id for question in assignment.questions if question.by_hand]
     gigabytes = math.ceil((assignment.limits.memory + OWN_MEMORY) / 1024 * 10) / 10
     return {
-        "Autograder points": f"{total(test.points for test in assignment.tests):g}",
+        "Autograder points": f"{total(test.points for test in assignment.automatic):g}",
         "Manual grading": f"on, for {', '.join(by_hand)}" if by_hand else "off",
         "Base image": "Ubuntu 22.04 or later",
         "Timeout": f"{settings.minutes:g} minutes",

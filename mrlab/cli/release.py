@@ -27,11 +27,13 @@ def main(args: argparse.Namespace) -> None:
     tested = total(test.points for test in proof.full.tests)
     visible = total(test.points for test in proof.visible.tests)
     print(f"The solutions earn {tested:g} / {tested:g}. Students can try {visible:g} of those.")
-    if by_hand := proof.full.max_score - tested:
+    if personal := total(cell.points for cell in proof.full.personal):
+        print(f"Personal questions, which differ by student, are worth {personal:g} more.")
+    if by_hand := total(cell.points for cell in proof.full.questions if cell.by_hand):
         print(f"Written answers, marked by hand, are worth {by_hand:g} more.")
     print(f"Wrote {args.output}.")
     names = [f"{name}.ipynb" for name in proof.source.parts]
-    names += [file.as_posix() for file in proof.visible.files()]
+    names += [file.as_posix() for file in proof.students_files]
     if names:
         listed = ", ".join(names[:_MOST_NAMES]) + ", ..." * (len(names) > _MOST_NAMES)
         place = "in it" if proof.source.parts else "beside it"

@@ -16,6 +16,7 @@ Students' kernels import this package, so it loads nothing heavy. Each part uses
 from mrlab.lazy import loader
 
 _HOMES = {
+    "ask": "asking",
     "expect": "assertions.jobs",
     "expect_all": "assertions.cases",
     "expect_anomaly": "assertions.storage",

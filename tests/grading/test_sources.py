@@ -286,7 +286,7 @@ def test_a_new_assignment_releases_and_grades_as_it_is(tmp_path):
     shutil.copy(tmp_path / "handout/hw.ipynb", tmp_path / "in/blank.ipynb")
     run("grade", source, "in", "-o", "grades")
     rows = read_rows(tmp_path / "grades/grades.csv")
-    assert [(row["score"], row["max_score"]) for row in rows] == [("0", "20"), ("15", "20")]
+    assert [(row["score"], row["max_score"]) for row in rows] == [("0", "25"), ("15", "25")]
 
     before = source.read_bytes()
     assert "is there already" in mrlab("new", "my hw", cwd=tmp_path).stderr

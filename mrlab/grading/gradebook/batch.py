@@ -21,7 +21,7 @@ from mrlab.grading.saving import save
 from mrlab.grading.scoring.scores import failures, learn, score, score_file
 from mrlab.grading.submissions.choosing import Submission
 
-FORMAT, VERSION = "mrlab-result", 2
+FORMAT, VERSION = "mrlab-result", 3
 
 
 class Batch:

@@ -9,10 +9,13 @@ from pathlib import Path
 from mrlab.display import plural
 from mrlab.errors import InputError
 from mrlab.grading.gradebook.adjustments import Adjustment, parse_amount, read_adjustments
+from mrlab.grading.gradebook.identity import plain_names
 from mrlab.grading.gradebook.lateness import HandIns, Lateness, hand_ins, is_late
 from mrlab.grading.gradebook.merging import Marked, Merged
+from mrlab.grading.gradebook.personal_marks import HELD, to_review, with_personal_marks
 from mrlab.grading.notebooks.assignment import Assignment, total
 from mrlab.grading.notebooks.results import Note, Result
+from mrlab.grading.submissions.names import Vocabulary
 from mrlab.grading.submissions.roster import Enrolled
 
 
@@ -31,7 +34,7 @@ class ScoreChange:
 class Grade:
     student: Enrolled
     result: Result
-    points: dict[str, float | None]  # by question; None while a written answer waits for its mark
+    points: dict[str, float | None]  # by question; None while an answer waits for its mark
     score: float
     changes: list[ScoreChange]
     lateness: Lateness | None = None  # None if the due date or the time of handing in is unknown
@@ -96,11 +99,24 @@ class Gradebook:
         )
         sheets = [read_adjustments(path, assignment, students, late) for path in adjust]
         self.merged = Merged(assignment, sheets)
+        words = Vocabulary({assignment.name, *assignment.parts()}, ())  # ada_hw1.ipynb is ada's
+        self._names = {
+            s.name: plain_names([s.name, words.person(s.name), *s.answers_to()])
+            for s in students
+            if s.submission
+        }
+        self._everyone = set[str]().union(*self._names.values())
+
+    def for_student(self, name: str, result: Result) -> Result:
+        """What a file earns when this student hands it in."""
+        own = self._names.get(name, set())
+        return with_personal_marks(self.assignment, result, own, self._everyone)
 
     def grades(self, results: dict[str, Result]) -> list[Grade]:
         return [self._grade(s, results.get(s.name, Result())) for s in self.students]
 
     def _grade(self, student: Enrolled, result: Result) -> Grade:
+        result = self.for_student(student.name, result)
         marked = self.merged.of(student.name, result)
         lateness = self._hand_ins.known.get(student.name)
         adjustments = marked.adjustments.copy()
@@ -132,7 +148,9 @@ class Gradebook:
                 f"Some marks are not used, because {why}. "
                 f"Look at them in written.html: {', '.join(names)}."
             )
-        if unmarked := sum(len(grade.unmarked) for grade in grades):
+        settled = {(g.student.name, change.question) for g in grades for change in g.changes}
+        warnings += to_review(self.assignment, {g.student.name: g.result for g in grades}, settled)
+        if unmarked := sum(q not in g.result.replies for g in grades for q in g.unmarked):
             warnings.append(
                 f"The scores leave out {plural(unmarked, 'written answer')} still to be marked. "
                 "Mark them in written.html, and grade again with --adjust."
@@ -168,9 +186,9 @@ def grade_of(
     assignment: Assignment, student: Enrolled, result: Result, adjustments: list[Adjustment]
 ) -> Grade:
     points: dict[str, float | None] = {
-        q: None if result.answer(q) else 0 for q in assignment.worths
+        q.id: None if q.by_hand and result.answer(q.id) else 0 for q in assignment.questions
     }
-    points |= {test: mark.points for test, mark in result.marks.items()}
+    points |= {q: None if m.outcome.state in HELD else m.points for q, m in result.marks.items()}
     changes = []
     theirs = [adjustment for adjustment in adjustments if student.name in adjustment.students]
     for adjustment in theirs:

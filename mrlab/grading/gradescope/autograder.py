@@ -6,12 +6,19 @@ So that file is written first of all, and again after each test.
 
 import json
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypedDict
 
 from mrlab import machine
+from mrlab.grading.gradebook.identity import plain_names
+from mrlab.grading.gradebook.personal_marks import (
+    HELD,
+    NAME_UNCLEAR,
+    to_review,
+    with_personal_marks,
+)
 from mrlab.grading.notebooks.assignment import Assignment, Cell
 from mrlab.grading.notebooks.limits import Deadline
 from mrlab.grading.notebooks.notebook import Unreadable
@@ -75,7 +82,7 @@ def autograde(source: Path, root: Path) -> None:
     with Runners(confinement) as runners:
         runners.deadline = deadline
         # The JSON does not record that the visible one must go without hidden/.
-        write(_grade(full, visible.visible(), root / "submission", runners, write))
+        write(_grade(full, visible.visible(), root, runners, write))
 
 
 def _assignment(source: Path, name: str) -> Assignment:
@@ -99,21 +106,28 @@ def _confinement(private: list[Path], settings: GradescopeSettings) -> Confineme
 def _grade(
     full: Assignment,
     visible: Assignment,
-    folder: Path,
+    root: Path,
     runners: Runners,
     write: Callable[[GradescopeResults], None],
 ) -> GradescopeResults:
     try:
-        submission = one_submission(folder, full)
+        submission = one_submission(root / "submission", full)
         data = submission.file.read()
     except Unreadable as error:
         return _report(full, Result(), Result(), str(error))
 
-    def write_so_far(result: Result) -> None:
-        write(_report(full, result, Result(), _UNFINISHED))
+    names = _names(root / "submission_metadata.json")
 
-    result = seen = score_file(full, data, runners, write_so_far)
-    notes = [note.message for note in submission.notes]
+    def marked(result: Result) -> Result:
+        return with_personal_marks(full, result, plain_names(names))
+
+    def write_so_far(result: Result) -> None:
+        write(_report(full, marked(result), Result(), _UNFINISHED))
+
+    result = seen = marked(score_file(full, data, runners, write_so_far))
+    notes = [*(note.message for note in submission.notes), *_on_held(result, names)]
+    for warning in to_review(full, {" / ".join(names): result}):
+        print(warning)
     if not result.marks:
         return _report(full, result, result, *notes, *(note.message for note in result.notes))
     if full.hides_anything():
@@ -127,9 +141,34 @@ def _grade(
     return _report(full, result, seen, *notes, summary)
 
 
+def _names(metadata: Path) -> list[str]:
+    """Whose the submission is, as Gradescope says. A group's may be under any member's name."""
+    users = json.loads(metadata.read_bytes()).get("users") if metadata.is_file() else []
+    known = (user.get(field) for user in users or [] for field in ("name", "email", "sid"))
+    return [str(name) for name in known if name]
+
+
+def _on_held(result: Result, names: list[str]) -> Iterator[str]:
+    """Said at once, while the student can still hand it in again. It gives no answer away."""
+    for question, mark in result.marks.items():
+        if mark.outcome.state in HELD:
+            yield f"{question} earns no points as it is. {mark.outcome.message}"
+    if NAME_UNCLEAR in result.statuses:
+        yield (
+            f"Gradescope knows this submission as from: {', '.join(names) or 'nobody'}. Type one "
+            "of those as me, answer the question that you then get, and hand it in again. "
+            "If you only mistyped your name, you can ask your instructor to accept it."
+        )
+
+
 def _report(full: Assignment, result: Result, seen: Result, *paragraphs: str) -> GradescopeResults:
-    tests = [_test(test, result if test.has_hidden else seen, result) for test in full.tests]
+    tests = [_test(test, result if _is_secret(test) else seen, result) for test in full.automatic]
     return {"output": "\n\n".join(paragraphs), "output_format": "text", "tests": tests}
+
+
+def _is_secret(test: Cell) -> bool:
+    """If a personal question's mark showed at once, a student could hand in guess after guess."""
+    return test.has_hidden or test.personal is not None
 
 
 def _test(test: Cell, shown: Result, counted: Result) -> GradescopeTest:
@@ -142,7 +181,7 @@ def _test(test: Cell, shown: Result, counted: Result) -> GradescopeTest:
         "status": "passed" if mark and mark.outcome.state == PASSED else "failed",
         "output": details(told.outcome) if told else state,
         "output_format": "text",
-        "visibility": "after_published" if test.has_hidden else "visible",
+        "visibility": "after_published" if _is_secret(test) else "visible",
     }
 
 

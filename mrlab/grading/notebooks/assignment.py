@@ -14,12 +14,13 @@ from urllib.parse import unquote
 
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
-from mrlab.grading.notebooks import beside, checks, markers
+from mrlab.grading.notebooks import beside, checks, markers, personal
 from mrlab.grading.notebooks.limits import Limits
 from mrlab.grading.notebooks.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION
 from mrlab.grading.notebooks.notebook import Json, Notebook, SavedCell, section
+from mrlab.grading.notebooks.personal import Personal
 
-FORMAT, VERSION = "mrlab-assignment", 2
+FORMAT, VERSION = "mrlab-assignment", 3
 CODE_STUB = "# YOUR CODE HERE\nraise NotImplementedError()"
 TEXT_STUB = "YOUR ANSWER HERE"
 _COLUMNS = ("student", "score", "max_score", "status")
@@ -42,6 +43,7 @@ class Cell:
     partial: bool = False  # its value is the points earned, as nbgrader allows
     notebook: str = ""  # the name of its file, without .ipynb
     pictures: Json = field(default_factory=dict)  # those pasted into `released`; never stored
+    personal: Personal | None = None  # if it is an answer to a question that differs by student
     # What the solutions made of a test, once they have run:
     best: float | None = None  # the value that earns full points
     error: str = ""  # the exception to raise
@@ -58,7 +60,7 @@ class Cell:
 
     @property
     def by_hand(self) -> bool:
-        return self.points is not None and self.role != "test"
+        return self.points is not None and self.role != "test" and not self.personal
 
     @property
     def has_hidden(self) -> bool:
@@ -82,6 +84,15 @@ class Assignment:
     @property
     def tests(self) -> list[Cell]:
         return [cell for cell in self.cells if cell.role == "test"]
+
+    @property
+    def personal(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell.personal]
+
+    @property
+    def automatic(self) -> list[Cell]:
+        """The questions that need no marker."""
+        return [cell for cell in self.questions if not cell.by_hand]
 
     @property
     def worths(self) -> dict[str, float]:
@@ -117,18 +128,18 @@ class Assignment:
     def to_json(self) -> Json:
         return {
             "format": FORMAT,
-            "version": VERSION,
+            "version": VERSION if self.personal else 2,  # which an older mrlab can validate
             "name": self.name,
             "limits": asdict(self.limits),
             "beside": list(self.beside),
-            "cells": [{k: v for k, v in vars(c).items() if k != "pictures"} for c in self.cells],
+            "cells": [_cell_to_json(cell) for cell in self.cells],
         }
 
     @classmethod
     def from_json(cls, data: Any, path: Path) -> "Assignment":
         check_format(data, FORMAT, VERSION, path)
         try:
-            cells = [Cell(**cell) for cell in data["cells"]]
+            cells = [_cell_from_json(cell) for cell in data["cells"]]
             limits, files = Limits().changed(data["limits"]), tuple(data.get("beside", ()))
             return cls(data["name"], cells, path.parent, limits, beside=files)
         except (KeyError, TypeError, AttributeError):
@@ -138,11 +149,22 @@ class Assignment:
             ) from None
 
 
+def _cell_to_json(cell: Cell) -> Json:
+    stored = {k: v for k, v in vars(cell).items() if k not in ("pictures", "personal")}
+    return stored | {"personal": asdict(cell.personal)} if cell.personal else stored
+
+
+def _cell_from_json(data: Json) -> Cell:
+    return Cell(**data | {"personal": Personal(**data["personal"]) if "personal" in data else None})
+
+
 def total(points: Iterable[float | None]) -> float:
     return round(math.fsum(value or 0 for value in points), 6)
 
 
 def _visible(cell: Cell) -> Cell:
+    if cell.personal:
+        return replace(cell, text=cell.released, personal=Personal(cell.personal.path))
     if not cell.has_hidden:
         return replace(cell, text=cell.released)
     if not markers.has_code(cell.released):
@@ -207,7 +229,11 @@ def _widest(asked: list[Json]) -> Limits:
 def _cells(notebook: Notebook, path: Path) -> list[Cell]:
     if section(notebook.metadata, "mrlab").get("format") == FORMAT:
         raise InputError(f"{path} is a students' copy. Give the notebook with the solutions.")
-    cells = [_from_cell(cell, f"Cell {n} of {path}") for n, cell in enumerate(notebook.cells, 1)]
+    secret, cells = section(notebook.metadata, "mrlab").get("secret"), []
+    for number, saved in enumerate(notebook.cells, 1):
+        where = f"Cell {number} of {path}"
+        asks = personal.asks(saved)
+        cells.append(_personal_cell(saved, secret, where) if asks else _from_cell(saved, where))
     ids = [cell.id for cell in cells if cell.id]
     for name in ids:
         if ids.count(name) > 1:
@@ -247,6 +273,20 @@ def _from_cell(saved: SavedCell, where: str) -> Cell:
             if f"attachment:{name}" in unquote(released)
         },
     )
+
+
+def _personal_cell(saved: SavedCell, secret: object, where: str) -> Cell:
+    if not saved.nbgrader.get("grade"):
+        raise InputError(
+            f"{where} asks a personal question, and has no points. Give it the metadata "
+            '{"nbgrader": {"grade": true, "solution": true, "grade_id": "q1", "points": 5}}.'
+        )
+    name, points = _grade_id(saved.nbgrader, where), _points(saved.nbgrader, where)
+    checks.check_cell(saved, "given", where)
+    question, text = personal.from_call(saved.text, name, secret, where)
+    marker = markers.marker("code", "answer", name, _remark("answer", points, False, text))
+    released = markers.with_marker(text, marker)
+    return Cell("answer", "code", name, saved.text, released, points, personal=question)
 
 
 def _remark(role: str, points: float | None, has_hidden: bool, released: str) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from mrlab.grading.assertions.verdicts import NOT_ANSWERED
 from mrlab.grading.notebooks.assignment import total
 from mrlab.grading.notebooks.notebook import Json
+from mrlab.grading.notebooks.personal import Reply
 
 PASSED, FAILED, NOT_RUN = "passed", "failed", "not run"
 TIMED_OUT, KERNEL_DIED = "timed out", "kernel died"
@@ -70,6 +71,7 @@ class Note:
 class Mark:
     points: float
     outcome: Outcome
+    worked: str = ""  # a personal question that was answered wrongly, worked out in Markdown
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,7 @@ class Result:
     written: dict[str, str] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     own: list[OwnCell] = field(default_factory=list)
+    replies: dict[str, Reply] = field(default_factory=dict)  # to the personal questions
 
     @property
     def score(self) -> float:
@@ -130,4 +133,5 @@ class Result:
             data["written"],
             [Note(**note) for note in data["notes"]],
             [OwnCell(**cell) for cell in data["own"]],
+            {name: Reply(**reply) for name, reply in data["replies"].items()},
         )

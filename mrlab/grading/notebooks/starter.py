@@ -3,6 +3,7 @@
 import json
 
 from mrlab.grading.notebooks.notebook import KERNEL, Json
+from mrlab.grading.notebooks.personal import new_secret
 
 _GIVEN = """from collections import Counter
 
@@ -63,6 +64,10 @@ One point for the run. One for a remark, such as that short words are the most c
 
 === END MARK SCHEME ==="""
 
+_PERSONAL = """## 5. A question of your own
+
+Type your name or login as `me`, and run the cell. Work out your question by hand."""
+
 
 def starter_files(name: str) -> dict[str, str]:
     """The text of each file, by its path within the assignment's folder."""
@@ -82,6 +87,8 @@ def starter_files(name: str) -> dict[str, str]:
             "markdown", "A sum of sums is the whole sum.", "q3", solution=True, grade=True, points=3
         ),
         _cell("markdown", _TASK, "q4", task=True, locked=True, points=2),
+        _cell("markdown", _PERSONAL),
+        _cell("code", 'grading.ask("pairs_shuffled")', "q5", solution=True, grade=True, points=5),
         _cell(
             "markdown",
             "## Before you hand it in\n\nSave, and run this to see your score.",
@@ -92,7 +99,10 @@ def starter_files(name: str) -> dict[str, str]:
     ]
     notebook = {
         "cells": [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, 1)],
-        "metadata": {"kernelspec": KERNEL, "mrlab": {"limits": {"timeout": 30}}},
+        "metadata": {
+            "kernelspec": KERNEL,
+            "mrlab": {"limits": {"timeout": 30}, "secret": new_secret()},
+        },
         "nbformat": 4,
         "nbformat_minor": 5,
     }

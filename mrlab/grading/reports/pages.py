@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from mrlab.display import plural
-from mrlab.grading.reports.rendering import cells_html
+from mrlab.grading.reports.rendering import cells_html, markdown_html
 from mrlab.grading.sheets import number
 
 _TEMPLATES = Path(__file__).parent / "templates"
@@ -29,6 +29,7 @@ _pages = jinja2.Environment(
 )
 _pages.filters |= {"number": number, "plural": plural, "cells": cells_html}
 _pages.filters |= {"mean": statistics.fmean, "median": statistics.median, "getitem": dict.get}
+_pages.filters["markdown"] = markdown_html
 _pages.globals["static"] = _static
 
 

@@ -14,6 +14,7 @@ from mrlab.grading.notebooks.assignment import Assignment, Cell
 from mrlab.grading.notebooks.lesson import checked_in
 from mrlab.grading.notebooks.markers import MARKER, essence
 from mrlab.grading.notebooks.notebook import Notebook, SavedCell, Unreadable, section
+from mrlab.grading.notebooks.personal import Reply, reply_to
 from mrlab.grading.notebooks.results import CellStep, Note, OwnCell
 from mrlab.grading.scoring import raising
 from mrlab.grading.scoring.own_cells import own_cells, with_shown, written_answer
@@ -32,6 +33,7 @@ class Rebuilt:
     written: dict[str, str] = field(default_factory=dict)  # what is to be marked by hand
     notes: list[Note] = field(default_factory=list)
     own: list[OwnCell] = field(default_factory=list)
+    replies: dict[str, Reply] = field(default_factory=dict)
     starts: list[int] = field(default_factory=list)  # where each notebook's steps begin
 
     @property
@@ -70,9 +72,20 @@ def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
             elif part.questions:
                 rebuilt.note("notebook missing", f"No copy of {name}.ipynb was handed in.")
     rebuilt.written = {q.id: written_answer(q, rebuilt.own) for q in assignment.cells if q.by_hand}
+    _take_replies(assignment, rebuilt)
     rebuilt.steps = with_shown(rebuilt.steps, rebuilt.own)
     rebuilt.steps = [_without_installs(step, rebuilt) for step in rebuilt.steps]
     return rebuilt
+
+
+def _take_replies(assignment: Assignment, rebuilt: Rebuilt) -> None:
+    """Replies leave the own cells: if two students' are alike, that is no sign of copying."""
+    texts = {cell.id: cell.text for cell in rebuilt.own}
+    added = [cell.text for cell in rebuilt.own if cell.kind == "code" and not cell.id]
+    for cell in assignment.cells:
+        if cell.personal:
+            rebuilt.replies[cell.id] = reply_to(cell.personal, texts.get(cell.id), added)
+    rebuilt.own = [cell for cell in rebuilt.own if cell.id not in rebuilt.replies]
 
 
 @dataclass(frozen=True)

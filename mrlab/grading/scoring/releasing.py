@@ -22,6 +22,7 @@ from mrlab.grading.notebooks.notebook import (
     section,
 )
 from mrlab.grading.notebooks.results import PASSED, Result
+from mrlab.grading.notebooks.variants import variants_file
 from mrlab.grading.running.runners import Runners
 from mrlab.grading.saving import save
 from mrlab.grading.scoring import credit, raising
@@ -37,6 +38,16 @@ class Proof:
     visible: Assignment
     solved: Result
     warnings: list[str]
+
+    @property
+    def variants(self) -> dict[Path, bytes]:
+        """The files that hold the texts of the personal questions."""
+        questions = filter(None, (cell.personal for cell in self.full.cells))
+        return {Path(q.path): variants_file(q.kind, q.seed) for q in questions}
+
+    @property
+    def students_files(self) -> list[Path]:
+        return sorted({*self.visible.files(), *self.variants})
 
 
 def prove(path: Path, **limits: float | None) -> Proof:
@@ -156,6 +167,8 @@ def release(path: Path, output: Path, **limits: float | None) -> Proof:
         save(targets[name], content)
     if not folder.samefile(proof.visible.folder):
         proof.visible.copy_files(folder)
+    for file, content in proof.variants.items():
+        save(folder / file, content)
     return replace(proof, warnings=warnings)
 
 
@@ -164,7 +177,7 @@ def _withdraw(proof: Proof, handout: Path, targets: list[Path]) -> Iterator[str]
 
     A copy of a file that the source keeps is removed. Any other may be the only copy.
     """
-    source, current = proof.full.folder, set(proof.visible.files())
+    source, current = proof.full.folder, set(proof.students_files)
     found = beside.files_in(handout, "." if proof.source.parts else "files")
     with suppress(InputError, LookupError, TypeError):  # what the earlier copy linked to
         earlier = read_notebook(targets[0]).metadata["mrlab"]["beside"]

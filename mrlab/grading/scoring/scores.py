@@ -70,7 +70,8 @@ def _result(assignment: Assignment, rebuilt: Rebuilt, outcomes: list[Outcome]) -
     # Keep the list short, but never at the cost of a cell that broke a limit.
     errors = [e for n, e in enumerate(errors) if n < _MOST_ERRORS or e[1].state != FAILED]
     own = with_outputs(rebuilt.own, rebuilt.steps, outcomes)
-    return Result(marks, errors[: 2 * _MOST_ERRORS], rebuilt.written, rebuilt.notes, own)
+    errors = errors[: 2 * _MOST_ERRORS]
+    return Result(marks, errors, rebuilt.written, rebuilt.notes, own, rebuilt.replies)
 
 
 def _mark(test: Cell, outcomes: list[Outcome]) -> Mark:

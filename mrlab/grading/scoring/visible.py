@@ -20,6 +20,7 @@ from mrlab.grading.notebooks.assignment import (
 )
 from mrlab.grading.notebooks.markers import HIDDEN_TESTS
 from mrlab.grading.notebooks.notebook import Notebook, SavedCell, read_notebook, section
+from mrlab.grading.notebooks.personal import Personal, Reply, asks, replies_in
 from mrlab.grading.notebooks.results import PASSED, Outcome, Result
 from mrlab.grading.scoring.scores import failures, score
 
@@ -61,15 +62,26 @@ def summarise(assignment: Assignment, result: Result, name: str) -> Validation:
     remarks = [note.message for note in result.notes]
     if blank := [question for question, text in result.written.items() if not text]:
         remarks.append(f"Still to write: {', '.join(blank)}.")
+    remarks += [_on_reply(question, reply) for question, reply in result.replies.items()]
+    later = "Hidden tests, personal questions" if result.replies else "Hidden tests"
     table = Table(
         f"{name}, as last saved: {result.score:g} / {worth:g} on the visible tests",
         ["test", "points", "result"],
         rows,
-        "Hidden tests and written answers are graded after you hand it in.",
+        f"{later} and written answers are graded after you hand it in.",
     )
     ok = all(state == PASSED for _, _, state in rows)
     details = "\n\n".join(filter(None, [*_what_went_wrong(result), "\n".join(remarks)]))
     return Validation(result.score, worth, ok, table, details)
+
+
+def _on_reply(question: str, reply: Reply) -> str:
+    """Never whether it is right. The students' copy does not know, and so cannot be asked."""
+    if reply.unclear:
+        return f"{question} cannot be read. {reply.unclear}"
+    if not reply.answer:
+        return f"{question} has no answer yet."
+    return f"{question} has the answer {reply.answer!r}, under the name {reply.me!r}."
 
 
 def _verdict(outcome: Outcome) -> str:
@@ -129,6 +141,8 @@ def _as_it_stands(saved: SavedCell) -> Cell | None:
         points = meta["points"] if isinstance(meta.get("points"), int | float) else 0
     else:
         return None
+    if role == "answer" and asks(saved) and (replies := replies_in(saved.text)):
+        return Cell(role, "code", name, "", "", points, personal=Personal(replies[0].file))
     if role == "answer":
         by_hand = meta.get("grade") or (marker and marker["points"])
         blank = TEXT_STUB if saved.kind != "code" else CODE_STUB

@@ -35,7 +35,7 @@ def unrun(assignment, notebook, failed=()):
         else Mark(test.points, Outcome("passed"))
         for test in assignment.tests
     }
-    return Result(marks, written=rebuilt.written, own=rebuilt.own)
+    return Result(marks, written=rebuilt.written, own=rebuilt.own, replies=rebuilt.replies)
 
 
 @dataclass
