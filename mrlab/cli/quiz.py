@@ -5,6 +5,7 @@ import re
 import secrets
 import shlex
 from pathlib import Path
+from typing import Any
 
 from mrlab.display import Table, plural
 from mrlab.errors import InputError
@@ -23,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, metavar="DIR", help="the folder to write")
     add("--list", action="store_true", help="show the kinds of question, and write nothing")
     add = parser.add_argument
-    several = {"nargs": "+", "action": "extend", "default": []}
+    several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
     add("--lessons", **several, metavar="N", help="such as 3 4, or 1-6 (default: all)")
     add("--kinds", **several, metavar="KIND", help="kinds of question, from --list")
     add("--count", type=int, metavar="N", help="questions on a paper (one of each kind, up to 10)")
@@ -46,9 +47,10 @@ def main(args: argparse.Namespace) -> None:
     _check(args)
     quiz = draw_quiz(args.title, chosen, args.count, args.versions, args.seed)
     papers = {f"paper-{v}.html": paper_page(quiz, v, typed=args.typed) for v in quiz.versions}
-    key = key_page(quiz, _command(args), typed=args.typed)
-    for name, content in {_KEY: key, _CANVAS: qti_package(quiz), **papers}.items():
-        save(args.output / name, content)
+    save(args.output / _CANVAS, qti_package(quiz))
+    save(args.output / _KEY, key_page(quiz, _command(args), typed=args.typed))
+    for name, page in papers.items():
+        save(args.output / name, page)
     print(f"Wrote {plural(args.count, 'question')} in {plural(args.versions, 'version')}.\n")
     print(f"  To print from a browser: {', '.join(str(args.output / name) for name in papers)}")
     print(f"  For you alone:           {args.output / _KEY}")

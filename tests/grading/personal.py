@@ -4,10 +4,8 @@ import json
 import re
 from contextlib import chdir
 from functools import cache
-from unittest import mock
 
 from mrlab import grading
-from mrlab.grading import asking
 from mrlab.grading.notebooks.variants import VARIANTS, as_asked, variant
 
 
@@ -18,8 +16,8 @@ def _by_text(question):
 
 
 def shown(folder, path, **typed):
-    with chdir(folder), mock.patch.object(asking, "is_being_tested", bool):
-        return repr(grading.ask(path, **typed))
+    with chdir(folder):
+        return repr(eval("ask(path, **typed)", {"ask": grading.ask, "path": path, "typed": typed}))
 
 
 def seen_by(me, question, folder):

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 import pytest
 from nbformat import v4
 
+from mrlab import grading
 from mrlab.cli import main
 from mrlab.errors import InputError
 from mrlab.grading.gradebook.identity import is_among, variant_number
@@ -99,6 +100,18 @@ def test_the_cell_says_what_to_do_next(hw, tmp_path):
         shown(tmp_path, path, me="ada")
 
 
+def test_a_cell_that_the_grader_could_not_read_is_told_at_once(hw, monkeypatch):
+    monkeypatch.chdir(hw.handout)
+    found = 12
+    assert "does not read variables" in repr(grading.ask(hw.question.path, me="ada", answer=found))
+
+
+def test_a_name_gives_the_same_variant_in_every_release():
+    """A student's mrlab may be later than the grader's."""
+    names = ["Ada Lovelace", "s042", "王小明"]
+    assert [variant_number("q.json", name) for name in names] == [39, 29, 66]
+
+
 def test_a_generated_class_is_marked_by_what_each_student_saw(hw, room):
     chance, expected = random.Random(1), {}
     names = [f"s{number:03}" for number in range(120)]
@@ -177,7 +190,10 @@ def test_an_odd_cell_is_never_a_silent_0(hw, room, old, new, expected):
 
 
 def test_an_answer_in_a_copy_of_the_cell_counts_unless_there_are_two(hw, room):
-    for name, notebook in [("ada", hw.by("ada", lambda _: "")), ("bob", hw.by("bob", lambda _: 7e3))]:
+    for name, notebook in [
+        ("ada", hw.by("ada", lambda _: "")),
+        ("bob", hw.by("bob", lambda _: 7e3)),
+    ]:
         code = cell_of(hw.by(name), "own")["source"].partition("\n")[2]
         notebook["cells"].append(v4.new_code_cell(code))
         room.hand_in(name, notebook)

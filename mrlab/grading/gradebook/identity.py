@@ -26,7 +26,10 @@ def is_among(typed: str, plain: Collection[str]) -> bool:
 
 
 def variant_number(file: str, typed: str) -> int:
-    """All the ways to type one name give one variant, so that nobody can pick a friend's."""
+    """All the ways to type one name give one variant, so that nobody can pick a friend's.
+
+    This must never change: a student and the grader may have different versions of mrlab.
+    """
     name = plain_name(typed)
     if name.isalpha():
         name = min(name[n:] + name[:n] for n in range(len(name)))

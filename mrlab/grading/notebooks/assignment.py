@@ -155,7 +155,8 @@ def _cell_to_json(cell: Cell) -> Json:
 
 
 def _cell_from_json(data: Json) -> Cell:
-    return Cell(**data | {"personal": Personal(**data["personal"]) if "personal" in data else None})
+    cell = Cell(**data)
+    return replace(cell, personal=Personal(**data["personal"])) if cell.personal else cell
 
 
 def total(points: Iterable[float | None]) -> float:

@@ -96,7 +96,8 @@ def replies_in(code: str) -> list[Reply]:
 
 def _reply(call: ast.Call) -> Reply:
     given = {word.arg: word.value for word in call.keywords}
-    given |= {"question": first for first in call.args[:1]}
+    if call.args:
+        given["question"] = call.args[0]
     typed = {name: _literal(node) for name, node in given.items()}
     file = PurePosixPath((typed.get("question") or "").replace("\\", "/")).name
     if len(call.args) > 1 or None in typed.values() or typed.keys() - {"question", "me", "answer"}:
