@@ -27,7 +27,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.assignments.handing_in import filled_in, mistakes_by_cell, solutions, source_of
 
 NAME = "1-census-and-word-count"
-POINTS = 10  # for each test
+POINTS, PERSONAL = 9, 10  # for each test, and for the personal questions together
 USUAL = mistakes_by_cell(NAME)
 ALL_TESTS = {test for mistakes in USUAL.values() for m in mistakes for test in m["loses"]}
 ENDLESS = {
@@ -44,8 +44,11 @@ FATES = [
     "damaged file",
     "blank",
     "timed out",
+    "classmate's name",
+    "name unclear",
 ]
-FATES += ["ok"] * 33 + ["used workers"] * 4 + ["metadata lost", "late"] * 3
+FATES += ["ok"] * 31 + ["used workers"] * 4 + ["metadata lost", "late"] * 3
+NO_PERSONAL_POINTS = ("blank", "damaged file", "classmate's name", "name unclear")
 
 
 def arguments() -> argparse.Namespace:
@@ -81,7 +84,8 @@ class Enrolled:
         self.text, lost = submission(self.name, fate, same_cells)
         late = "LATE_" if fate == "late" else ""
         self.canvas_file = f"{self.name}_{late}{1000 + number}_{5000 + number}_{NAME}.ipynb"
-        self.score = 100 - POINTS * len(lost)
+        self.tested = 100 - PERSONAL - POINTS * len(lost)
+        self.score = self.tested + PERSONAL * (fate not in NO_PERSONAL_POINTS)
         self.outcome = self.score, lost, "ok" if fate in ("used workers", "blank") else fate
 
 
@@ -122,7 +126,7 @@ def with_nbgrader(course: Path, students: list[Enrolled]) -> float:
     seconds = timed("nbgrader", "autograde", "hw", **options)  # it fails for a damaged file
     timed("nbgrader", "export", check=True, **options)
     scores = {row["student_id"]: float(row["score"]) for row in read_rows(course / "grades.csv")}
-    right = sum(scores.get(student.name, 0) == student.score for student in students)
+    right = sum(scores.get(student.name, 0) == student.tested for student in students)
     print(f"nbgrader: {duration(seconds)}, with {right} of {len(students)} scores as expected")
     return seconds
 
@@ -148,7 +152,8 @@ def submission(name: str, fate: str, same_cells: bool) -> tuple[str, set[str]]:
     if fate == "timed out":
         made["towns"] = ENDLESS
     code = {} if fate == "blank" else solutions(NAME, made.values())
-    notebook = filled_in(NAME, code)
+    me = {"blank": None, "classmate's name": "student000", "name unclear": f"{name}x"}
+    notebook = filled_in(NAME, code, me.get(fate, name))
     if same_cells:
         notebook = without_skipped(notebook)
     added = f"author = {name!r}"  # so no two are alike, and none is found in the cache

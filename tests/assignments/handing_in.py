@@ -11,6 +11,10 @@ from collections import defaultdict
 from itertools import zip_longest
 from pathlib import Path
 
+from mrlab.grading.notebooks.assignment import from_source
+from mrlab.grading.notebooks.notebook import read_notebook
+from tests.grading.personal import with_replies
+
 ROOT = Path(__file__).parents[2]
 NAMES = sorted(path.stem for path in ROOT.glob("assignments/*/*.ipynb"))
 RELEASED = ROOT / "lessons" / "homework"
@@ -51,15 +55,22 @@ def solutions(name, mistakes=()):
     return code
 
 
-def filled_in(name, code):
-    """The students' copy, with `code` typed under the markers of its answer cells."""
+def assignment_of(name, **limits):
+    return from_source(read_notebook(source_of(name)), source_of(name), **limits)
+
+
+def filled_in(name, code, me=None):
+    """The students' copy, with `code` typed under the markers of its answer cells.
+
+    With `me`, the personal questions are answered rightly under that name.
+    """
     notebook = json.loads((RELEASED / f"{name}.ipynb").read_bytes())
     cells = _answer_cells(notebook)
     for grade_id, text in code.items():
         cells[grade_id]["source"][1:] = [text]
-    return notebook
+    return with_replies(notebook, assignment_of(name), RELEASED, me) if me else notebook
 
 
 def _answer_cells(notebook):
     graded = ((cell["metadata"].get("nbgrader", {}), cell) for cell in notebook["cells"])
-    return {meta["grade_id"]: cell for meta, cell in graded if meta.get("solution")}
+    return {m["grade_id"]: cell for m, cell in graded if m.get("solution") and not m["grade"]}

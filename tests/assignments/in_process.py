@@ -14,7 +14,7 @@ from tests.mutants import mutants_of
 def _cells(name):
     cells = json.loads(source_of(name).read_bytes())["cells"]
     graded = ((cell["metadata"].get("nbgrader"), "".join(cell["source"])) for cell in cells)
-    return [(meta, text) for meta, text in graded if meta]
+    return [(meta, text) for meta, text in graded if meta and "grading.ask(" not in text]
 
 
 def mutants_by_cell(name):

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from mrlab.grading.notebooks.assignment import from_source
-from mrlab.grading.notebooks.notebook import read_notebook
+from mrlab.grading.gradebook.personal_marks import with_personal_marks
 from mrlab.grading.running.runners import Runners
 from mrlab.grading.scoring.releasing import release
 from mrlab.grading.scoring.scores import failures, score_file
+from tests.assignments import handing_in
 from tests.assignments.handing_in import (
     NAMES,
     RELEASED,
@@ -26,13 +26,14 @@ ALWAYS = """def always(output):
 
 
 def assignment_of(name):
-    return from_source(read_notebook(source_of(name)), source_of(name), timeout=PATIENCE)
+    return handing_in.assignment_of(name, timeout=PATIENCE)
 
 
 @pytest.fixture(scope="module")
 def graded():
-    def graded(assignment, name, code):
-        result = score_file(assignment, json.dumps(filled_in(name, code)).encode(), runners)
+    def graded(assignment, name, code, me=None):
+        result = score_file(assignment, json.dumps(filled_in(name, code, me)).encode(), runners)
+        result = with_personal_marks(assignment, result, {"ada"})
         assert result.statuses == []
         return result
 
@@ -64,7 +65,7 @@ def test_the_students_copy_is_up_to_date(name, tmp_path):
 @pytest.mark.parametrize("name", NAMES)
 def test_the_solution_scores_100(graded, name):
     assignment = assignment_of(name)
-    result = graded(assignment, name, solutions(name))
+    result = graded(assignment, name, solutions(name), "ada")
     assert (failures(result), result.score, assignment.max_score) == ("", 100, 100)
     assert all(test.has_hidden for test in assignment.tests)
 
@@ -86,7 +87,7 @@ def test_the_blank_copy_scores_0_and_says_why(graded, name):
 )
 def test_a_mistake_costs_just_its_own_points_and_is_named(graded, name, mistakes):
     assignment = assignment_of(name)
-    result = graded(assignment, name, solutions(name, mistakes))
+    result = graded(assignment, name, solutions(name, mistakes), "ada")
     lost = {test for mistake in mistakes for test in mistake["loses"]}
     assert result.marks.keys() - passed(result) == lost, failures(result)
     assert result.score == 100 - sum(test.points for test in assignment.tests if test.id in lost)

@@ -26,6 +26,7 @@ class Container:
 
     def hand_in(self, notebook):
         write(self.root / "submission/any name.ipynb", notebook)
+        write(self.root / "submission_metadata.json", {"users": [{"email": "ada@example.edu"}]})
 
     def run(self, variables):
         subprocess.run([self.script], env=variables, cwd=self.root, check=True)
@@ -43,5 +44,5 @@ def solution_from_the_zip_alone(name, root, *, compiled=True):
     variables["UV_COMPILE_BYTECODE"] = str(int(compiled))
     subprocess.run(["bash", root / "source/setup.sh"], env=variables, cwd=root, check=True)
     shutil.rmtree(root / "source/package")
-    container.hand_in(filled_in(name, solutions(name)))
+    container.hand_in(filled_in(name, solutions(name), "ada"))
     return container.run({"PATH": "/usr/bin:/bin", "PYTHON": "false"})
