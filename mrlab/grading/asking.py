@@ -13,7 +13,8 @@ from mrlab.questions import answers, draw
 
 _WHO = (
     'Type who you are between the quotes of `me=""`, and run this cell again to see your '
-    "question. Use the name or login under which you hand in your work."
+    "question. Use the name or login under which you hand in your work, and check its "
+    "spelling: another name gives another question."
 )
 
 

@@ -53,7 +53,8 @@ def test_each_has_a_students_copy():
 @pytest.mark.parametrize("name", NAMES)
 def test_the_students_copy_is_up_to_date(name, tmp_path):
     copy = f"{name}.ipynb"
-    release(source_of(name), tmp_path / copy)
+    proof = release(source_of(name), tmp_path / copy)
+    assert ("secret is public" in "".join(proof.warnings)) == bool(proof.full.personal)
     cure = f"Run: mrlab release assignments/{name}/{copy} -o lessons/homework/{copy}"
     for made in [tmp_path / copy, *tmp_path.glob("files/*")]:
         assert made.read_bytes() == (RELEASED / made.relative_to(tmp_path)).read_bytes(), cure

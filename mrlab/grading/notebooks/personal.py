@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from mrlab.errors import InputError, MrlabError
-from mrlab.grading.notebooks.notebook import SavedCell
+from mrlab.grading.notebooks.notebook import Notebook, SavedCell, section
 from mrlab.grading.notebooks.variants import variants_path
 from mrlab.questions.answers import written
 
@@ -43,6 +43,12 @@ class Reply:
 
 def new_secret() -> str:
     return secrets.token_hex(SHORTEST_SECRET)
+
+
+def has_public_secret(source: Notebook) -> bool:
+    """Those of the shipped assignments start with this word."""
+    settings = (section(part.metadata, "mrlab") for part in [source, *source.parts.values()])
+    return any(str(own.get("secret")).startswith("public") for own in settings)
 
 
 def asks(cell: SavedCell) -> bool:

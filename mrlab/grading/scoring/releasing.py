@@ -21,6 +21,7 @@ from mrlab.grading.notebooks.notebook import (
     read_notebook,
     section,
 )
+from mrlab.grading.notebooks.personal import has_public_secret, new_secret
 from mrlab.grading.notebooks.results import PASSED, Result
 from mrlab.grading.notebooks.variants import variants_file
 from mrlab.grading.running.runners import Runners
@@ -68,6 +69,11 @@ def prove(path: Path, **limits: float | None) -> Proof:
             _insist(again, f"The solutions in {path} give other output on each run.")
         blank = score_file(full, blank_copy(full, source), runners)
     warnings = [*free_points(blank), *weak_tests(full, result), *_slow_tests(full, result)]
+    if full.personal and has_public_secret(source):
+        warnings.append(
+            "This source's secret is public, so students can draw the answers to its personal "
+            f"questions. Before you hand it out, change it in the metadata, say to {new_secret()}."
+        )
     return Proof(source, full, learn(visible, seen), result, warnings)
 
 
