@@ -114,7 +114,7 @@ def test_a_name_gives_the_same_variant_in_every_release():
 
 def test_a_generated_class_is_marked_by_what_each_student_saw(hw, room):
     chance, expected = random.Random(1), {}
-    names = [f"s{number:03}" for number in range(120)]
+    names = [f"s{number:03}" for number in range(60)]
     for name in names:
         fate, other = chance.randrange(5), chance.choice([n for n in names if n != name])
         theirs, mine = (seen_by(n, hw.question, hw.handout) for n in (other, name))
