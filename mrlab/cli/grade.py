@@ -15,8 +15,9 @@ from mrlab.grading.gradebook.grades import Grade, Gradebook
 from mrlab.grading.notebooks.assignment import Assignment, from_source
 from mrlab.grading.notebooks.lesson import from_lesson, is_lesson
 from mrlab.grading.notebooks.limits import Limits
-from mrlab.grading.notebooks.notebook import Notebook, read_notebook
+from mrlab.grading.notebooks.notebook import Notebook
 from mrlab.grading.notebooks.results import GRADER_ERROR, Result
+from mrlab.grading.notebooks.scripts import FOLDER, read_source
 from mrlab.grading.reports.folder import changed_scores, read_record, write_reports
 from mrlab.grading.running.confinement import HINT, Confinement, confine
 from mrlab.grading.running.runners import Runners
@@ -31,7 +32,7 @@ from mrlab.grading.submissions.roster import enrol, known_names, read_roster
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", type=Path, help="the notebook with solutions, a folder of them, or a lesson")
-    add("submissions", type=Path, help="a folder or zip of notebooks, such as Canvas's")
+    add("submissions", type=Path, help="a folder or zip of the class's work, such as Canvas's")
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the grading folder")
     add("--roster", type=Path, metavar="FILE", help="a CSV of the class, or Canvas's gradebook")
     add(
@@ -63,7 +64,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     # Read everything first, so that a mistake in a spreadsheet is reported before the long wait.
-    source = read_notebook(args.source)
+    source = read_source(args.source)
     if is_lesson(source):
         assignment, source = from_lesson(source, args.source, **limit_options(args))
     else:
@@ -81,7 +82,7 @@ def main(args: argparse.Namespace) -> int:
     book = Gradebook(assignment, students, adjust=args.adjust, **lateness)
     before = read_record(args.output)
     jobs = _jobs(args.jobs, assignment.limits)
-    confinement = None if args.unconfined else _confinement(args)
+    confinement = None if args.unconfined else _confinement(args, assignment)
 
     _say(f"Grading {plural(len(submissions), 'submission')} of {assignment.name}, {jobs} at once.")
     with Runners(confinement) as runners:
@@ -90,7 +91,7 @@ def main(args: argparse.Namespace) -> int:
         results = _grade_all(batch, book, submissions, jobs)
 
     grades = book.grades(results)
-    warnings += _file_warnings(grades, ignored)
+    warnings += _file_warnings(grades, ignored, "script" if assignment.scripts else "notebook")
     warnings = write_reports(
         args.output, book, grades, model=batch.solved, before=before, warnings=warnings
     )
@@ -139,16 +140,19 @@ def _sheets(args: argparse.Namespace) -> list[Path]:
     return [*filter(None, [args.roster, args.times]), *args.adjust]
 
 
-def _confinement(args: argparse.Namespace) -> Confinement:
+def _confinement(args: argparse.Namespace, assignment: Assignment) -> Confinement:
     notebooks = args.source.glob("*.ipynb") if args.source.is_dir() else []
     private = [args.source, *notebooks, args.submissions, args.output, *_sheets(args)]
-    return confine(private=private, allow=args.allow, network=args.allow_network)
+    scripts = bool(assignment.scripts)
+    private += [assignment.folder / name for name in (FOLDER, "hidden")] * scripts
+    return confine(private=private, allow=args.allow, network=args.allow_network, scripts=scripts)
 
 
 def _own_paths(args: argparse.Namespace, assignment: Assignment) -> list[Path]:
     """What is the instructor's, and so no submission even if it lies among them."""
     paths = [args.source, *_sheets(args)]
     paths += [assignment.folder / name for name in assignment.subfolders]
+    paths += [assignment.folder / FOLDER] * bool(assignment.scripts)
     if not args.submissions.resolve().is_relative_to(args.output.resolve()):
         paths.append(args.output)
     return paths
@@ -184,7 +188,7 @@ def _grade_all(
     return results
 
 
-def _file_warnings(grades: list[Grade], ignored: list[str]) -> list[str]:
+def _file_warnings(grades: list[Grade], ignored: list[str], wanted: str) -> list[str]:
     warnings = []
     if failed := [g.student.name for g in grades if GRADER_ERROR in g.result.statuses]:
         warnings.append(f"The grader itself failed on {', '.join(failed)}. Grade again to retry.")
@@ -192,7 +196,7 @@ def _file_warnings(grades: list[Grade], ignored: list[str]) -> list[str]:
     warnings += dict.fromkeys(doubt for one in handed_in if one for doubt in one.doubts)
     if ignored:
         names = ", ".join(ignored[:5]) + ", ..." * (len(ignored) > 5)
-        warnings.append(f"Skipped {plural(len(ignored), 'file')} with no notebook: {names}")
+        warnings.append(f"Skipped {plural(len(ignored), 'file')} with no {wanted}: {names}")
     return warnings
 
 

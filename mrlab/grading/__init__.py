@@ -22,6 +22,7 @@ _HOMES = {
     "expect_anomaly": "assertions.storage",
     "expect_backups": "assertions.backups",
     "expect_exactly_once": "assertions.storage",
+    "expect_scripts": "assertions.scripts",
     "expect_violation": "assertions.storage",
     "generated": "assertions.cases",
     "time_limit": "assertions.cases",

@@ -15,11 +15,12 @@ def validate(notebook: str | os.PathLike[str] | None = None) -> "Validation | No
 
     The result shows as a table, and has `score`, `max_score` and `ok`. In a cell, `validate()`
     scores the notebook that it is in. While that notebook is itself being graded or tested, it
-    does nothing and returns None. A folder's notebooks are scored together.
+    does nothing and returns None. A folder's notebooks are scored together. If the homework takes
+    scripts, those in scripts/ beside the notebook are scored.
     """
     if is_being_tested():
         return None
     from mrlab.grading.scoring.finding import this_notebook
-    from mrlab.grading.scoring.visible import visible_score  # only now: it is slow to load
+    from mrlab.grading.submissions.own_score import own_score  # only now: it is slow to load
 
-    return visible_score(Path(notebook) if notebook is not None else this_notebook())
+    return own_score(Path(notebook) if notebook is not None else this_notebook())

@@ -14,6 +14,7 @@ from typing import Any
 from mrlab.counters import count
 from mrlab.display import clip
 from mrlab.errors import JobError
+from mrlab.machine.confined import confining_words
 from mrlab.outputs.folder import TEMPORARY
 from mrlab.streaming import python2
 from mrlab.streaming.commands import arguments, unpack_shipped
@@ -99,8 +100,9 @@ class Program:
     def _start(self, stack: ExitStack, stdin: Iterable[bytes], about: Mapping[str, Any]) -> Process:
         folder, env = self._folder(stack), self._environment(about)
         started = arguments(self.role, self.words, folder, self.home, env["PATH"])
+        confining = confining_words(stack, folder, is_own=folder != self.home)
         try:
-            process = Process(started, folder, env, stdin)
+            process = Process([*confining, *started], folder, env, stdin)
         except OSError as error:
             raise JobError(
                 f"The {self.role} {self} could not be started: {error.strerror}. Check that it "

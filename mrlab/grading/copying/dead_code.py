@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
+PRINTED = "standard output"  # among what is needed, if printing is how the code gives its answer
 _GIVING = (ast.Yield, ast.YieldFrom, ast.Return, ast.Raise, ast.Break, ast.Continue, ast.Global)
 _IDLE_CALLS = {"print", "display", "len", "str", "repr", "type", "int", "bool", "id"}
 
@@ -45,6 +46,8 @@ def _reachable(
 
 def _matters(statement: ast.AST, needed: set[str]) -> bool:
     match statement:
+        case ast.Expr(ast.Call(ast.Name("print"), _, options)) if PRINTED in needed:
+            return all(option.arg != "file" for option in options)
         case ast.Expr(ast.Call(ast.Name(name))) if name in _IDLE_CALLS:
             return False
         case ast.Expr(ast.Call() | ast.Await()) | ast.Delete():

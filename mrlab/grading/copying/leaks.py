@@ -25,7 +25,9 @@ class Secrets:
     """What only the source has. The solutions' code is no secret: a right answer may equal it."""
 
     def __init__(self, assignment: Assignment, model: list[OwnCell]) -> None:
-        self._released = "\n".join(cell.released for cell in assignment.cells)
+        self._released = "\n".join(
+            [*(c.released for c in assignment.cells), *assignment.scripts.values()]
+        )
         self._tests = {test.id: "\n".join(_HIDDEN.findall(test.text)) for test in assignment.tests}
         solutions = [cell for cell in model if cell.id not in self._tests]
         code = "\n".join(re.sub("#.*", "", c.text) for c in solutions if c.kind == "code")

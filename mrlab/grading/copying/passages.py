@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from mrlab.grading.copying.dead_code import BLOCKS, live_statements
+from mrlab.grading.copying.dead_code import BLOCKS, PRINTED, live_statements
 from mrlab.grading.notebooks.results import OwnCell
 
 WORDS_IN_A_RUN = 5
@@ -35,7 +35,8 @@ class Passage:
         return frozenset(self.lines)
 
 
-def passages(cells: list[OwnCell]) -> list[Passage]:
+def passages(cells: list[OwnCell], *, are_scripts: bool = False) -> list[Passage]:
+    needed = {PRINTED} if are_scripts else set()
     trees = [_parsed(cell) for cell in cells]
     statements = [node for tree in trees if tree for node in tree.body]
     own_names = _bound(s for s in statements if not isinstance(s, (*_FUNCTIONS, ast.ClassDef)))
@@ -44,7 +45,7 @@ def passages(cells: list[OwnCell]) -> list[Passage]:
     for cell, tree in zip(cells, trees, strict=True):
         lines = cell.text[:_LONGEST_CELL].split("\n")
         if cell.kind == "code":
-            code = _functions(tree, own_names) if tree else _broken_code(lines)
+            code = _functions(tree, own_names, needed) if tree else _broken_code(lines)
             found += [Passage(cell, parts, is_code=True) for parts in code]
             lines = _comments(lines)
         found.append(Passage(cell, runs_of_words(lines, WORDS_IN_A_RUN), is_code=False))
@@ -84,13 +85,15 @@ def _parsed(cell: OwnCell) -> ast.Module | None:
     return tree
 
 
-def _functions(tree: ast.Module, own_names: set[str]) -> Iterator[dict[str, set[int]]]:
+def _functions(
+    tree: ast.Module, own_names: set[str], needed: set[str]
+) -> Iterator[dict[str, set[int]]]:
     """The parts of each function and method, and then of the statements outside them."""
     top = [s for node in tree.body for s in (node.body if type(node) is ast.ClassDef else [node])]
     for function in (node for node in top if isinstance(node, _FUNCTIONS)):
-        yield _parts(live_statements(function.body, set()), own_names | _bound([function]))
+        yield _parts(live_statements(function.body, needed), own_names | _bound([function]))
     outside = [node for node in top if not isinstance(node, _FUNCTIONS)]
-    yield _parts(live_statements(outside, own_names), own_names)
+    yield _parts(live_statements(outside, own_names | needed), own_names)
 
 
 def _bound(trees: Iterable[ast.AST]) -> set[str]:

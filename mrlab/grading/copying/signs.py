@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from mrlab.display import plural
 from mrlab.grading.copying.leaks import Leak, Secrets
@@ -36,7 +37,7 @@ class Signs:
 
     def __str__(self) -> str:
         pairs = [f"{plural(len(self.pairs), 'pair')} with alike answers"] * bool(self.pairs)
-        leaks = [f"{plural(len(self.leaks), 'notebook')} with text from the source"]
+        leaks = [f"{plural(len(self.leaks), 'submission')} with text from the source"]
         return " and ".join(pairs + leaks * bool(self.leaks))
 
     @staticmethod
@@ -61,9 +62,11 @@ def find_signs(
 ) -> Signs:
     own = {student: cells for student, cells in own.items() if cells}
     released = [OwnCell(cell.kind, cell.released) for cell in assignment.cells]
+    released += [OwnCell("code", blank) for blank in assignment.scripts.values()]
     fenced = [OwnCell("code", code) for cell in released for code in _fenced_code(cell)]
-    given = passages(released + fenced) + passages(model)
-    work = {student: passages(cells)[:_MOST_PASSAGES] for student, cells in own.items()}
+    cut = partial(passages, are_scripts=bool(assignment.scripts))
+    given = cut(released + fenced) + cut(model)
+    work = {student: cut(cells)[:_MOST_PASSAGES] for student, cells in own.items()}
     pairs = alike_pairs(work, given)
     secrets = Secrets(assignment, model)
     leaks = {student: secrets.found_in(cells) for student, cells in own.items()}

@@ -96,5 +96,5 @@ def _digest(assignment: Assignment, source: Notebook, terms: str) -> bytes:
         with (assignment.folder / path).open("rb") as file:
             files[path.as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
     texts = [(cell.text, cell.attachments) for cell in source.cells]
-    everything = [__version__, assignment.to_json(), texts, files, terms]
+    everything = [__version__, assignment.to_json(), texts, files, terms, source.scripts]
     return hashlib.sha256(json.dumps(everything, sort_keys=True).encode()).digest()

@@ -52,7 +52,7 @@ class Grade:
 
     @property
     def status(self) -> str:
-        statuses = self.result.statuses + [note.status for note in self.notes]
+        statuses = self.result.statuses + [note.status for note in self.notes if note.status]
         statuses += ["marks clash"] * bool(self.marked.clashes)
         statuses += ["not on roster"] * self.student.unlisted
         return "; ".join(dict.fromkeys(statuses)) or "ok"

@@ -37,8 +37,8 @@ _UNFINISHED = (
     "Hand it in again, and tell your instructor if this happens twice."
 )
 _NO_FEEDBACK = (
-    "Your notebook was graded, but it took so long that no time was left to write this report. "
-    "Run grading.validate() in it, and look for a loop that never ends."
+    "Your work was graded, but it took so long that no time was left to write this report. "
+    "Run grading.validate() in the notebook, and look for a loop that never ends."
 )
 
 
@@ -78,7 +78,7 @@ def autograde(source: Path, root: Path) -> None:
     full, visible = (_assignment(source, name) for name in ("full", "visible"))
     deadline = settings.deadline(full)
     write(_report(full, Result(), Result(), _UNFINISHED))
-    confinement = _confinement([source, root / "submission", root / "results"], settings)
+    confinement = _confinement([source, root / "submission", root / "results"], settings, full)
     with Runners(confinement) as runners:
         runners.deadline = deadline
         # The JSON does not record that the visible one must go without hidden/.
@@ -93,9 +93,11 @@ def _assignment(source: Path, name: str) -> Assignment:
     return replace(assignment, folder=source / "assignment", limits=limits)
 
 
-def _confinement(private: list[Path], settings: GradescopeSettings) -> Confinement | None:
+def _confinement(
+    private: list[Path], settings: GradescopeSettings, full: Assignment
+) -> Confinement | None:
     try:  # what this prints, Gradescope shows to the instructor alone
-        confinement = confine(private=private, network=settings.network)
+        confinement = confine(private=private, network=settings.network, scripts=bool(full.scripts))
     except CannotConfine:
         print("The notebook runs unconfined: this container does not let bubblewrap work.")
         return None

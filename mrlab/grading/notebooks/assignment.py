@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from mrlab.encoding import check_format
 from mrlab.errors import InputError
-from mrlab.grading.notebooks import beside, checks, markers, personal
+from mrlab.grading.notebooks import beside, checks, markers, personal, scripts
 from mrlab.grading.notebooks.limits import Limits
 from mrlab.grading.notebooks.markers import HIDDEN_TESTS, MARK_SCHEME, SOLUTION
 from mrlab.grading.notebooks.notebook import Json, Notebook, SavedCell, section
@@ -76,6 +76,7 @@ class Assignment:
     subfolders: tuple[str, ...] = ("files", "hidden")
     beside: tuple[str, ...] = ()  # other files that go along: figures, and nbgrader's data files
     is_lesson: bool = False  # its questions are a lesson's exercises
+    scripts: dict[str, str] = field(default_factory=dict)  # if it takes scripts, the blank of each
 
     @property
     def questions(self) -> list[Cell]:
@@ -120,7 +121,12 @@ class Assignment:
         others = (Path(name) for name in self.beside if (self.folder / name).is_file())
         return sorted([*found, *(p for p in others if not p.anchor and ".." not in p.parts)])
 
+    def handed_out(self) -> list[Path]:
+        """All that `copy_files` writes."""
+        return [*self.files(), *(Path(scripts.FOLDER, name) for name in self.scripts)]
+
     def copy_files(self, destination: Path) -> None:
+        scripts.write_scripts(self.scripts, destination)
         for path in self.files():
             (destination / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(self.folder / path, destination / path)
@@ -128,10 +134,12 @@ class Assignment:
     def to_json(self) -> Json:
         return {
             "format": FORMAT,
-            "version": VERSION if self.personal else 2,  # which an older mrlab can validate
+            # An older mrlab can validate version 2.
+            "version": VERSION if self.personal or self.scripts else 2,
             "name": self.name,
             "limits": asdict(self.limits),
             "beside": list(self.beside),
+            **({"scripts": self.scripts} if self.scripts else {}),
             "cells": [_cell_to_json(cell) for cell in self.cells],
         }
 
@@ -141,7 +149,8 @@ class Assignment:
         try:
             cells = [_cell_from_json(cell) for cell in data["cells"]]
             limits, files = Limits().changed(data["limits"]), tuple(data.get("beside", ()))
-            return cls(data["name"], cells, path.parent, limits, beside=files)
+            blanks = section(data, "scripts")
+            return cls(data["name"], cells, path.parent, limits, beside=files, scripts=blanks)
         except (KeyError, TypeError, AttributeError):
             raise InputError(
                 f"The record of the assignment in {path} is damaged. "
@@ -183,17 +192,19 @@ def from_source(notebook: Notebook, path: Path, **limits: float | None) -> Assig
     names = [str(own["name"]) for own in settings if own.get("name")]
     names.append(path.resolve().name if notebook.parts else path.stem)
     chosen = _widest([section(own, "limits") for own in settings]).changed(limits)
+    blanks = _blank_scripts(folder, cells) if scripts.takes_scripts(notebook, path) else {}
+    solved = {f"{scripts.FOLDER}/{name}" for name in blanks}
     if notebook.parts:
         texts = [cell.text for cell in notebook.cells]
         released = [cell.released for cell in cells]
-        others = beside.other_files(folder, texts, released)
+        others = sorted(set(beside.other_files(folder, texts, released)) - solved)
         beside.refuse_secrets(folder, others)
         others = sorted(set(others) - set(beside.kept_back(folder, released)))
     else:
         shown = (c.released for c in cells if c.kind == "markdown" or c.released.startswith("%%"))
-        others = beside.linked_files(folder, shown)
+        others = sorted(set(beside.linked_files(folder, shown)) - solved)
         beside.refuse_secrets(folder, others)
-    assignment = Assignment(names[0], cells, folder, chosen, beside=tuple(others))
+    assignment = Assignment(names[0], cells, folder, chosen, beside=tuple(others), scripts=blanks)
     if not assignment.questions:
         raise InputError(
             f"{path} has no graded cell. Give each test cell the metadata "
@@ -206,6 +217,16 @@ def from_source(notebook: Notebook, path: Path, **limits: float | None) -> Assig
                 "Move it elsewhere."
             )
     return assignment
+
+
+def _blank_scripts(folder: Path, cells: list[Cell]) -> dict[str, str]:
+    for cell in cells:
+        if cell.role == "answer" or (cell.role != "test" and cell.points is not None):
+            raise InputError(
+                f"The cell {cell.id} asks for an answer, but students hand in only their scripts. "
+                "Move that question to an assignment that takes a notebook."
+            )
+    return {n: scripts.blank_of(n, text) for n, text in scripts.solutions_in(folder).items()}
 
 
 def together(parts: dict[str, list[Cell]]) -> list[Cell]:

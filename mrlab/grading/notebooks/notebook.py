@@ -12,7 +12,7 @@ Json = dict[str, Any]  # an object as a file or a message has it, such as a cell
 # Every Jupyter has a kernel of this name. The instructor's own may be called anything.
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 LARGEST = 100 * 2**20
-_PARTS = "mrlab notebooks"
+_PARTS, _SCRIPTS = "mrlab notebooks", "mrlab scripts"
 _ADVICE = "Save the notebook in Jupyter, and use the .ipynb file that it writes."
 
 
@@ -47,6 +47,8 @@ class Notebook:
     metadata: Json
     # A folder's notebooks are read as one, which has all their cells. Here is each, by its name.
     parts: dict[str, "Notebook"] = field(default_factory=dict)
+    # For an assignment that takes scripts, these are handed in, and no cells.
+    scripts: dict[str, str] = field(default_factory=dict)
 
 
 def section(mapping: Json, name: str) -> Json:
@@ -79,6 +81,11 @@ def joined(parts: dict[str, bytes]) -> bytes:
     return json.dumps({"cells": [], _PARTS: documents}, separators=(",", ":")).encode()
 
 
+def of_scripts(scripts: dict[str, str]) -> bytes:
+    """Scripts, by name, as one file that `parse_notebook` takes apart again."""
+    return json.dumps({"cells": [], _SCRIPTS: scripts}, sort_keys=True).encode()
+
+
 def _of_parts(parts: dict[str, Notebook]) -> Notebook:
     cells = [cell for part in parts.values() for cell in part.cells]
     return Notebook(cells, next(iter(parts.values())).metadata, parts)
@@ -106,7 +113,7 @@ def _notebook(document: Any, name: str) -> Notebook:
     if not isinstance(document, dict) or not isinstance(document.get("cells"), list):
         raise Unreadable("not a notebook", f"{name} is JSON, but it has no cells. {_ADVICE}")
     cells = [_cell(cell) for cell in document["cells"] if isinstance(cell, dict)]
-    return Notebook(cells, section(document, "metadata"))
+    return Notebook(cells, section(document, "metadata"), scripts=section(document, _SCRIPTS))
 
 
 def _cell(cell: Json) -> SavedCell:

@@ -97,20 +97,21 @@ def starter_files(name: str) -> dict[str, str]:
         ),
         _cell("code", "grading.validate()"),
     ]
-    notebook = {
-        "cells": [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, 1)],
-        "metadata": {
-            "kernelspec": KERNEL,
-            "mrlab": {"limits": {"timeout": 30}, "secret": new_secret()},
-        },
-        "nbformat": 4,
-        "nbformat_minor": 5,
-    }
     return {
-        f"{name}.ipynb": json.dumps(notebook, indent=1, ensure_ascii=False) + "\n",
+        f"{name}.ipynb": starter_notebook(cells, secret=new_secret()),
         "files/poem.txt": "The map is cut\nThe keys are sent\nThe sums are done\n",
         "hidden/more.txt": "Students never see this\nso pasted answers never pass\n",
     }
+
+
+def starter_notebook(cells: list[Json], **settings: str) -> str:
+    notebook = {
+        "cells": [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, 1)],
+        "metadata": {"kernelspec": KERNEL, "mrlab": {"limits": {"timeout": 30}, **settings}},
+        "nbformat": 4,
+        "nbformat_minor": 5,
+    }
+    return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
 def _cell(kind: str, text: str, grade_id: str = "", **flags: float) -> Json:

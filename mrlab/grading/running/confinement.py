@@ -2,9 +2,13 @@
 
 The kernel gets its own files, processes and network. The runner stays outside with the tests'
 expected outputs, and talks to the kernel through sockets in the scratch folder.
+
+If students hand in scripts, the kernel runs only the instructor's tests. Each script then starts
+in a second confinement within the first, which has neither the tests nor hidden/.
 """
 
 import hashlib
+import json
 import os
 import shutil
 import site
@@ -19,13 +23,17 @@ from mrlab.errors import InputError, MrlabError
 from mrlab.grading.running import mounts
 from mrlab.grading.running.precompiling import precompile
 from mrlab.grading.running.scratch import scratch_folder
+from mrlab.machine import confined
 
 HINT = (
     "Notebooks are confined: they see only Python and the assignment's own files. "
     "Share more with --allow PATH, or the network with --allow-network."
 )
 _ISOLATION = """--unshare-all --unshare-user --hostname localhost --cap-drop ALL
-    --die-with-parent --new-session --proc /proc --dev /dev"""
+    --die-with-parent --new-session --dev /dev"""
+# To start a confinement, a process must not be root, and must write to its own part of /proc.
+_TO_NEST = """--uid 1000 --gid 1000 --ro-bind /proc/sys /proc/sys
+    --ro-bind-try /proc/sysrq-trigger /proc/sysrq-trigger"""
 # Where the kernel finds the parts of its scratch folder. It can write nowhere else.
 _WRITABLE = {
     "work": "/notebook/work",
@@ -51,6 +59,10 @@ _DOCKER = """In Docker, start the container with these options:
   --security-opt seccomp=unconfined --security-opt apparmor=unconfined \\
   --security-opt systempaths=unconfined"""
 _OTHERWISE = "Elsewhere, ask the machine's administrator to allow unprivileged user namespaces."
+_NO_NESTING = (
+    "Each script needs a confinement within another. Ask the machine's administrator to allow "
+    "user namespaces within user namespaces."
+)
 _NO_PYTHON = "Python does not start inside. If it needs another folder, share that with --allow."
 
 
@@ -72,10 +84,11 @@ class Confinement:
     variables: dict[str, str]  # the kernel gets these in place of the grader's
     network: bool
     terms: str  # differs whenever a notebook could do something else
+    for_scripts: bool = False
 
     def command(self, scratch: Path) -> list[str]:
         """The words to put before a command, to run it confined to this scratch folder."""
-        words = [self.program, *_ISOLATION.split()]
+        words = [self.program, *_ISOLATION.split(), "--proc", "/proc"]
         for name, place in _WRITABLE.items():
             words += ["--bind", str(scratch / name), place]
         if self.network:
@@ -84,15 +97,39 @@ class Confinement:
             (scratch / "hosts").write_text("127.0.0.1 localhost\n")
             words += ["--ro-bind", str(scratch / "hosts"), "/etc/hosts"]
         words += self.mounts
-        for place in ("/", "/dev", "/proc"):  # or root could still change settings in /proc/sys
-            words += ["--remount-ro", place]
+        if self.for_scripts:
+            words += [*_TO_NEST.split(), "--setenv", confined.VARIABLE, json.dumps(self.inner())]
+        else:
+            words += ["--remount-ro", "/proc"]  # or root could still change settings in /proc/sys
+        words += ["--remount-ro", "/", "--remount-ro", "/dev"]
         return [*words, "--chdir", _WRITABLE["work"], "--"]
+
+    def inner(self) -> list[str]:
+        """The words that the kernel's side puts before a student's script."""
+        words = [self.program, *_ISOLATION.split(), *["--share-net"] * self.network]
+        for place in ("/tmp", "/dev/shm"):
+            words += ["--bind", confined.TEMPORARY, place]
+        words += self.mounts
+        # /dev/stdin leads through /proc. Linux shows no memory or files of processes further out.
+        work = _WRITABLE["work"]
+        for place in ("/proc", "/etc/hosts", f"{work}/scripts", f"{work}/files"):
+            words += ["--ro-bind-try", place, place]
+        words += ["--bind", confined.WRITABLE, confined.WRITABLE]
+        words += ["--remount-ro", "/", "--remount-ro", "/dev"]
+        return [*words, "--chdir", confined.CURRENT, "--"]
 
 
 def confine(
-    *, private: Iterable[Path] = (), allow: Iterable[Path] = (), network: bool = False
+    *,
+    private: Iterable[Path] = (),
+    allow: Iterable[Path] = (),
+    network: bool = False,
+    scripts: bool = False,
 ) -> Confinement:
-    """A confinement that hides `private` wherever it is, and shares `allow` read-only."""
+    """A confinement that hides `private` wherever it is, and shares `allow` read-only.
+
+    With `scripts`, each Streaming program that the kernel starts is confined once more.
+    """
     if sys.platform != "linux":
         raise CannotConfine(f"{_ELSEWHERE}\n\n{_DOCKER}")
     if not (program := shutil.which("bwrap")):
@@ -101,7 +138,7 @@ def confine(
     secrets += [saved for path in secrets if (saved := path.parent / _CHECKPOINTS).is_dir()]
     allowed = sorted({_checked(path, secrets) for path in allow})
     shared = [file for path in allowed for file in _files_in(path.resolve())]
-    python = mounts.python_paths() + mounts.network_paths() * network
+    python = mounts.python_paths() + mounts.network_paths() * network + [Path(program)] * scripts
     hidden = [*mounts.to_hide([*secrets, *_personal_folders()], python)]
     hidden += filter(_is_channel, shared)
     confinement = Confinement(
@@ -110,6 +147,7 @@ def confine(
         _variables(python + allowed),
         network,
         f"confined, network={network}, {_fingerprint([*allowed, *shared])}",
+        scripts,
     )
     _try_out(confinement)
     precompile()
@@ -189,6 +227,10 @@ def _try_out(confinement: Confinement) -> None:
         return f"bubblewrap failed: {lines[-1]}" if run.returncode else ""
 
     if not (said := complaint(sys.executable, "-c", _TRIAL)):
+        places = (confined.TEMPORARY, confined.WRITABLE, confined.CURRENT)
+        inner = ["/dev/shm" if word in places else word for word in confinement.inner()]
+        if confinement.for_scripts and (said := complaint(*inner, "true")):
+            raise CannotConfine(f"{said}\n{_NO_NESTING}")
         return
     if not complaint("true"):
         raise CannotConfine(f"{said}\n{_NO_PYTHON}")

@@ -18,6 +18,7 @@ from mrlab.grading.notebooks.personal import Reply, reply_to
 from mrlab.grading.notebooks.results import CellStep, Note, OwnCell
 from mrlab.grading.scoring import raising
 from mrlab.grading.scoring.own_cells import own_cells, with_shown, written_answer
+from mrlab.grading.scoring.own_scripts import runnable, written_by_student
 
 MOST_CELLS = 2000
 _INSTALL = re.compile(
@@ -35,6 +36,7 @@ class Rebuilt:
     own: list[OwnCell] = field(default_factory=list)
     replies: dict[str, Reply] = field(default_factory=dict)
     starts: list[int] = field(default_factory=list)  # where each notebook's steps begin
+    scripts: dict[str, str] = field(default_factory=dict)  # for the kernel's folder
 
     @property
     def runs(self) -> list[list[CellStep]]:
@@ -61,6 +63,8 @@ def rebuild(assignment: Assignment, notebook: Notebook) -> Rebuilt:
     rebuilt, parts = Rebuilt(), assignment.parts()
     if assignment.is_lesson:
         _add_lesson(assignment, notebook, rebuilt)
+    elif assignment.scripts:
+        _add_scripts(assignment, notebook, rebuilt)
     elif len(parts) == 1:
         _add(assignment, notebook, rebuilt)
     elif not notebook.parts:
@@ -140,6 +144,16 @@ def _add_lesson(lesson: Assignment, notebook: Notebook, rebuilt: Rebuilt) -> Non
             step = CellStep("added", "a cell that you added or changed", cell.text)
         rebuilt.steps.append(step)
     rebuilt.steps += [CellStep("test", f"the test {t.id}", t.text, t.id) for t in lesson.tests]
+
+
+def _add_scripts(assignment: Assignment, handed: Notebook, rebuilt: Rebuilt) -> None:
+    """Only the instructor's cells run. A student's text never reaches the kernel as code."""
+    rebuilt.starts.append(0)
+    for slot, cell in enumerate(assignment.cells):
+        saved = SavedCell(cell.kind, cell.text, {})
+        _fill(cell, _CellPiece(cell.kind, cell.text, slot, saved), rebuilt)
+    rebuilt.scripts, rebuilt.notes = runnable(handed.scripts, assignment.scripts)
+    rebuilt.own = written_by_student(handed.scripts, assignment.scripts)
 
 
 def _check_size(notebook: Notebook) -> None:

@@ -18,15 +18,18 @@ from mrlab.grading.notebooks.notebook import (
     Notebook,
     SavedCell,
     joined,
+    of_scripts,
     read_notebook,
     section,
 )
 from mrlab.grading.notebooks.personal import has_public_secret, new_secret
 from mrlab.grading.notebooks.results import PASSED, Result
+from mrlab.grading.notebooks.scripts import read_source
 from mrlab.grading.notebooks.variants import variants_file
 from mrlab.grading.running.runners import Runners
 from mrlab.grading.saving import save
 from mrlab.grading.scoring import credit, raising
+from mrlab.grading.scoring.own_scripts import check_handout, unconfined_runs
 from mrlab.grading.scoring.scores import failures, learn, score, score_file
 
 _SHOWS_A_VARIABLE = re.compile(r"\s*(\w+|(print|display)\(\w+\))\s*")
@@ -48,12 +51,12 @@ class Proof:
 
     @property
     def students_files(self) -> list[Path]:
-        return sorted({*self.visible.files(), *self.variants})
+        return sorted({*self.visible.handed_out(), *self.variants})
 
 
 def prove(path: Path, **limits: float | None) -> Proof:
     """The assignment at `path`, once its solutions have passed with and without what is hidden."""
-    source = read_notebook(path)
+    source = read_source(path)
     assignment = from_source(source, path, **limits)
     visible = assignment.visible()
     with Runners() as runners:  # unconfined: the code is the instructor's own
@@ -102,6 +105,8 @@ def with_advice(report: str) -> str:
 
 def blank_copy(assignment: Assignment, source: Notebook) -> bytes:
     """What a student would hand in who had answered nothing."""
+    if assignment.scripts:
+        return of_scripts(assignment.scripts)
     return joined(_students_copies(assignment.visible(), source))
 
 
@@ -118,6 +123,7 @@ def free_points(blank: Result) -> list[str]:
 
 def weak_tests(assignment: Assignment, solved: Result) -> Iterator[str]:
     """A warning for each test that may not judge as its author thinks."""
+    yield from unconfined_runs(assignment)
     for test in assignment.tests:
         outcome = solved.marks[test.id].outcome
         value = credit.last_value(outcome)
@@ -159,7 +165,9 @@ def release(path: Path, output: Path, **limits: float | None) -> Proof:
     folder = output if source.parts else output.parent
     targets = {name: output / f"{name}.ipynb" for name in source.parts} or {path.stem: output}
     _check_targets(path, output, list(targets.values()))
-    missing = _missing_pictures(from_source(source, path, **limits).visible(), folder)
+    visible = from_source(source, path, **limits).visible()
+    check_handout(visible, folder, is_new=not any(map(Path.exists, targets.values())))
+    missing = _missing_pictures(visible, folder)
     proof = prove(path, **limits)
     warnings = [*proof.warnings, *missing]
     if source.parts and (kept := beside.kept_back(path, (c.released for c in proof.full.cells))):

@@ -55,7 +55,7 @@ def score(
             progress(_result(assignment, rebuilt, outcomes + latest + waiting))
 
     for steps in rebuilt.runs:
-        outcomes += execute(assignment, steps, runners, report)
+        outcomes += execute(replace(assignment, scripts=rebuilt.scripts), steps, runners, report)
     return _result(assignment, rebuilt, outcomes)
 
 

@@ -45,7 +45,7 @@ class Validation:
 
 def visible_score(path: Path, **limits: float | None) -> Validation:
     notebook = read_notebook(path)
-    assignment = _assignment(notebook, path).visible()
+    assignment = assignment_in(notebook, path).visible()
     assignment = replace(assignment, limits=assignment.limits.changed(limits))
     if len(parts := assignment.parts()) == 1:  # a folder may have other notebooks beside it
         notebook = notebook.parts.get(next(iter(parts)), notebook)
@@ -100,7 +100,7 @@ def _what_went_wrong(result: Result) -> list[str]:
     return ["\n".join([NOT_ANSWERED, *places]) if blanks else "", failures(attempted)]
 
 
-def _assignment(notebook: Notebook, path: Path) -> Assignment:
+def assignment_in(notebook: Notebook, path: Path) -> Assignment:
     is_copy = section(notebook.metadata, "mrlab").get("format") == FORMAT
     if not is_copy and any(markers.has_region(c.text, HIDDEN_TESTS) for c in notebook.cells):
         return from_source(notebook, path)

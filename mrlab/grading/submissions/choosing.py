@@ -12,12 +12,14 @@ from mrlab.grading.notebooks.assignment import Assignment
 from mrlab.grading.notebooks.notebook import Unreadable, joined, parse_notebook
 from mrlab.grading.notebooks.results import Note
 from mrlab.grading.scoring.rebuild import Likeness, likeness
-from mrlab.grading.submissions.files import HandedFile, files_at
+from mrlab.grading.submissions.bundles import Bundle, bundled
+from mrlab.grading.submissions.choosing_scripts import choose_scripts
+from mrlab.grading.submissions.files import TIMESTAMP, HandedFile, files_at
 from mrlab.grading.submissions.names import Vocabulary
 from mrlab.grading.submissions.owners import Owned, Owner, Owners, distinct
 
-_HANDED_IN_BY_MISTAKE = {".py", ".pdf", ".html", ".docx", ".zip"}
-_TIMESTAMP = "timestamp.txt"  # nbgrader writes it when a student hands in
+_HANDED_IN_BY_MISTAKE = {".py", ".pdf", ".html", ".docx", ".zip", ".gz", ".tgz", ".rar", ".7z"}
+_FOLDERS_OF_CODE = {"scripts", "script", "src", "code"}
 
 
 @dataclass(frozen=True)
@@ -66,10 +68,11 @@ def find_submissions(
     `known` has the folded names and logins on the roster.
     """
     parts = assignment.parts()
-    files = _of_this_assignment(files_at(place, list(leave_out)), assignment)
-    seen = [_look_into(file, parts) for file in files]
-    vocabulary = Vocabulary({*_folder_names(assignment), *parts}, known)
-    copies = {one.file for one in seen if one.likeness or one.flaw}
+    found = files_at(place, list(leave_out), scripts=bool(assignment.scripts))
+    vocabulary = _vocabulary(assignment, known)
+    seen = _seen(_of_this_assignment(found, assignment), assignment, vocabulary, of_class=True)
+    files = [one.file for one in seen]
+    copies = {o.file for o in seen if o.likeness or o.flaw or isinstance(o.file, Bundle)}
     owners = Owners(files, copies, vocabulary, several=len(parts) > 1).of
     by_owner = defaultdict(list)
     for one in seen:
@@ -77,7 +80,8 @@ def find_submissions(
     given = {path.name for path in assignment.files()}
     students = {o: own for o, own in by_owner.items() if any(_is_work(one, given) for one in own)}
     if not students:
-        raise InputError(f"There are no notebooks in {place}. Check that it is the right place.")
+        wanted = "scripts" if assignment.scripts else "notebooks"
+        raise InputError(f"There are no {wanted} in {place}. Check that it is the right place.")
     named = distinct(list(students), vocabulary)
     if len(named) == 1 and not known:
         named = [replace(named[0], doubt="")]  # there is nobody to mix them up with
@@ -90,11 +94,27 @@ def find_submissions(
 
 def one_submission(folder: Path, assignment: Assignment) -> Submission:
     """The submission in a folder that has only one student's files."""
-    parts = assignment.parts()
-    seen = [_look_into(file, parts) for file in files_at(folder, [])]
-    if not any(one.file.is_notebook for one in seen):
+    files = files_at(folder, [], scripts=bool(assignment.scripts), of_class=False)
+    seen = _seen(files, assignment, _vocabulary(assignment, ()), of_class=False)
+    if not assignment.scripts and not any(one.file.is_notebook for one in seen):
         raise Unreadable("not a notebook", "There is no notebook here. Hand in your .ipynb file.")
     return _submission(Owner(""), seen, assignment)
+
+
+def _vocabulary(assignment: Assignment, known: Collection[str]) -> Vocabulary:
+    own = {*_folder_names(assignment), *assignment.parts()}
+    for script in map(PurePosixPath, assignment.scripts):
+        own |= {script.stem, *script.parent.parts, *_FOLDERS_OF_CODE}
+    return Vocabulary(own, known)
+
+
+def _seen(
+    files: list[HandedFile], assignment: Assignment, vocabulary: Vocabulary, *, of_class: bool
+) -> list[_Seen]:
+    if assignment.scripts:
+        return list(map(_Seen, bundled(files, assignment, vocabulary, of_class=of_class)))
+    parts = assignment.parts()
+    return [_look_into(file, parts) for file in files]
 
 
 def _folder_names(assignment: Assignment) -> set[str]:
@@ -106,7 +126,7 @@ def _folder_names(assignment: Assignment) -> set[str]:
 def _of_this_assignment(files: list[HandedFile], assignment: Assignment) -> list[HandedFile]:
     """nbgrader's submitted/ has the whole term, as STUDENT/ps1/ and STUDENT/ps2/."""
     names = _folder_names(assignment)
-    stamped = {file.path.parent for file in files if file.path.name == _TIMESTAMP}
+    stamped = {file.path.parent for file in files if file.path.name == TIMESTAMP}
     folders = {folder for file in files for folder in file.path.parents}
     depths = {len(folder.parts) for folder in folders if folder.name in names} - {1}
     sources = assignment.folder.resolve().parent
@@ -140,8 +160,9 @@ def _is_work(one: _Seen, given: set[str]) -> bool:
     path = one.file.path
     if (
         one.file.is_notebook
+        or isinstance(one.file, Bundle)
         or one.owned.upload
-        or (one.owned.by_folder and path.name == _TIMESTAMP)
+        or (one.owned.by_folder and path.name == TIMESTAMP)
     ):
         return True
     by_mistake = path.suffix.lower() in _HANDED_IN_BY_MISTAKE
@@ -149,17 +170,15 @@ def _is_work(one: _Seen, given: set[str]) -> bool:
 
 
 def _submission(owner: Owner, theirs: list[_Seen], assignment: Assignment) -> Submission:
-    parts = assignment.parts()
-    best = (_best([one for one in theirs if one.part == name], assignment) for name in parts)
-    counted = [one for one in best if one]
-    if len(parts) > 1 and counted:
-        file = _as_one(counted)
+    if assignment.scripts:
+        in_order = [one.file for one in sorted(theirs, key=lambda one: one.order)]
+        chosen = choose_scripts(in_order, assignment.scripts)
+        counted = [one for one in theirs if one.file is chosen.counted] or [_Seen(chosen.file)]
+        file, notes, doubts = chosen.file, chosen.notes, chosen.doubts
     else:
-        # With no copy of the assignment, grading any one file will say what is wrong.
-        counted = counted or [max(theirs, key=_nearest_miss)]
-        file = counted[0].file
+        counted, file = _notebooks(theirs, assignment)
+        notes, doubts = _account(counted, theirs, assignment)
     uploads = [one.owned.upload for one in counted if one.owned and one.owned.upload]
-    notes, doubts = _account(counted, theirs, assignment)
     submission = Submission(
         owner.name,
         file,
@@ -170,6 +189,18 @@ def _submission(owner: Owner, theirs: list[_Seen], assignment: Assignment) -> Su
         doubts=[f"{owner.name}: {doubt}" for doubt in doubts],
     )
     return submission.doubted(owner.doubt) if owner.doubt else submission
+
+
+def _notebooks(theirs: list[_Seen], assignment: Assignment) -> tuple[list[_Seen], HandedFile]:
+    """Those that count, and the file to grade."""
+    parts = assignment.parts()
+    best = (_best([one for one in theirs if one.part == name], assignment) for name in parts)
+    counted = [one for one in best if one]
+    if len(parts) > 1 and counted:
+        return counted, _as_one(counted)
+    # With no copy of the assignment, grading any one file will say what is wrong.
+    counted = counted or [max(theirs, key=_nearest_miss)]
+    return counted, counted[0].file
 
 
 def _best(copies: list[_Seen], assignment: Assignment) -> _Seen | None:
@@ -187,7 +218,7 @@ def _best(copies: list[_Seen], assignment: Assignment) -> _Seen | None:
 
 
 def _nearest_miss(one: _Seen) -> tuple[object, ...]:
-    return one.file.is_notebook, bool(one.flaw), one.file.path.name != _TIMESTAMP, one.order
+    return one.file.is_notebook, bool(one.flaw), one.file.path.name != TIMESTAMP, one.order
 
 
 def _as_one(counted: list[_Seen]) -> HandedFile:
@@ -241,7 +272,7 @@ def _timestamp(counted: _Seen, theirs: list[_Seen]) -> str:
     """Only from a student's own folder: one in a zip or an upload could be the student's making."""
     if counted.owned and counted.owned.by_folder and not counted.file.is_zipped:
         for file in (one.file for one in theirs):
-            if file.path == counted.file.path.with_name(_TIMESTAMP):
+            if file.path == counted.file.path.with_name(TIMESTAMP):
                 with suppress(Unreadable):
                     return file.read()[:200].decode("utf-8-sig", errors="replace")
     return ""

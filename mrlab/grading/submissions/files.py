@@ -1,12 +1,14 @@
 """The files in a folder or zip of submissions. Nothing here writes to either."""
 
 import io
+import os
 import re
+import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO
@@ -17,6 +19,9 @@ from mrlab.grading.notebooks.notebook import LARGEST, Unreadable, writable
 # Browsers add an ending of their own to a notebook that they save.
 _NOTEBOOK = re.compile(r"\.ipynb(\.json|\.txt)?$", re.IGNORECASE)
 _MOST_IN_A_STUDENTS_ZIP = 20  # notebooks
+MOST_MEMBERS = 50_000  # files of any kind, where scripts are handed in
+TIMESTAMP = "timestamp.txt"  # nbgrader writes it when a student hands in
+_INSTALLED = {"site-packages", "node_modules"}  # other people's code, with a reduce.py of its own
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError)
 
 
@@ -25,6 +30,8 @@ class HandedFile:
     path: PurePosixPath  # within the folder or zip; ada.zip/hw1.ipynb if a student zipped it
     modified: tuple[float, ...]
     read: Callable[[], bytes]
+    size: int = 0
+    link: Callable[[], str] | None = None  # if it is a symbolic link, this gives its target
 
     @property
     def is_notebook(self) -> bool:
@@ -37,29 +44,36 @@ class HandedFile:
     @property
     def names(self) -> tuple[str, ...]:
         """The name of each folder on the way to it, and then its own, all without endings."""
-        folders = (re.sub(r"(?i)\.zip$", "", name) for name in self.path.parent.parts)
-        return (*folders, self.stem)
+        return (*without_zips(self.path.parent.parts), self.stem)
 
     @property
     def is_zipped(self) -> bool:
-        return self.names[:-1] != self.path.parent.parts
+        return without_zips(self.path.parent.parts) != self.path.parent.parts
 
 
-def files_at(place: Path, leave_out: list[Path]) -> list[HandedFile]:
-    files = [file for file in _files(place, leave_out) if not _is_system_file(file.path)]
+def without_zips(folders: Iterable[str]) -> tuple[str, ...]:
+    return tuple(re.sub(r"(?i)\.zip$", "", name) for name in folders)
+
+
+def files_at(
+    place: Path, leave_out: list[Path], *, scripts: bool = False, of_class: bool = True
+) -> list[HandedFile]:
+    """From a student's zip come its notebooks or, with `scripts`, all its files."""
+    found = _files(place, leave_out, inside=scripts and not of_class)
+    files = [file for file in found if not _is_system_file(file.path)]
     by_path = {file.path: file for file in files}
-    return [found for file in files for found in _opened(file, by_path)]
+    return [found for file in files for found in _opened(file, by_path, scripts)]
 
 
-def _opened(file: HandedFile, by_path: dict[PurePosixPath, HandedFile]) -> list[HandedFile]:
-    """The notebooks in `file` if it is a student's zip, and otherwise the file itself."""
-    if file.path.suffix.lower() != ".zip":
+def _opened(
+    file: HandedFile, by_path: dict[PurePosixPath, HandedFile], scripts: bool
+) -> list[HandedFile]:
+    """What is wanted from `file` if it is a student's zip, and otherwise the file itself."""
+    if file.path.suffix.lower() != ".zip" or (scripts and file.link):
         return [file]
     try:
         members = _members(lambda: io.BytesIO(file.read()))
-        inner = [
-            member for member in members if member.is_notebook and not _is_system_file(member.path)
-        ]
+        inner = [m for m in members if (scripts or m.is_notebook) and not _is_system_file(m.path)]
         for folder in (file.path.parent, file.path.with_suffix("")):
             twins = [(by_path.get(folder / member.path), member) for member in inner]
             if twins and all(twin for twin, _ in twins):
@@ -68,19 +82,20 @@ def _opened(file: HandedFile, by_path: dict[PurePosixPath, HandedFile]) -> list[
                     return []  # it has been unpacked where it lies
     except (Unreadable, *_ZIP_ERRORS):
         return [file]
-    if not 0 < len(inner) <= _MOST_IN_A_STUDENTS_ZIP:
+    if not 0 < len(inner) <= (MOST_MEMBERS if scripts else _MOST_IN_A_STUDENTS_ZIP):
         return [file]
-    return [HandedFile(file.path / m.path, (*file.modified, *m.modified), m.read) for m in inner]
+    return [replace(m, path=file.path / m.path, modified=file.modified + m.modified) for m in inner]
 
 
 def _is_system_file(path: PurePosixPath) -> bool:
-    return any(part.startswith((".", "__MACOSX", "__pycache__", "~$")) for part in path.parts)
+    starts = (".", "__MACOSX", "__pycache__", "~$")
+    return any(part.startswith(starts) or part in _INSTALLED for part in path.parts)
 
 
-def _files(place: Path, leave_out: list[Path]) -> Iterator[HandedFile]:
+def _files(place: Path, leave_out: list[Path], *, inside: bool) -> Iterator[HandedFile]:
     if place.is_dir():
         skipped = [path.resolve() for path in leave_out]
-        for path in _walk(place, inside=False):
+        for path in _walk(place, inside=inside):
             if not any(map(path.resolve().is_relative_to, skipped)):
                 yield _on_disk(path, path.relative_to(place).as_posix())
     elif not place.is_file():
@@ -119,13 +134,21 @@ def _on_disk(path: Path, name: str) -> HandedFile:
                 "damaged file", f"The file cannot be read: {error.strerror}."
             ) from None
 
-    return HandedFile(_path(name), (path.stat().st_mtime,), read)
+    status, link = path.stat(), partial(os.readlink, path) if path.is_symlink() else None
+    return HandedFile(_path(name), (status.st_mtime,), read, status.st_size, link)
 
 
 def _members(archive: Callable[[], Path | IO[bytes]]) -> list[HandedFile]:
     with zipfile.ZipFile(archive()) as opened:
         members = [member for member in opened.infolist() if not member.is_dir()]
-    return [HandedFile(_path(_name(m)), m.date_time, partial(_unzip, archive, m)) for m in members]
+    return [_member(archive, member) for member in members]
+
+
+def _member(archive: Callable[[], Path | IO[bytes]], member: zipfile.ZipInfo) -> HandedFile:
+    read = partial(_unzip, archive, member)
+    is_link = stat.S_ISLNK(member.external_attr >> 16)  # its content is then its target
+    link = (lambda: read().decode(errors="replace")) if is_link else None
+    return HandedFile(_path(_name(member)), member.date_time, read, member.file_size, link)
 
 
 def _unzip(archive: Callable[[], Path | IO[bytes]], member: zipfile.ZipInfo) -> bytes:

@@ -25,7 +25,7 @@ _DATE = re.compile(
     rf"{_YEAR}_\d\d?_|\d\d?_\d\d?_{_YEAR}(?!\d)|{_YEAR}[01]\d[0-3]\d_\d{{4}}(\d\d)?_"
 )
 _MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(file|onlinetext).*")
-_BLACKBOARD = re.compile(r"(?P<head>.+)_attempt_(?P<time>\d{4}(-\d\d){5})(_.*)?")
+_BLACKBOARD = re.compile(r"(?P<head>.+)_attempt_(?P<time>\d{4}(-\d\d){5})(_(?P<original>.*))?")
 
 
 def fold(name: str) -> str:
@@ -125,6 +125,7 @@ def _blackboard(names: set[str]) -> dict[str, Upload]:
         name: Upload(
             "_".join(match["head"].split("_")[words:]),
             order=tuple(map(int, match["time"].split("-"))),
+            original=match["original"] or "",
         )
         for name, match in found.items()
     }

@@ -1,0 +1,25 @@
+"""A student's own score before handing in. Scripts are found just as the grader will find them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from mrlab.errors import InputError
+from mrlab.grading.notebooks.notebook import parse_notebook, read_notebook
+from mrlab.grading.notebooks.scripts import FOLDER
+from mrlab.grading.scoring.scores import score
+from mrlab.grading.scoring.visible import Validation, assignment_in, summarise, visible_score
+from mrlab.grading.submissions.choosing import one_submission
+
+
+def own_score(path: Path, scripts: Path | None = None, **limits: float | None) -> Validation:
+    """`scripts` is a folder or a zip. By default it is scripts/, beside the notebook."""
+    assignment = assignment_in(read_notebook(path), path).visible()
+    if not assignment.scripts:
+        if scripts:
+            raise InputError(f"{assignment.name} takes no scripts. Leave out {scripts}.")
+        return visible_score(path, **limits)
+    assignment = replace(assignment, limits=assignment.limits.changed(limits))
+    place = scripts or assignment.folder / FOLDER
+    submission = one_submission(place, assignment)
+    result = score(assignment, parse_notebook(submission.file.read(), place.name))
+    return summarise(assignment, replace(result, notes=submission.notes + result.notes), place.name)
