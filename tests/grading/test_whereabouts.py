@@ -69,7 +69,7 @@ def test_the_server_knows_the_new_name_even_if_the_old_one_is_taken(homework, de
         write(desk / "ada.ipynb", answered(homework.blank))
         call("PATCH", f"api/sessions/{session['id']}", path="ada.ipynb", name="ada.ipynb")
         kernel.load_connection_file(runtime / f"kernel-{session['kernel']['id']}.json")
-        kernel.start_channels()
+        kernel.start_channels(hb=False)  # a heartbeat takes a slow start for a death
         kernel.wait_for_ready()
         code = "from mrlab import grading\nprint(grading.validate())"
         kernel.execute_interactive(code, output_hook=printed.append)
