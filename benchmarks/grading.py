@@ -43,7 +43,7 @@ FATES = [
     "kernel died",
     "damaged file",
     "blank",
-    "timed out",
+    "endless loop",
     "classmate's name",
     "name unclear",
 ]
@@ -86,7 +86,9 @@ class Enrolled:
         self.canvas_file = f"{self.name}_{late}{1000 + number}_{5000 + number}_{NAME}.ipynb"
         self.tested = 100 - PERSONAL - POINTS * len(lost)
         self.score = self.tested + PERSONAL * (fate not in NO_PERSONAL_POINTS)
-        self.outcome = self.score, lost, "ok" if fate in ("used workers", "blank") else fate
+        # Each test stops an endless loop itself, long before the grader's time-out.
+        unremarked = fate in ("used workers", "blank", "endless loop")
+        self.outcome = self.score, lost, "ok" if unremarked else fate
 
 
 def with_mrlab(
@@ -149,7 +151,7 @@ def without_skipped(notebook: dict) -> dict:
 def submission(name: str, fate: str, same_cells: bool) -> tuple[str, set[str]]:
     chance = random.Random(name)
     made = {cell: chance.choice(USUAL[cell]) for cell in USUAL if chance.random() < 0.3}
-    if fate == "timed out":
+    if fate == "endless loop":
         made["towns"] = ENDLESS
     code = {} if fate == "blank" else solutions(NAME, made.values())
     me = {"blank": None, "classmate's name": "student000", "name unclear": f"{name}x"}
