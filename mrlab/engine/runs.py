@@ -1,10 +1,9 @@
 """A `Run`: a job that has started. It has the output, and everything that led to it."""
 
-import gc
 import weakref
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
 from mrlab.cluster import Cluster
@@ -22,6 +21,7 @@ from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import JobError, MrlabError, did_you_mean
 from mrlab.inputs import Source
 from mrlab.job import Job
+from mrlab.machine.memories import not_collecting
 from mrlab.mapreduce.stand_in import StandIn
 from mrlab.mapreduce.tables import Tables
 from mrlab.mrjob_classes.protocols import ShuffleCodec
@@ -111,7 +111,7 @@ class Run:
         """The output as a dict. It refuses a key that appears twice, rather than lose a pair."""
         total = self._collectable()
         try:
-            with _not_collecting():
+            with not_collecting():
                 result = dict(self._output or self)
         except TypeError as error:
             raise MrlabError(
@@ -195,7 +195,7 @@ class Run:
     def _collected(self) -> list[Pair]:
         if self._output is None:
             self._collectable()
-            with _not_collecting():
+            with not_collecting():
                 self._output = list(self)
         return self._output
 
@@ -249,18 +249,6 @@ class Run:
                 printed.write(attempts[task].printed)
         if text := printed.text():
             print(text, end="" if text.endswith("\n") else "\n")
-
-
-@contextmanager
-def _not_collecting() -> Iterator[None]:
-    """An output is millions of live objects, which Python would search for cycles over and over."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def _forgotten(supervisor: Supervisor, keep_going: bool) -> None:

@@ -1,9 +1,10 @@
 """How much memory there is, and how much of it a job's processes may take."""
 
 import ctypes
+import gc
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -94,3 +95,18 @@ def _limited_groups(controllers: str, path: str) -> Iterator[_ControlGroup]:
             yield _ControlGroup(
                 int((root / folder / limit).read_text()), root / folder / usage, caches
             )
+
+
+@contextmanager
+def not_collecting() -> Iterator[None]:
+    """Millions of pairs are live objects, which Python would search for cycles over and over.
+
+    This is not for a mapper or a reducer, whose own garbage would pile up.
+    """
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

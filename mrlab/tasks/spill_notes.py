@@ -2,13 +2,14 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import compress
 from operator import itemgetter
 from typing import IO, Any
 
 from mrlab.contract import Pair
 from mrlab.job import Job
+from mrlab.machine.memories import not_collecting
 from mrlab.mapreduce.map_task import Buffer
 from mrlab.mapreduce.spills import Entry, pickled
 from mrlab.shipping.data import Checksum
@@ -44,7 +45,8 @@ class SpillNotes:
         if self._job.combiner:
             self._uncombined_bytes += len(pickled(buffer, buffer.values()))
         try:
-            yield
+            with nullcontext() if self._job.combiner else not_collecting():
+                yield
         except TooMuchOutput:  # which is the mapper's doing
             context.role, context.record, context.gasp[0] = mapping
             raise
