@@ -11,6 +11,7 @@ from mrlab.errors import MrlabError
 _COMMANDS = {
     "lab": "copy the lessons to a folder and open them in JupyterLab",
     "progress": "show which exercises you have passed, and where to go on",
+    "site": "write the lessons as web pages that need no kernel",
     "run": "run the job that a Python file defines",
     "check": "look for bugs that only a cluster would show",
     "streaming": "run a Hadoop Streaming job, with Hadoop's own flags",

@@ -1,6 +1,7 @@
-"""A student's own folder of lessons, and how far they have got.
+"""How the lessons reach students, and how far each student has got.
 
-`copies` keeps the folder up to date, and `passes` keeps track of the exercises.
+`copies` keeps a student's folder up to date, `passes` keeps track of the exercises, and `site`
+writes the lessons as web pages.
 """
 
 from mrlab.course.passes import Progress, progress

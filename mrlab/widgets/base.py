@@ -94,11 +94,14 @@ class SceneWidget(anywidget.AnyWidget):
         still = self._still_html() + self._still_note()
         if front_end.is_jupyters_own():
             # A saved reference to a widget would be an error message once its kernel is gone.
-            state = {name: getattr(self, name) for name in ("_id", "_scene", "_kernel_is_for")}
-            page = bundle.output(self._script, state, still)
+            page = bundle.output(self._script, self._saved_state(), still)
             return {"text/plain": repr(self), "text/html": page}, {}
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
         return data | {"text/plain": repr(self), "text/html": still}, metadata
+
+    def _saved_state(self) -> dict[str, object]:
+        """What the script can `get` when there is no kernel."""
+        return {name: getattr(self, name) for name in ("_id", "_scene", "_kernel_is_for")}
 
     def _still_note(self) -> str:
         words = "A still picture. Run this cell to play it, after the cells above it."

@@ -114,13 +114,13 @@ class Predict(SceneWidget):
             return
         guess = message.get("guess")
         correct = _means(guess, self._answer) if isinstance(guess, str) else guess == self._right
-        self._verdict = {
-            "guess": guess,
-            "correct": correct,
-            "right": self._right,
-            "answer": self._answer_text,
-            "explanation": self._explanation,
-        }
+        self._verdict = {"guess": guess, "correct": correct, **self._key()}
+
+    def _key(self) -> dict[str, object]:
+        return {"right": self._right, "answer": self._answer_text, "explanation": self._explanation}
+
+    def _saved_state(self) -> dict[str, object]:
+        return super()._saved_state() | {"key": self._key()}  # the course site has no kernel to ask
 
     def __repr__(self) -> str:
         choices = " / ".join(self._scene["choices"])

@@ -6,6 +6,9 @@ const GONE = ["restarting", "autorestarting", "terminating", "dead"];
 // By id, for the copies of this script that saved outputs carry. See bundle.py.
 const kernels = (globalThis.mrlabKernels ??= new Map());
 
+/** Whether this is a page of `mrlab site`, where no kernel will ever come. */
+export const onSite = document.body.classList.contains("mr-site");
+
 /** Stands in for anywidget's model where there is no Python. */
 export const noKernel = (state) => ({ offline: true, get: (name) => state[name], on() {}, off() {}, send() {} });
 

@@ -1,7 +1,7 @@
 // Gives a view the element that it draws in, and draws it again when its kernel comes or goes.
 
 import { html } from "./draw.js";
-import { initialize, kernelOf, noKernel } from "./kernel.js";
+import { initialize, kernelOf, noKernel, onSite } from "./kernel.js";
 
 const GRACE = 1500; // milliseconds, for the widget of a cell that has just run to arrive
 
@@ -21,7 +21,8 @@ export function mount(render, model, el) {
   });
   const notice = html("div", { class: "mr-notice", "aria-live": "polite" });
   const wanting = model.offline && model.get("_kernel_is_for");
-  if (wanting) notice.textContent = `Run this cell again ${wanting}. After a restart, run the cells above it first.`;
+  if (wanting && onSite) notice.textContent = `Open this lesson in Jupyter ${wanting}.`;
+  else if (wanting) notice.textContent = `Run this cell again ${wanting}. After a restart, run the cells above it first.`;
   el.replaceChildren(root);
   const stopView = render({ model, root, notice });
   if (model.offline) return stopView;
@@ -59,6 +60,6 @@ export function asOutput(render, state, el) {
     stop = mount(render, kernelOf(state._id) ?? noKernel(state), el);
   };
   const waiting = setTimeout(draw, GRACE);
-  if (!state._kernel_is_for || kernelOf(state._id)) draw();
+  if (onSite || !state._kernel_is_for || kernelOf(state._id)) draw();
   if (state._kernel_is_for) addEventListener(`mrlab-${state._id}`, draw);
 }

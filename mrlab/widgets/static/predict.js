@@ -1,6 +1,7 @@
 // Predict: a form that sends a guess to the kernel, and shows the verdict that comes back.
 
 import { button, field, html } from "./draw.js";
+import { onSite } from "./kernel.js";
 
 const LONG_CHOICE = 28; // letters; past this, each choice gets a line to itself
 const SIGNS = { right: "✓", wrong: "✗" };
@@ -23,7 +24,7 @@ function choiceList({ choices, several, question }) {
 
 function stateOf(verdict) {
   if (!("answer" in verdict)) return "asking";
-  if (verdict.guess === null) return "shown";
+  if (verdict.guess === null || verdict.correct === null) return "shown";
   return verdict.correct ? "right" : "wrong";
 }
 
@@ -41,7 +42,30 @@ function markChoice(input, place, verdict) {
   input.parentNode.lastChild.textContent = missed ? "missed" : (SIGNS[mark] ?? "");
 }
 
+// Stands in for the kernel. Only Python knows all the ways to type an answer, so a guess that is
+// spelt in another way is not called wrong: the reader sees it above the answer, and compares.
+function judgeInPage(saved) {
+  const key = saved.get("key");
+  const spelling = (text) => text.toLowerCase().replace(/\s+/g, " ").trim();
+  const isRight = (guess) =>
+    typeof guess === "string" ? spelling(guess) === spelling(key.answer) || null : `${guess}` === `${key.right}`;
+  let verdict, changed;
+  return {
+    get: (name) => (name === "_verdict" ? verdict : saved.get(name)),
+    on: (_event, act) => (changed = act),
+    off() {},
+    send({ guess, again }) {
+      verdict = again ? {} : { ...key, guess, correct: isRight(guess) };
+      changed();
+    },
+  };
+}
+
 export function render({ model, root, notice }) {
+  if (onSite) {
+    model = judgeInPage(model);
+    notice.textContent = "";
+  }
   const asked = model.get("_scene");
   const typed = asked.choices.length === 0;
   const entry = typed ? field("Your prediction", html("input", { type: "text" })) : choiceList(asked);
