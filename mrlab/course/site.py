@@ -122,7 +122,6 @@ def _as_html(notebook: nbformat.NotebookNode) -> str:
         exclude_output_prompt=True,
         exclude_anchor_links=True,
     )
-    exporter.display_data_priority = ["text/html", "text/markdown", "image/png", "text/plain"]
     return exporter.from_notebook_node(notebook)[0]
 
 
