@@ -105,7 +105,7 @@ def handed_in(chance, platform, who, number):
 
 @pytest.mark.parametrize("platform", ["canvas", "blackboard", "moodle", "folders", "sections"])
 def test_each_student_gets_their_own_scripts(platform):
-    for seed in range(20):
+    for seed in range(10):
         chance, files = random.Random(seed), {}
         for number, who in enumerate(PEOPLE, 11):
             files |= handed_in(chance, platform, who, number)

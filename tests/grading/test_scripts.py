@@ -1,7 +1,6 @@
 """An assignment that takes scripts: the example from `mrlab new --scripts`, from start to end."""
 
 import json
-import random
 import shutil
 import sys
 import zipfile
@@ -10,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from mrlab import InputError, streaming
+from mrlab import InputError
 from mrlab.cli import main
 from mrlab.grading import expect_scripts
 from mrlab.grading.copying.signs import find_signs
@@ -20,7 +19,6 @@ from mrlab.grading.notebooks.assignment import from_source
 from mrlab.grading.notebooks.scripts import read_source, write_scripts
 from mrlab.grading.scoring.own_scripts import runnable, unconfined_runs, written_by_student
 from mrlab.grading.scoring.releasing import release
-from mrlab.streaming.one_process import part_files
 from tests.grading.helpers import graded, read_rows, refused, write
 
 pytestmark = pytest.mark.xdist_group("scripts")
@@ -146,26 +144,6 @@ def test_on_gradescope(course, tmp_path, capsys):
     assert [test["score"] for test in results["tests"]] == [0, 3, 2, 2]
     assert "10 / 10" in results["output"] and "OR" not in results["output"]
     assert "runs confined" in capsys.readouterr().out
-
-
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"combiner": "reduce.py", "partitions": 3},
-        {"partitioner": "partition.py", "partitions": 3},
-        {"reducer": "NONE", "input_format": "NLineInputFormat"},
-    ],
-)
-def test_a_test_sees_the_part_files_that_a_real_run_writes(options, source):
-    chance = random.Random(0)
-    lines = (" ".join(chance.choices(["ash", "Oak", "elm", "é", "yew"], k=9)) for _ in range(2))
-    Path("in.txt").write_bytes("\n".join(lines).encode())
-    options = {"mapper": "map.py", "reducer": "reduce.py", **options}
-    options["files"] = list(Path("wc/scripts").iterdir())
-    run = streaming.run("in.txt", **options, output="out")
-    written = part_files("in.txt", **options)
-    assert written.contents == [path.read_bytes() for path in sorted(Path("out").glob("part-*"))]
-    assert written.shuffled == run.counters.get("reduce_input_records", 0)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ import mrlab
 from mrlab import InputError, JobError, streaming
 from mrlab.cli import main
 from mrlab.policies import Phase, Running
+from mrlab.streaming.one_process import part_files
 from mrlab.streaming.properties import Properties
 from mrlab.streaming.speculation import backup_policy
 from mrlab.streaming.text_input import TextInput
@@ -28,7 +30,9 @@ PARTITIONERS = {
 
 @posix("madoop starts scripts by their run bit")
 @pytest.mark.parametrize("name", PARTITIONERS)
-def test_the_output_folder_is_madoops_byte_for_byte(name, capsys):
+def test_the_output_folder_is_madoops_byte_for_byte(name, capsys, monkeypatch):
+    # The workers that other tests have started will do.
+    monkeypatch.setattr("mrlab.cli.streaming.cluster_from", lambda args: nullcontext())
     chance = random.Random(name)
     pieces = ["a", "b", "ab", "é", "😀", "10", "9", " ", "\t", "\t", "\x01"]
     Path("input/inner").mkdir(parents=True)
@@ -215,3 +219,22 @@ def test_a_missing_python_2_is_named_before_any_task():
     for mapper in ("old.py", "python2.4 map.py"):
         with pytest.raises(JobError, match=r"python2\.4.*Python 2.*Python 3"):
             streaming.job(mapper=mapper)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"combiner": "reduce.py", "partitions": 3},
+        {"partitioner": "part.py", "partitions": 3},
+        {"reducer": "NONE", "input_format": N_LINE},
+    ],
+)
+def test_a_homework_test_sees_the_part_files_that_workers_write(options):
+    chance = random.Random(0)
+    lines = (" ".join(chance.choices(["ash", "Oak", "elm", "é", "yew"], k=9)) for _ in range(2))
+    Path("in.txt").write_bytes("\n".join(lines).encode())
+    script("part.py", "for line in sys.stdin: print(2 * (line > 'm'))")
+    run = streaming.run("in.txt", **WORD_COUNT | options, output="out")
+    written = part_files("in.txt", **WORD_COUNT | options)
+    assert written.contents == [path.read_bytes() for path in sorted(Path("out").glob("part-*"))]
+    assert written.shuffled == run.counters.get("reduce_input_records", 0)
