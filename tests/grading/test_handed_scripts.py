@@ -225,3 +225,16 @@ def test_one_students_link_to_a_folder_is_not_followed():
     put(work("the instructor"), "solutions")
     link(put({"note.txt": ""}) / "scripts", Path("solutions").absolute())
     assert scripts_of(one_submission(Path("in"), assignment())) == "no scripts"
+
+
+@pytest.mark.parametrize("start", ["", "ada/ada_", "ada/wc_"])
+def test_a_module_comes_along_from_any_folder_that_is_one_students(start):
+    module = Path(start + "x").with_name("util.py").as_posix()
+    [ada] = found({f"{start}map.py": "import util", f"{start}reduce.py": "r", module: "u"}).values()
+    assert scripts_of(ada) == {"map.py": "import util", "reduce.py": "r", "util.py": "u"}
+
+
+def test_a_stray_script_in_a_sections_folder_hides_no_student():
+    files = {"north/map.py": "stray"} | work("ada", "north/ada_") | work("bo", "north/bo_")
+    got = [scripts_of(submission) for submission in found(files).values()]
+    assert work("ada") in got and work("bo") in got

@@ -4,7 +4,7 @@ So whose it is can be told by the same rules. `ada.zip` is like `ada.ipynb`, and
 `ada/reduce.py` is like `ada/hw1.ipynb`.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from mrlab.grading.notebooks.assignment import Assignment
 from mrlab.grading.notebooks.notebook import of_scripts
 from mrlab.grading.notebooks.results import Note
-from mrlab.grading.notebooks.scripts import Scripts
+from mrlab.grading.notebooks.scripts import FOLDER, Scripts
 from mrlab.grading.submissions.files import TIMESTAMP, HandedFile, without_zips
 from mrlab.grading.submissions.names import Upload, Vocabulary, uploads_among
 from mrlab.grading.submissions.packing import pack
@@ -62,21 +62,61 @@ def bundled(
     """The bundles among `files`, and then the files that belong to none."""
     uploads = uploads_among((name for file in files for name in file.names), words)
     pieces = [_piece(file, uploads.get(file.stem), assignment) for file in files]
-    roots = {p.found.root for p in pieces if p.found and not p.found.label and not p.upload}
-    # A stray map.py at the top of the class's folder does not make the whole class its own.
-    holders = roots - {_TOP} if of_class else roots
+    folders = _ScriptFolders(pieces, words, of_class=of_class)
     groups: dict[_BundleKey | None, list[_NamedFile]] = defaultdict(list)
     for piece in pieces:
-        groups[_place(piece, holders)].append(piece)
-    rest = [piece.file for piece in groups.pop(None, [])]
+        groups[folders.key_of(piece)].append(piece)
+    loose = groups.pop(None, [])
+    rest, used = [piece.file for piece in loose], set[PurePosixPath]()
     bundles: list[HandedFile] = []
     for place, group in groups.items():
         if place and any(piece.found for piece in group):
+            if folders.has_to_itself(place):
+                group += [piece for piece in loose if piece.path.parent == place.root]
             bundle = _bundle(place, group, assignment, words)
-            bundles.append(replace(bundle, is_spare=not holders.isdisjoint(place.root.parents)))
+            bundles.append(replace(bundle, is_spare=folders.is_spare(place)))
+            used |= {place.root / name for name in bundle.scripts}
         else:
             rest += [piece.file for piece in group]
-    return _known_by_zips([*bundles, *rest], words)
+    return _known_by_zips([*bundles, *(f for f in rest if f.path not in used)], words)
+
+
+class _ScriptFolders:
+    """Which folders hold scripts, and so which bundle each file belongs to."""
+
+    def __init__(self, pieces: list[_NamedFile], words: Vocabulary, *, of_class: bool) -> None:
+        sets = defaultdict(set)
+        for found in (piece.found for piece in pieces if piece.found and not piece.upload):
+            sets[_BundleKey(found.root, found.label)].add(found.script)
+        self._roots = {key.root for key in sets if not key.label}
+        is_alone = len(sets) == 1 and not any(piece.upload for piece in pieces)
+        if of_class and not is_alone:  # a stray map.py does not make the whole class its own
+            self._roots -= {_TOP}
+        # Beside map.py, a map_old.py is no second student's. bo_map.py with bo_reduce.py may be.
+        self._apart = {k for k, some in sets.items() if len(some) > 1 and words.person(k.label)}
+        self._sharing = Counter(key.root for key in sets)
+
+    def key_of(self, piece: _NamedFile) -> _BundleKey | None:
+        folder, found = piece.path.parent, piece.found
+        if upload := piece.upload:
+            return _BundleKey(folder, f"{upload.student} {upload.number}", is_upload=True)
+        own = _BundleKey(found.root, found.label) if found else None
+        if own and (not own.label or own in self._apart):
+            return own
+        if piece.path.name == TIMESTAMP:
+            return None
+        if around := next((root for root in piece.path.parents if root in self._roots), None):
+            return _BundleKey(around)
+        return own
+
+    def has_to_itself(self, key: _BundleKey) -> bool:
+        """A utils.py beside ada_map.py may be hers, if nobody else's scripts are there."""
+        return self._sharing[key.root] == 1 and not key.is_upload
+
+    def is_spare(self, key: _BundleKey) -> bool:
+        """Whether it lies within another bundle's folder. The handout's own scripts/ never does."""
+        above = [*key.root.parents, *[key.root] * bool(key.label and not key.is_upload)]
+        return key.root.name != FOLDER and not self._roots.isdisjoint(above)
 
 
 def _piece(file: HandedFile, upload: Upload | None, assignment: Assignment) -> _NamedFile:
@@ -86,20 +126,6 @@ def _piece(file: HandedFile, upload: Upload | None, assignment: Assignment) -> _
         # Canvas adds -1 to a second upload, but the script itself may be called step-1.py.
         uploaded = path.parent / file.path.name[file.stem.rindex(upload.original) :]
     return _NamedFile(file, path, upload, recognise(uploaded, assignment.scripts))
-
-
-def _place(piece: _NamedFile, roots: set[PurePosixPath]) -> _BundleKey | None:
-    folder, found = piece.path.parent, piece.found
-    if piece.upload:
-        return _BundleKey(folder, f"{piece.upload.student} {piece.upload.number}", is_upload=True)
-    if found and not found.label:
-        return _BundleKey(found.root)
-    if piece.path.name == TIMESTAMP:
-        return None
-    # Beside map.py, a map_old.py is no second student's.
-    if around := next((root for root in piece.path.parents if root in roots), None):
-        return _BundleKey(around)
-    return _BundleKey(found.root, found.label) if found else None
 
 
 def _bundle(

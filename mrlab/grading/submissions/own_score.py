@@ -13,6 +13,11 @@ from mrlab.grading.submissions.choosing import one_submission
 
 def own_score(path: Path, scripts: Path | None = None, **limits: float | None) -> Validation:
     """`scripts` is a folder or a zip. By default it is scripts/, beside the notebook."""
+    if path.suffix.lower() == ".zip" or (path.name == FOLDER and not any(path.glob("*.ipynb"))):
+        raise InputError(
+            f"{path} is not a notebook. To check scripts, name the homework's notebook first: "
+            f"mrlab validate NOTEBOOK.ipynb {path}"
+        )
     assignment = assignment_in(read_notebook(path), path).visible()
     if not assignment.scripts:
         if scripts:
