@@ -151,6 +151,11 @@ def _check_last_step(role: str, function: Any) -> None:
 
 
 def _check_class(role: str, make: Function, cls: type) -> None:
+    if any(base.__module__ == "mrjob.job" for base in cls.__mro__):
+        raise JobError(
+            f"{cls.__name__} is an mrjob class, which is a whole job already. Leave out Job(): "
+            f"write mrlab.run({cls.__name__}, data)."
+        )
     if not _accepts(make, 0):
         raise JobError(
             f"mrlab makes the {role} by calling {cls.__name__}(), but that needs arguments. "

@@ -36,7 +36,8 @@ class ClassOrigin:
     def of(cls, job_class: type, args: list[str]) -> "ClassOrigin":
         name = job_class.__module__
         if name != "__main__" and name in sys.modules:
-            return cls(args, os.path.abspath(sys.modules[name].__file__ or "notebook"), None)
+            file = getattr(sys.modules[name], "__file__", None)
+            return cls(args, os.path.abspath(file or "notebook"), None)
         own = [thing for thing in vars(job_class).values() if inspect.isfunction(thing)]
         script = own[0].__globals__.get("__file__") if own else None
         return cls(args, os.path.abspath(script or "notebook"), name)

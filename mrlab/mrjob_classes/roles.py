@@ -148,19 +148,28 @@ class _CombinerRun(_Role):
     role = "combiner"
 
     def combined(self, entries: list[Entry]) -> list[Entry]:
-        task = self._task or self._begin({})
         kept: dict[Any, list[Any]] = defaultdict(list)
-        with task:
+        with self._ready() as task:
             for key, values in entries:
                 _blame("combiner", (key, values))
                 for new_key, value in self._group(task, key, values):
                     kept[_kept_key(new_key, [key])].append(value)
             _blame("spill", None)
             given = dict(entries)
-            last = self.close() if task.has("combiner_final") else self._with_held(task, iter(()))
-            for new_key, value in last:
+            for new_key, value in self._with_held(task, self._hook(task, "final")):
                 kept[_kept_key(new_key, given)].append(value)
         return [(key, kept[key]) for key in given if kept[key]]
+
+    def _ready(self) -> TaskInstance:
+        """`check` runs a combiner once for each key, and a new instance each time is too slow."""
+        task = self._task
+        if task is None or (task.has("combiner_final") and not task.has("combiner_init")):
+            self._task = None
+            return self._begin({})
+        if task.has("combiner_final"):
+            with task:
+                self._held = list(self._hook(task, "init"))
+        return task
 
     def _sender(self, task: TaskInstance) -> Send:
         return self._to_shuffle

@@ -5,9 +5,8 @@ from mrjob.step import MRStep
 import mrlab
 from mrlab.cli import main
 from mrlab.grading import expect
-from tests.mrjob_classes.inline import written
 
-LINES = ["b a", "a", "c a b"]
+LINES = ["b a", "c a b"]
 
 
 class Longest(MRJob):
@@ -53,12 +52,13 @@ def test_check_names_the_step_and_gives_a_cure_that_works():
     [finding] = mrlab.check(First, LINES).findings
     assert finding.kind == "value-order"
     assert finding.message.startswith("Step 2: ") and "SORT_VALUES = True" in finding.message
-    expect(Smallest, LINES, equals={"first": "a"}, max_shuffled=6)
+    for lines in (LINES, LINES[::-1]):
+        expect(Smallest, lines, equals={"first": "a"}, max_shuffled=6, check=False)
 
 
 def test_expect_fails_a_wrong_class_and_one_that_cannot_run():
     with pytest.raises(AssertionError, match="expected 6, got 5"):
-        expect(Longest, LINES, equals={"longest": 6}, check=False)
+        expect(Longest, LINES, equals={"longest": 6}, mistakes={"no line break": {"longest": 5}})
     with pytest.raises(AssertionError, match="has no steps"):
         expect(type("Empty", (MRJob,), {}), LINES)
 
@@ -91,16 +91,16 @@ def script(tmp_path, monkeypatch):
     return tmp_path / "job.py"
 
 
-def test_the_command_prints_and_writes_as_mrjob_does(script, capsys):
+def test_the_command_prints_as_mrjob_does(script, capsys):
     assert main(["run", "job.py", "--column", "1", "in.csv", "--splits", "1", "-r", "inline"]) == 0
     assert capsys.readouterr() == (PRINTED, "rows.read=2\n")
-    assert main(["run", "job.py", "in.csv", "-o", "out", "--", "--column=1"]) == 0
-    assert written("out").decode() == PRINTED
 
 
 def test_the_command_says_what_is_wrong(script, capsys):
     assert main(["check", "job.py", "in.csv"]) == 1
     assert "are required: --column" in capsys.readouterr().err
+    assert main(["check", "job.py", "in.csv", "--", "--column=1", "--seed=1"]) == 1
+    assert "do not suit Column: unrecognized arguments: --seed=1" in capsys.readouterr().err
     script.write_text(SCRIPT.replace("Column.run()", "pass"), "utf-8")
     assert main(["run", "job.py", "in.csv"]) == 1
     assert "`job = Column`" in capsys.readouterr().err

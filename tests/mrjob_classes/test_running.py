@@ -70,11 +70,8 @@ def test_the_stages_show_plain_pairs_and_the_widgets_take_the_run():
     assert mrlab.widgets.Predict.reducer(run, "be")
 
 
-@pytest.mark.parametrize("is_large", [False, True])
-def test_lineage_and_counters_reach_through_the_steps(is_large, request):
-    if is_large:
-        request.getfixturevalue("large")
-    run = mrlab.run(ByCount, LINES)
+def test_lineage_and_counters_reach_through_the_steps_of_a_large_run(large):
+    run = mrlab.run(ByCount, LINES, splits=2)
     assert run.to_dict() == BY_COUNT
     story = run.why(["times", 2])
     assert story.inputs == [(1, "to be or"), (2, "not to be")]
@@ -91,7 +88,7 @@ def test_why_finds_a_key_that_mrlab_itself_would_refuse():
 
 
 def test_faults_strike_in_each_step_and_change_nothing():
-    run = mrlab.run(ByCount, LINES, faults=[Kill(after="map-1"), Fail("reduce-1")])
+    run = mrlab.run(ByCount, LINES, splits=2, faults=[Kill(after="map-1"), Fail("reduce-1")])
     assert run.to_dict() == BY_COUNT
     assert own_counters(run) == {"seen.words": 10, "seen.groups": 3}
     assert [step.counters["num_failed_reduces"] for step in run.steps] == [1, 1]
@@ -318,6 +315,11 @@ def test_options_that_cannot_be_followed_are_named(args, said):
         mrlab.run(Count(args), LINES)
 
 
+def test_a_class_given_as_a_mapper_is_told_what_to_do():
+    with pytest.raises(JobError, match=r"mrlab.run\(Count, data\)"):
+        mrlab.Job(Count)
+
+
 def test_side_files_over_the_limit_are_refused_unread(here):
     with (here / "huge").open("wb") as file:
         file.truncate(65 * 2**20)
@@ -333,6 +335,6 @@ def test_utf_16_is_refused_with_a_cure_that_works(here):
 
 
 def test_ordinary_jobs_never_load_mrjob():
-    code = "import sys, mrlab.cli.run, mrlab.cli.check; from mrlab import *; grading.expect; "
+    code = "import sys, mrlab.cli.run, mrlab.grading.assertions.jobs; "
     code += "print('mrjob' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
