@@ -50,6 +50,11 @@ def test_each_has_a_students_copy():
     assert sorted(path.stem for path in RELEASED.glob("*.ipynb")) == NAMES
 
 
+def test_no_file_of_variants_is_left_from_an_earlier_release():
+    copies = "".join(path.read_text("utf-8") for path in RELEASED.glob("*.ipynb"))
+    assert [path.name for path in RELEASED.glob("files/*.json") if path.name not in copies] == []
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_students_copy_is_up_to_date(name, tmp_path):
     copy = f"{name}.ipynb"
