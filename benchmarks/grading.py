@@ -161,6 +161,8 @@ def submission(name: str, fate: str, same_cells: bool) -> tuple[str, set[str]]:
     added = f"author = {name!r}"  # so no two are alike, and none is found in the cache
     if fate == "used workers":
         added += "\nmrlab.run(people_by_state, datasets.census_forms(1_000, seed=0))"
+    if fate == "timed out":  # the tests stop an endless answer themselves, before the grader does
+        added += "\nwhile True: pass"
     if fate == "kernel died":
         added += "\nimport os\nos._exit(0)"
     notebook["cells"].insert(5, v4.new_code_cell(added))
