@@ -7,6 +7,7 @@ from string import ascii_uppercase
 
 from mrlab.errors import InputError
 from mrlab.questions import Question, draw
+from mrlab.questions import kinds as kinds_of
 from mrlab.questions.dice import Dice
 
 MOST_QUESTIONS, MOST_VERSIONS = 100, len(ascii_uppercase)
@@ -37,7 +38,7 @@ def draw_quiz(title: str, kinds: list[str], count: int, versions: int, seed: str
 def _spread(kinds: list[str], count: int, seed: str) -> list[str]:
     """Every lesson has its turn before any has a second, and every kind before any comes again."""
     by_lesson = defaultdict(list)
-    lesson_of = {kind: draw(kind, seed).lesson for kind in kinds}
+    lesson_of = {kind: lesson for lesson in range(1, 13) for kind in kinds_of(lesson)}
     for kind in Dice(seed).shuffled(kinds):
         by_lesson[lesson_of[kind]].append(kind)
     in_turn = [kind for kind in chain(*zip_longest(*by_lesson.values())) if kind]

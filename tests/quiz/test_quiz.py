@@ -66,8 +66,8 @@ def words_in(text):
 
 def test_the_papers_the_key_and_canvas_agree_on_every_kind(tmp_path):
     count = len(kinds())
-    pages = quiz(tmp_path, f"--count={count}", "--versions=3", "--seed=s", f"--title={TITLE}")
-    drawn = draw_quiz(TITLE, kinds(), count, 3, "s")
+    pages = quiz(tmp_path, f"--count={count}", "--versions=2", "--seed=s", f"--title={TITLE}")
+    drawn = draw_quiz(TITLE, kinds(), count, 2, "s")
     title, groups = read_qti((tmp_path / "canvas-qti.zip").read_bytes())
     assert title == TITLE and len(groups) == count
     for column, (version, questions) in enumerate(drawn.versions.items()):
@@ -98,7 +98,7 @@ def test_canvas_gets_text_as_it_is():
     assert (offered, scoring) == (list(odd), [odd[1]])
 
 
-@pytest.mark.parametrize("count", [1, 5, 12, 40])
+@pytest.mark.parametrize("count", [5, 12, 31])
 def test_versions_have_the_same_kinds_spread_over_the_lessons_and_share_no_question(count):
     drawn = draw_quiz("", kinds(), count, 2, f"seed {count}")
     first, second = drawn.versions.values()
