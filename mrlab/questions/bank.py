@@ -58,7 +58,7 @@ _KINDS = {
         QuestionKind(
             8, "When does the job end, with and without backups?", scheduling.backup_tasks
         ),
-        QuestionKind(8, "How long does the small job wait?", scheduling.fair_shares),
+        QuestionKind(8, "When does the small job end?", scheduling.fair_shares),
         QuestionKind(9, "Which chunks does a read need?", reads_and_writes.chunks_read),
         QuestionKind(9, "Which replica is read?", reads_and_writes.replica_read),
         QuestionKind(9, "When is a new lease safe?", reads_and_writes.lease_wait),
@@ -84,9 +84,18 @@ def kinds(*lessons: int) -> list[str]:
         if isinstance(lesson, bool) or lesson not in range(1, 13):
             raise MrlabError(
                 f"There are questions on lessons 1 to 12, and {short(lesson)} is not one of them. "
-                "Give each lesson as a number, such as 3."
+                "Give each lesson as a number, with no quotes or list around it."
             )
     return [name for name, kind in _KINDS.items() if kind.lesson in lessons or not lessons]
+
+
+def checked_kind(kind: object) -> str:
+    if not isinstance(kind, str) or kind not in _KINDS:
+        raise MrlabError(
+            f"No kind of question is called {short(kind)}.{did_you_mean(kind, _KINDS)} "
+            "mrlab.questions.kinds() lists them."
+        )
+    return kind
 
 
 def draw(kind: str, seed: int | str) -> Question:
@@ -96,11 +105,7 @@ def draw(kind: str, seed: int | str) -> Question:
     >>> question.is_right(question.answer), len(question.choices)
     (True, 4)
     """
-    if not isinstance(kind, str) or kind not in _KINDS:
-        raise MrlabError(
-            f"No kind of question is called {short(kind)}.{did_you_mean(kind, _KINDS)} "
-            "mrlab.questions.kinds() lists them."
-        )
+    checked_kind(kind)
     if isinstance(seed, bool) or not isinstance(seed, numbers.Integral | str):
         raise MrlabError(f"The seed must be a whole number or text, but it is {short(seed)}.")
     dice = Dice(f"{kind} {seed}")
@@ -118,6 +123,7 @@ def draw(kind: str, seed: int | str) -> Question:
         why_not={choice: mistakes[choice] for choice in wrong},
         form=draft.form,
         source=draft.source,
+        caption=draft.caption,
         _mistakes=mistakes,
     )
 

@@ -23,6 +23,7 @@ class Draft:
     explanation: list[str]
     mistakes: list[Mistake]
     source: AnswerSource
+    caption: str = ""
 
 
 # If each wrong choice had one mistake in it, the right one would be the one most like the others.

@@ -34,7 +34,7 @@ class Question:
     `text` and `explanation` are Markdown. `text` has all that a student needs, and is the same
     whether the answer is picked or typed. `answer` and the four `choices` are plain text.
     `why_not` has, for each wrong choice, the mistake that leads to it. `source` is the job, the
-    trace or the file system that gave the answer.
+    trace or the file system that gave the answer, and `caption` may say how to read it.
     """
 
     kind: str
@@ -48,6 +48,7 @@ class Question:
     why_not: dict[str, str] = field(hash=False)
     form: answers.Form
     source: AnswerSource = field(compare=False)
+    caption: str
     _mistakes: dict[str, str] = field(hash=False)  # `why_not`, and those that are not choices
 
     @property

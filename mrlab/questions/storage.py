@@ -8,6 +8,7 @@ from typing import Any
 from mrlab.gfs import Client, FileSystem
 
 PATH = "/file"
+BY_HANDLE = "GFS names a chunk by its handle. Here the chunk at index 0 has the handle 1."
 
 
 def file_of(fs: FileSystem, length: int, path: str = PATH) -> Client:

@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from mrlab.widgets.census.widget import Census
     from mrlab.widgets.control_room.widget import ControlRoom
     from mrlab.widgets.gfs.widget import Gfs
+    from mrlab.widgets.practice.widget import Practice
     from mrlab.widgets.predict.widget import Predict
     from mrlab.widgets.shuffle.widget import Shuffle
 
-__all__ = ["Census", "ControlRoom", "Gfs", "Predict", "Shuffle"]
+__all__ = ["Census", "ControlRoom", "Gfs", "Practice", "Predict", "Shuffle"]
 
 
 def __getattr__(name: str) -> Any:

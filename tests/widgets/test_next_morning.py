@@ -13,6 +13,7 @@ CELLS = {
     "census": "mrlab.widgets.Census(forms=2_000, stack=200)",
     "gfs": "mrlab.widgets.Gfs(mrlab.gfs.scenario('write'))",
     "predict": "mrlab.widgets.Predict('How many?', 8)",
+    "practice": "mrlab.widgets.Practice(8)",
     "room": "mrlab.widgets.ControlRoom(mrlab.start(job, ['a', 'b'], pause_after='map').wait())",
 }
 NEEDS_PYTHON = ".census-settings, .gfs-controls, .room-buttons, .predict :is(button, input):enabled"
@@ -30,6 +31,10 @@ def assert_alive(page):
     shown["predict"].get_by_role("button", name="Check").click()
     expect(shown["predict"]).to_contain_text("Right")
     shown["predict"].get_by_role("button", name="Ask again").click()
+    shown["practice"].get_by_role("button", name="Show me").click()
+    expect(shown["practice"].locator(".mr-player")).to_be_visible()
+    shown["practice"].get_by_role("button", name="Next question").click()
+    expect(shown["practice"].get_by_role("button", name="Show me")).to_be_enabled()
     expect(shown["room"].get_by_label("Kill worker-0")).to_be_enabled()
     expect(shown["census"].get_by_label("Backup clerks")).to_be_enabled()
 
@@ -38,12 +43,12 @@ def assert_replaying(page):
     for name, widget in widgets_in(page).items():
         if name != "shuffle":
             expect(widget).to_contain_text("Run this cell again")
-        if name != "predict":
+        if name not in ("predict", "practice"):
             seek(widget, 0)
             first = widget.locator(".mr-caption").inner_text()
             widget.get_by_label("Step forward").click()
             expect(widget.locator(".mr-caption")).not_to_have_text(first)
-    expect(page.locator(".predict")).to_contain_text("How many?")
+    expect(page.locator(".predict")).to_contain_text(["How many?", "Practice · lesson 8"])
     assert page.locator(NEEDS_PYTHON).count() == 0
     assert page.get_by_role("button", name="Resume job").count() == 0
     assert "Error" not in page.locator(".jp-Notebook:visible").inner_text()
@@ -75,7 +80,7 @@ def test_widgets_outlive_a_reload_their_kernel_and_their_server(chromium, tmp_pa
 
         lab.open(*server, name="untrusted.ipynb")
         page = lab.page.locator(".jp-Notebook:visible")
-        expect(page.locator("img[src^='data:image/svg']")).to_have_count(len(CELLS) - 1)
+        expect(page.locator("img[src^='data:image/svg']")).to_have_count(len(CELLS) - 2)
         expect(page.get_by_text("Run this cell")).to_have_count(len(CELLS))
         assert page.locator(".mrlab, .jp-OutputArea button").count() == 0
         assert "Error" not in page.inner_text()

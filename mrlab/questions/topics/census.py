@@ -120,4 +120,5 @@ def clerks_finish(dice: Dice) -> Draft:
             (sum(stacks) + adding, "The clerks read at the same time."),
         ],
         source=trace,
+        caption="Here a minute of the census is shown as a second.",
     )

@@ -173,6 +173,7 @@ def safe_combiner(dice: Dice) -> Draft | None:
         ],
         mistakes=[(named(wrong), why) for wrong, why in in_any_part(safe, *slips) if any(wrong)],
         source=trials[shown][1].source,
+        caption=f"This is job {shown}, with its combiner.",
     )
 
 
@@ -282,4 +283,5 @@ def salted_load(dice: Dice) -> Draft:
             ],
         ),
         source=runs[1].source,
+        caption="This is the job with salt. A key is now (key, salt).",
     )

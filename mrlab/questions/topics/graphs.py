@@ -95,6 +95,7 @@ def shortest_paths(dice: Dice) -> Draft | None:
             },
         ),
         source=steps.source,
+        caption=f"This is round {rounds}.",
     )
 
 

@@ -7,7 +7,7 @@ from mrlab.questions.dice import Dice
 from mrlab.questions.draft import Draft, believing
 from mrlab.questions.prose import table
 from mrlab.questions.question import GfsAndStart
-from mrlab.questions.storage import PATH, events, file_of, numbers_of
+from mrlab.questions.storage import BY_HANDLE, PATH, events, file_of, numbers_of
 
 BLOCK = 16  # the bytes under one checksum, in a chunk as small as these
 
@@ -135,6 +135,7 @@ def checksum_blocks(dice: Dice) -> Draft | None:
             },
         ),
         source=GfsAndStart(futures[min(refused)], at),
+        caption=f"This is read {min(refused)}.",
     )
 
 
@@ -193,4 +194,5 @@ def snapshot_copies(dice: Dice) -> Draft:
             (used + before, "The snapshot itself copies only the list of handles."),
         ],
         source=GfsAndStart(fs, at),
+        caption=BY_HANDLE,
     )

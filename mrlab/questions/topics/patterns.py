@@ -205,4 +205,5 @@ def pairs_and_stripes(dice: Dice) -> Draft | None:
             ],
         ),
         source=pairs.source,
+        caption="This is the job that emits pairs.",
     )

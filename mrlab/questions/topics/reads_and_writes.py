@@ -6,7 +6,7 @@ from mrlab.questions.dice import Dice
 from mrlab.questions.draft import Draft, believing, in_any_part
 from mrlab.questions.prose import table
 from mrlab.questions.question import GfsAndStart
-from mrlab.questions.storage import PATH, events, file_of, numbers_of
+from mrlab.questions.storage import BY_HANDLE, PATH, events, file_of, numbers_of
 
 
 def chunks_read(dice: Dice) -> Draft | None:
@@ -58,6 +58,7 @@ def chunks_read(dice: Dice) -> Draft | None:
             ],
         ),
         source=GfsAndStart(fs, at),
+        caption=BY_HANDLE,
     )
 
 
@@ -133,6 +134,7 @@ def replica_read(dice: Dice) -> Draft | None:
             },
         ),
         source=GfsAndStart(fs, at),
+        caption=BY_HANDLE,
     )
 
 

@@ -65,6 +65,7 @@ def backup_tasks(dice: Dice) -> Draft | None:
             ],
         ),
         source=raced,
+        caption="This is the job with backups.",
     )
 
 
@@ -127,4 +128,5 @@ def fair_shares(dice: Dice) -> Draft | None:
             ],
         ),
         source=fair,
+        caption="This is fair sharing.",
     )

@@ -1,0 +1,1 @@
+"""`Practice`, which asks the questions of `mrlab.questions`."""
