@@ -16,7 +16,7 @@ LARGEST = 150_000  # bytes
 
 JOB = """
     from mrlab import faults, gfs, plots
-    from mrlab.widgets import Census, ControlRoom, Gfs, Predict, Shuffle
+    from mrlab.widgets import Census, ControlRoom, Gfs, Practice, Predict, Shuffle
 
     def mapper(key, line):
         for word in line.lower().split():
@@ -106,6 +106,16 @@ def predict(lab: Lab) -> None:
     photograph("predict", widget)
 
 
+def practice(lab: Lab) -> None:
+    lab.page.set_viewport_size({"width": 1100, "height": 1600})
+    widget = lab.show("Practice('pairs_shuffled', seed=3)")
+    widget.get_by_role("radio").nth(1).check()
+    widget.get_by_role("button", name="Check").click()
+    seek(widget, step_of(widget, "Barrier"))
+    photograph("practice", widget)
+    lab.page.set_viewport_size({"width": 1100, "height": 900})
+
+
 def timeline(lab: Lab) -> None:
     lab.run("""
         killed = mrlab.run(job, speeches, splits=8, faults=[faults.Kill(during="reduce-1")])
@@ -118,7 +128,7 @@ def timeline(lab: Lab) -> None:
 
 def main() -> None:
     themes = {
-        "Light": [shuffle, census, control_room, file_system, predict, timeline],
+        "Light": [shuffle, census, control_room, file_system, predict, practice, timeline],
         "Dark": [big_shuffle],
     }
     with (

@@ -21,7 +21,8 @@ class PackedView(TypedDict):
 def animation_of(source: AnswerSource) -> PackedView:
     widget = _widget_for(source)
     packed = PackedView(script=str(widget._esm), stylesheet=str(widget._css), scene=widget._scene)
-    widget.close()  # or endless practice would keep them all, here and in the browser
+    for part in (widget, widget.layout):
+        part.close()  # or endless practice would keep them all, here and in the browser
     return packed
 
 
