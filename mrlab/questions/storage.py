@@ -11,11 +11,11 @@ PATH = "/file"
 BY_HANDLE = "GFS names a chunk by its handle. Here the chunk at index 0 has the handle 1."
 
 
-def file_of(fs: FileSystem, length: int, path: str = PATH) -> Client:
-    """Make a file of this many bytes, and return the client that wrote it."""
+def file_of(fs: FileSystem, length: int) -> Client:
+    """Make `PATH`, of this many bytes, and return the client that wrote it."""
     client = fs.client()
-    client.create(path)
-    client.write(path, 0, "".join(islice(cycle(ascii_lowercase), length)).encode())
+    client.create(PATH)
+    client.write(PATH, 0, "".join(islice(cycle(ascii_lowercase), length)).encode())
     return client
 
 

@@ -15,8 +15,10 @@ BLOCK = 16  # the bytes under one checksum, in a chunk as small as these
 def repair_order(dice: Dice) -> Draft | None:
     fs = FileSystem(chunkservers=6, racks=1, chunk_size=4, seed=dice.between(0, 9999))
     paths = [f"/{letter}" for letter in "abcde"]
+    client = fs.client()
     for path in paths:
-        client = file_of(fs, 4, path)
+        client.create(path)
+        client.write(path, 0, b"data")
     holders = {c.handle: numbers_of(sorted(c.replicas)) for p in paths for c in fs.chunks(p)}
     urgent = dice.between(2, 5)
     dead = sorted(dice.sample(holders[urgent], 2))
