@@ -70,7 +70,8 @@ class _TrialPacker(Packer):
         if isinstance(thing, ModuleType) or (has_own_turn and thing is not self._value):
             return _stand_in, ()
         if isinstance(thing, FunctionType) and names.is_users(thing):  # its globals have theirs
-            return _stand_in, (thing.__defaults__, thing.__kwdefaults__, thing.__closure__)
+            defaults = thing.__defaults__, thing.__kwdefaults__
+            return _stand_in, (defaults, thing.__closure__, vars(thing))
         return super().reducer_override(thing)
 
 

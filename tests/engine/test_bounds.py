@@ -192,10 +192,10 @@ def test_a_stop_leaves_no_library_half_imported(tmp_path):
 
     def mapper(key, line):
         sys.path.insert(0, str(folder))
-        yield key, __import__("loads_once").__name__
+        yield key, __import__("loads_once").began > 0
 
     with mrlab.Cluster(workers=1):
         run = mrlab.start(Job(mapper), ["a"])
         until((folder / "loading").exists)
         run.cancel()
-        assert mrlab.run(Job(mapper), ["a"]).to_dict() == {1: "loads_once"}
+        assert mrlab.run(Job(mapper), ["a"]).to_dict() == {1: True}

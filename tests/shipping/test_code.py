@@ -134,18 +134,24 @@ def test_code_of_every_kind_is_sent(notebook, place, tmp_path):
         "import kit.text as text; N = text.N",
         "from kit import text; N = text.N",
         "N = importlib.import_module('kit.text').N",
-        "N = importlib.import_module('.'.join(['kit', 'te' + line])).N",
+        "N = importlib.import_module('.'.join(['kit', 'tex' + line])).N",
     ],
 )
 def test_a_late_import_sees_each_edit(notebook, line):
-    notebook.write("tea.py", "class Pot:\n    leaves = (n for n in range(3))")
-    notebook.run("import tea")  # its name begins like a computed one, and it cannot be sent
+    notebook.write("texture.py", "class Pot:\n    leaves = (n for n in range(3))")
+    notebook.run("import texture")  # its name begins like a computed one, and it cannot be sent
     notebook.run(f"import importlib\ndef mapper(key, line):\n {line}\n yield key, N")
     for n in (1, 2):
         notebook.write("kit/text.py", f"N = {n}")
-        assert values(notebook, ["xt"] * 4) == [n] * 4
-        grading.expect(Job(notebook["mapper"]), ["xt"], equals={1: n})
-    assert list(notebook.modules()) == ["tea"]  # and none that only the job imported
+        assert values(notebook, ["t"] * 4) == [n] * 4
+        grading.expect(Job(notebook["mapper"]), ["t"], equals={1: n})
+    assert list(notebook.modules()) == ["texture"]  # and none that only the job imported
+
+
+def test_an_unused_function_that_holds_a_generator_does_not_stop_its_module(notebook):
+    notebook.write("tools.py", "N = 3\ndef unused(): ...\nunused.ids = (n for n in range(3))")
+    notebook.run("import tools\ndef mapper(key, line):\n yield key, tools.N")
+    assert values(notebook, ["a"]) == [3]
 
 
 def test_an_edit_after_the_start_is_not_seen(notebook):
