@@ -84,7 +84,7 @@ class Network:
         if lost:
             text += f" The message is lost: {lost}."
         elif packet.delayed:
-            text += f" The message arrives {packet.delayed:g} s late."
+            text += f" That was {packet.delayed:g} s ago, and the message arrives only now."
         self.note("message", text, dropped=bool(lost), **self.details(packet))
 
     def details(self, packet: Packet) -> dict[str, object]:
