@@ -21,6 +21,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbconvert import HTMLExporter
 from pygments.formatters import HtmlFormatter
+from traitlets.config import Config
 
 from mrlab.course.copies import update
 from mrlab.errors import InputError, MrlabError
@@ -98,7 +99,12 @@ def _refuse_to_replace(folder: Path, names: list[str]) -> None:
 def _run(path: Path) -> nbformat.NotebookNode:
     notebook = nbformat.read(path, 4)
     client = NotebookClient(
-        notebook, timeout=LONGEST_CELL, store_widget_state=False, coalesce_streams=True
+        notebook,
+        timeout=LONGEST_CELL,
+        store_widget_state=False,
+        coalesce_streams=True,
+        # Without this, each kernel prints a warning that others could listen to it.
+        config=Config({"KernelManager": {"transport_encryption": "auto"}}),
     )
     # JupyterLab sets this variable. A widget that sees it puts its whole story in the output.
     environment = os.environ | {"JPY_SESSION_NAME": path.name}

@@ -120,8 +120,9 @@ def test_each_link_leads_to_a_page_or_to_binder_and_no_homework_is_there(site):
         assert str(bundled("lessons").parent) not in text
 
 
-def test_with_no_repository_a_link_to_homework_is_only_text(tmp_path):
+def test_with_no_repository_a_link_to_homework_is_only_text(tmp_path, capfd):
     list(write_site(tmp_path / "site", lessons_of(tmp_path), None, None))
+    assert "WARNING" not in capfd.readouterr().err
     page = BeautifulSoup((tmp_path / "site" / "01-one.html").read_bytes(), "html.parser")
     assert {a["href"] for a in page.select("a")} == {"index.html"}
     assert "homework" in page.main.text
