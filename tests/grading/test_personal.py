@@ -176,6 +176,7 @@ def test_a_mistyped_name_waits_and_the_warnings_rows_settle_it(hw, room):
         (r"answer='\d+'", "answer=found", (None, "answer unclear")),
         (r"answer='\d+'", "answer='8 or 9'", (None, "answer unclear")),
         (r"answer='\d+'", "answer='8", (None, "answer unclear")),
+        (r"answer='\d+',\n\)", 'answer="")\nanswer = 12', (None, "answer unclear")),
         ("answer=", "anwser=", (None, "answer unclear")),
         ("me='ada'", 'me=""', (None, "name unclear")),
         (r"-\w{8}\.json", "-00000000.json", (None, "question differs")),
@@ -207,6 +208,21 @@ def test_a_wrong_answer_is_worked_out_in_the_feedback(hw, room):
     page = room.page("feedback/ada.html")
     assert f"the right answer is {question.answer}." in page
     assert next(iter(question.why_not.values()))[:20] in page
+
+
+def test_a_copy_from_before_the_question_was_added_is_warned_of(hw, tmp_path):
+    source = json.loads(hw.source.read_bytes())
+    source["cells"].append(graded("code", "added", ASKS, solution=True, points=5))
+    room = Classroom.of(write(tmp_path / "new" / "hw1.ipynb", source), tmp_path)
+    room.hand_in("ada", hw.by("ada"))
+    deleted = hw.by("bob")
+    deleted["metadata"]["mrlab"]["cells"].append({"role": "answer", "id": "added"})
+    room.hand_in("bob", deleted)
+    assert outcomes(room) == {
+        "ada": (5, "older copy; answer missing"),
+        "bob": (5, "answer missing"),
+    }
+    assert "their copy was made from: ada." in room.warned
 
 
 def test_a_changed_secret_is_noticed_though_the_metadata_is_lost(hw, tmp_path):

@@ -15,6 +15,7 @@ from mrlab.grading.gradebook.merging import Marked, Merged
 from mrlab.grading.gradebook.personal_marks import HELD, to_review, with_personal_marks
 from mrlab.grading.notebooks.assignment import Assignment, total
 from mrlab.grading.notebooks.results import Note, Result
+from mrlab.grading.scoring.rebuild import OLDER_COPY
 from mrlab.grading.submissions.names import Vocabulary
 from mrlab.grading.submissions.roster import Enrolled
 
@@ -132,6 +133,11 @@ class Gradebook:
     def warnings(self, grades: list[Grade]) -> list[str]:
         """What the instructor must look at before the marks are final."""
         warnings = []
+        if older := [g.student.name for g in grades if OLDER_COPY in g.result.statuses]:
+            warnings.append(
+                "This source has questions that some students never got, and those earn 0. "
+                f"Grade these with the source that their copy was made from: {', '.join(older)}."
+            )
         if clashes := [*self.merged.remark_clashes(), *self._clashes(grades)]:
             warnings.append("\n  ".join(["Marks clash. Settle each in written.html.", *clashes]))
         if repeated := "; ".join(row.where for row in self.merged.repeated):

@@ -97,7 +97,11 @@ def replies_in(code: str) -> list[Reply]:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return []
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
-    return [_reply(call) for call in calls if getattr(call.func, "attr", "") == "ask"]
+    replies = [_reply(call) for call in calls if getattr(call.func, "attr", "") == "ask"]
+    if any(isinstance(node, ast.Name) and node.id == "answer" for node in ast.walk(tree)):
+        why = 'Type the answer inside the call of grading.ask, between the quotes of answer="".'
+        return [r if r.answer or r.unclear else Reply(r.file, unclear=why) for r in replies]
+    return replies
 
 
 def _reply(call: ast.Call) -> Reply:

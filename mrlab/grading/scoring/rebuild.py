@@ -6,6 +6,7 @@ tags and kernel name are never used, so nothing is gained or lost by changing th
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -21,6 +22,7 @@ from mrlab.grading.scoring.own_cells import own_cells, with_shown, written_answe
 from mrlab.grading.scoring.own_scripts import runnable, written_by_student
 
 MOST_CELLS = 2000
+OLDER_COPY = "older copy"
 _INSTALL = re.compile(
     r"^([ \t]*)(?:[%!] *(?:\S+ +-m +|sudo +|uv +)?)?(?:pip3?|conda|mamba|micromamba|apt|apt-get)"
     r" +(?:-\S+ +)*(?:un)?install\b(?:.*\\\n)*.*",
@@ -169,6 +171,7 @@ def _add(assignment: Assignment, notebook: Notebook, rebuilt: Rebuilt) -> None:
     _check_assignment(assignment, notebook, pieces, rebuilt)
     pieces = _drop_copies(cells, pieces, rebuilt)
     found = {piece.slot: piece for piece in pieces if piece.slot is not None}
+    _check_release(assignment, notebook, found.keys(), rebuilt)
     graded = [slot for slot in found if cells[slot].role != "given"]
     if graded != sorted(graded):
         rebuilt.note("cell moved", "Graded cells were moved. They ran in their original order.")
@@ -198,7 +201,7 @@ def _recognise(cells: list[Cell], notebook: Notebook, rebuilt: Rebuilt) -> list[
             for text in {essence(cell.text), essence(cell.released)} - {""}:
                 by_text[text].append(slot)
     # An ordinary cell that the instructor has since fixed must not come back as an added one.
-    outdated = {essence(text) for text in _released_with(notebook)} - by_text.keys()
+    outdated = {essence(text) for text in _released(notebook, "given", "released")} - by_text.keys()
 
     pieces = []
     for saved in notebook.cells:
@@ -231,13 +234,13 @@ def _split(saved: SavedCell, by_id: dict[str, int]) -> list[tuple[str, str]]:
     return [(name, saved.text[start:end]) for (start, name), end in zip(starts, ends, strict=True)]
 
 
-def _released_with(notebook: Notebook) -> list[str]:
-    """The ordinary cells of the students' copy that this notebook began as."""
+def _released(notebook: Notebook, role: str, detail: str) -> list[str]:
+    """One detail of each cell with this role, in the students' copy that this notebook began as."""
     cells = section(notebook.metadata, "mrlab").get("cells")
     return [
-        str(cell.get("released"))
+        str(cell.get(detail))
         for cell in (cells if isinstance(cells, list) else [])
-        if isinstance(cell, dict) and cell.get("role") == "given"
+        if isinstance(cell, dict) and cell.get("role") == role
     ]
 
 
@@ -255,6 +258,17 @@ def _check_assignment(
     foreign -= {"", *(cell.grade_id for cell in cells)}
     if (name != assignment.name or foreign) and 2 * sum(tests) < len(assignment.tests):
         rebuilt.note("wrong assignment", f"Most tests here are not those of {assignment.name}.")
+
+
+def _check_release(
+    assignment: Assignment, notebook: Notebook, found: Collection[int], rebuilt: Rebuilt
+) -> None:
+    """An answer that a student was never asked for is not one that they left out."""
+    asked = {name.rpartition("/")[2] for name in _released(notebook, "answer", "id")}
+    answers = {slot: cell for slot, cell in enumerate(assignment.cells) if cell.role == "answer"}
+    new = [c.id for slot, c in answers.items() if slot not in found and c.grade_id not in asked]
+    if asked and new and section(notebook.metadata, "mrlab").get("name") == assignment.name:
+        rebuilt.note(OLDER_COPY, f"This copy was handed out without {', '.join(new)}.")
 
 
 def _has_graded(cells: list[Cell], pieces: list[_CellPiece]) -> bool:
