@@ -5,6 +5,8 @@ import unicodedata
 from fractions import Fraction
 from typing import Literal
 
+from mrlab.questions.dice import WORDS
+
 Form = Literal["number", "numbers", "list", "set", "letters"]
 
 HOW_TO_TYPE: dict[Form, str] = {
@@ -18,6 +20,8 @@ LONGEST = 500  # characters. No answer comes near it
 
 _SHORT_FOR = {"defined": "d", "consistent": "c", "inconsistent": "i", "infinity": "inf", "∞": "inf"}
 _NUMBER = r"-?(?:\d+/[1-9]\d*|\d+(?:\.\d+)?|\.\d+)"
+_SORTS_OF_ITEM = (r"[a-z]", r"(map|reduce)-\d+", r"\d+|inf", "|".join(WORDS))
+_ITEM_NUMBER = re.compile(r"^\s*1[.)]\s.*\s2[.)]\s", re.DOTALL)  # as in "1) 15  2) 26"
 _CHANGES_A_NUMBER = re.compile(
     r"\b(not?|or|than|least|most|under|over|minus|half|dozen|hundred|thousand|[mb]illion|k|m)s?\b|[<>≠\u2212]",
     re.IGNORECASE,
@@ -64,6 +68,21 @@ def read(form: Form, typed: object) -> str | None:
     return ", ".join(sorted(set(items)) if form == "set" else items) or None
 
 
+def is_clear(form: Form, typed: object) -> bool:
+    """Whether it holds an answer and nothing else. If not, a right answer may be hidden in it."""
+    if (text := read(form, typed)) is None:
+        return False
+    if _ITEM_NUMBER.match(written(typed)):
+        return False
+    items = text.split(", ")
+    if form == "numbers":  # one number alone may be several, run together
+        return len(items) > 1
+    if form == "letters":
+        return re.fullmatch("[a-f0]+", text) is not None
+    is_of_one_sort = any(all(re.fullmatch(sort, item) for item in items) for sort in _SORTS_OF_ITEM)
+    return form == "number" or text == "none" or is_of_one_sort
+
+
 def number_in(typed: str) -> str:
     """The number, without words around it: "about 8 people" is 8. "8 or 9" is left as it is."""
     typed = re.sub(r"(?<=\d)[, ](?=\d{3}\b)", "", typed)
@@ -79,7 +98,7 @@ def _number(text: str) -> str | None:
 
 def _items(text: str) -> list[str]:
     text = re.sub("[\u2010-\u2015]", "-", text)  # dashes, as a word processor writes them
-    text = re.sub(r"\b(map|reduce|chunkserver)[\s_-]*(\d)", r"\1-\2", text)
+    text = re.sub(r"\b(map|reduce|chunkserver)(?: task)?[\s_-]*(\d)", r"\1-\2", text)
     text = re.sub(r"(?<=\d)s\b", "", text)  # seconds
     words = re.split(r"[\s,;&()\[\]{}'\"`\u2018\u2019\u201c\u201d\u3001]+", text)
     words = [word.rstrip(".") for word in words]

@@ -6,6 +6,13 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+WORDS = (
+    *("ant", "bee", "cat", "cow", "dog", "elk", "fox", "hen", "owl", "pig", "rat", "yak"),
+    *("bear", "crab", "deer", "frog", "goat", "lion", "wolf"),
+    *("camel", "horse", "mouse", "otter", "sheep", "tiger", "zebra"),
+    *("badger", "monkey", "rabbit", "turtle"),
+)
+
 
 class Dice:
     """Python promises only that `random()` will never change, so all the rest is built on it."""

@@ -10,13 +10,6 @@ from mrlab.questions.dice import Dice
 from mrlab.questions.prose import table
 from mrlab.questions.question import JobAndInput
 
-WORDS = (
-    *("ant", "bee", "cat", "cow", "dog", "elk", "fox", "hen", "owl", "pig", "rat", "yak"),
-    *("bear", "crab", "deer", "frog", "goat", "lion", "wolf"),
-    *("camel", "horse", "mouse", "otter", "sheep", "tiger", "zebra"),
-    *("badger", "monkey", "rabbit", "turtle"),
-)
-
 WORD_COUNT = """
 def mapper(key, line):
     for word in line.split():

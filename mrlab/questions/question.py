@@ -58,7 +58,7 @@ class Question:
 
     def can_read(self, typed: object) -> bool:
         """Whether this has the form of an answer. It does not give the answer away."""
-        return answers.read(self.form, typed) is not None
+        return answers.is_clear(self.form, typed) or self.mistake(typed) is not None
 
     def is_right(self, typed: object) -> bool:
         """Judge typed text, or a Python number, list or set. Case, quotes and spacing are free."""

@@ -35,8 +35,8 @@ NOTHING = [None, ..., "", "  ", True, "7" * 5000, 10**5000]
                 "[44 210]",
                 "44s and 210 s.",
             ],
-            ["210, 44", "44", "44210", "44, 210, 3"],
-            [{44, 210}, "44 or 210", "a, b", {44: 210}],
+            ["210, 44", "44, 210, 3"],
+            [{44, 210}, "44 or 210", "a, b", {44: 210}, "44210", "1) 44 2) 210", "1. 44\n2. 210"],
         ),
         (
             "set",
@@ -46,26 +46,33 @@ NOTHING = [None, ..., "", "  ", True, "7" * 5000, 10**5000]
                 ["reduce-0", "map-1"],
                 "Reduce 0 and MAP1",
                 "map\u20131;reduce_0",
+                "map task 1, reduce task 0",
             ],
             ["map-1", "none", set(), "map-1, map-10, reduce-0"],
-            [],
+            ["tasks map-1, reduce-0", "m1, r0"],
         ),
-        ("set", "A, D", ["d a", "AD", "{'A', 'D'}", "A & D"], ["A", "ABD"], []),
+        ("set", "A, D", ["d a", "AD", "{'A', 'D'}", "A & D"], ["A", "ABD"], ["jobs A, D"]),
         ("list", "D, C, I", ["dci", "Defined, consistent, inconsistent"], ["C, D, I"], [{"D"}]),
         ("list", "9, inf", [[9, inf], [9.0, inf], "9, ∞", "9 Infinity"], ["9, 0", "inf, 9"], []),
-        ("list", "bee, cat", ["\u201cBee\u201d, \u201ccat\u201d"], ["cat, bee", "beecat"], []),
+        (
+            "list",
+            "bee, cat",
+            ["\u201cBee\u201d, \u201ccat\u201d"],
+            ["cat, bee"],
+            ["beecat", "bee 1, cat 1", "bee -> cat", "bee then cat", "bee/cat", "bee, cta"],
+        ),
         (
             "letters",
             "A00BB",
             [b"A\0\0BB", "A\0\0BB", "a 00 bb", "`A00BB`", "A··BB", "b'A00BB'"],
             ["A0BB", "ABB"],
-            [],
+            ["AOOBB", "A--BB"],
         ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_typed_answer_is_judged_by_its_meaning(form, answer, right, wrong, unreadable):
-    question = replace(QUESTION, form=form, answer=answer)
+    question = replace(QUESTION, form=form, answer=answer, _mistakes={})
     for answers, verdict in [
         (right, (True, True)),
         (wrong, (True, False)),

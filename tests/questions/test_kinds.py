@@ -35,6 +35,7 @@ def test_the_answer_follows_from_the_text_alone(kind):
         assert question.is_right(worked_out), (question, worked_out)
         assert [c for c in question.choices if question.is_right(c)] == [question.answer]
         assert len(set(question.choices)) == 4
+        assert question.can_read(question.answer)
         for wrong in set(question.choices) - {question.answer}:
             assert question.can_read(wrong)
             assert question.mistake(wrong) == question.why_not[wrong]

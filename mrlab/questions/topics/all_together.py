@@ -6,7 +6,7 @@ from itertools import accumulate
 from mrlab.gfs import FileSystem
 from mrlab.inputs.convert import as_source
 from mrlab.questions import jobs
-from mrlab.questions.dice import Dice
+from mrlab.questions.dice import WORDS, Dice
 from mrlab.questions.draft import Draft, believing
 from mrlab.questions.prose import python, table
 from mrlab.questions.question import JobAndInput
@@ -43,14 +43,14 @@ class reducer:
 
 def split_lines(dice: Dice) -> Draft | None:
     size = dice.pick([16, 20, 24])
-    words = [
-        dice.sample(jobs.WORDS, dice.pick([1, 1, 2, 2, 3])) for _ in range(dice.between(7, 10))
-    ]
+    words = [dice.sample(WORDS, dice.pick([1, 1, 2, 2, 3])) for _ in range(dice.between(7, 10))]
     lines = [" ".join(line) for line in words]
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     chunks = -(-starts.pop() // size)
     if chunks not in (4, 5) or len({start // size for start in starts}) < chunks:
         return None
+    if any(start % size == 0 for start in starts[1:]):
+        return None  # Hadoop gives such a line to the task before, so there would be two answers
     fs = FileSystem(chunkservers=3, chunk_size=size)
     client = fs.client()
     client.create(PATH)
@@ -110,7 +110,7 @@ def split_lines(dice: Dice) -> Draft | None:
 
 
 def streaming_bug(dice: Dice) -> Draft:
-    words = dice.sample(jobs.WORDS[:12], 4)
+    words = dice.sample(WORDS[:12], 4)
     pairs = [(word, dice.between(1, 9)) for word in dice.shuffled(words + dice.sample(words, 3))]
     no_reset, no_flush = dice.pick([(True, False), (False, True), (False, True), (True, True)])
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mrlab.questions import jobs
 from mrlab.questions.answers import written
-from mrlab.questions.dice import Dice
+from mrlab.questions.dice import WORDS, Dice
 from mrlab.questions.draft import Draft, in_any_part
 from mrlab.questions.prose import added, python, table
 
@@ -81,7 +81,7 @@ TRIAL = [[(1, 2), (2, 2)], [(3, 5), (4, 6), (5, 10)]]  # two splits, on which ea
 
 def pairs_shuffled(dice: Dice) -> Draft:
     code = jobs.WORD_COUNT + "\ncombiner = reducer"
-    words, partitions = dice.sample(jobs.WORDS, dice.between(4, 7)), dice.between(2, 3)
+    words, partitions = dice.sample(WORDS, dice.between(4, 7)), dice.between(2, 3)
     splits = jobs.some_lines(dice, words, maps=dice.between(2, 4), each=2, longest=5)
     steps = jobs.run(jobs.job_from(code, partitions), splits)
     answer, emitted = sum(map(len, steps.sent)), sum(map(len, steps.emitted))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from mrlab.questions import jobs
-from mrlab.questions.dice import Dice
+from mrlab.questions.dice import WORDS, Dice
 from mrlab.questions.draft import Draft, believing, in_any_part
 from mrlab.questions.prose import python, table
 
@@ -81,7 +81,7 @@ def job_output(dice: Dice) -> Draft | None:
 
 def calls_and_pairs(dice: Dice) -> Draft | None:
     maps, partitions = dice.between(2, 3), dice.between(2, 4)
-    words = dice.sample(jobs.WORDS, dice.between(6, 12))
+    words = dice.sample(WORDS, dice.between(6, 12))
     splits = jobs.some_lines(dice, words, maps=maps, each=dice.between(2, 5 - maps), longest=5)
     steps = jobs.run(jobs.job_from(LONG_WORDS, partitions), splits)
     lines = [line for split in splits for _, line in split]

@@ -2,7 +2,7 @@
 
 from mrlab import reference
 from mrlab.questions import jobs
-from mrlab.questions.dice import Dice
+from mrlab.questions.dice import WORDS, Dice
 from mrlab.questions.draft import Draft, believing, in_any_part
 from mrlab.questions.prose import added, python, table
 
@@ -160,7 +160,7 @@ def join_rows(dice: Dice) -> Draft | None:
 
 
 def pairs_and_stripes(dice: Dice) -> Draft | None:
-    words = dice.sample(jobs.WORDS[:12], dice.between(4, 6))
+    words = dice.sample(WORDS[:12], dice.between(4, 6))
     lines = [dice.sample(words, dice.between(2, 4)) for _ in range(dice.between(3, 4))]
     splits = jobs.numbered([" ".join(line) for line in lines], 2)
     pairs = jobs.run(jobs.job_from(PAIRS + ADD_UP, 1), splits)

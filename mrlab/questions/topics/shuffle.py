@@ -3,7 +3,7 @@
 from mrlab import reference
 from mrlab.keys import hash_key
 from mrlab.questions import jobs
-from mrlab.questions.dice import Dice
+from mrlab.questions.dice import WORDS, Dice
 from mrlab.questions.draft import Draft, believing
 from mrlab.questions.prose import python, table
 
@@ -14,7 +14,7 @@ def partitioner(word, partitions):
 
 
 def which_reducer(dice: Dice) -> Draft:
-    partitions, different = dice.between(4, 5), dice.sample(jobs.WORDS, 4)
+    partitions, different = dice.between(4, 5), dice.sample(WORDS, 4)
     words = dice.shuffled([*different, different[0]])
     splits = jobs.numbered(words, 2)
     job = jobs.job_from(jobs.WORD_COUNT, partitions)
@@ -77,7 +77,7 @@ def which_reducer(dice: Dice) -> Draft:
 def part_file(dice: Dice) -> Draft | None:
     partitions = dice.between(2, 3)
     r = dice.between(0, partitions - 1)
-    splits = jobs.some_lines(dice, dice.sample(jobs.WORDS, 9), maps=3, each=1, longest=5)
+    splits = jobs.some_lines(dice, dice.sample(WORDS, 9), maps=3, each=1, longest=5)
     steps = jobs.run(jobs.job_from(jobs.WORD_COUNT + BY_LENGTH, partitions), splits)
     answer = jobs.keys_of(steps.parts[r])
     if not 3 <= len(answer) <= 5:
