@@ -13,7 +13,7 @@ from nbformat import v4
 from mrlab import grading
 from mrlab.cli import main
 from mrlab.errors import InputError
-from mrlab.grading.gradebook.identity import is_among, variant_number
+from mrlab.grading.gradebook.identity import is_among, plain_names, variant_number
 from mrlab.grading.gradescope import autograder
 from mrlab.grading.gradescope.packing import pack
 from mrlab.grading.notebooks.assignment import from_source
@@ -156,6 +156,14 @@ def test_no_way_to_type_ones_name_gives_another_variant(name):
     accepted = [way for way in ways if is_among(way, {name})]
     assert len(accepted) >= 20 and len({variant_number("q.json", way) for way in accepted}) == 1
     assert not is_among("Amir", {"mira"}) and not is_among("", {"mira"})
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("Soren", "Søren"), ("Łukasz Nowak", "nowaklukasz"), ("eva.ipynb", "eva")]
+)
+def test_a_stroke_or_a_files_ending_does_not_change_a_name(typed, name):
+    assert is_among(typed, plain_names([name]))
+    assert variant_number("q.json", typed) == variant_number("q.json", name)
 
 
 def test_a_mistyped_name_waits_and_the_warnings_rows_settle_it(hw, room):
