@@ -156,6 +156,12 @@ def test_a_name_that_a_computer_changed_is_understood_and_reported(name):
     assert statuses(ada) == ["script renamed"]
 
 
+def test_an_answered_copy_counts_before_the_blank_beside_it():
+    files = {"ada/map.py": BLANKS["map.py"], "ada/map (1).py": "m", "ada/reduce.py": "r"}
+    [ada] = found(files).values()
+    assert scripts_of(ada) == {"map.py": "m", "reduce.py": "r"}
+
+
 def test_any_other_name_is_not_guessed():
     files = {"ada/mapper.py": "m", "ada/reduce.py": "r", "bo.zip": zip_of({"x/one.py": ""})}
     got = found(files | {"cy.zip": b"PK cut off", "dev.tar.gz": "x"})

@@ -11,9 +11,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from mrlab.grading.notebooks.assignment import Assignment
-from mrlab.grading.notebooks.notebook import of_scripts
+from mrlab.grading.notebooks.notebook import Unreadable, of_scripts
 from mrlab.grading.notebooks.results import Note
-from mrlab.grading.notebooks.scripts import FOLDER, Scripts
+from mrlab.grading.notebooks.scripts import FOLDER, LARGEST_SCRIPT, Scripts, as_text, is_answered
 from mrlab.grading.submissions.files import TIMESTAMP, HandedFile, without_zips
 from mrlab.grading.submissions.names import Upload, Vocabulary, uploads_among
 from mrlab.grading.submissions.packing import pack
@@ -132,7 +132,7 @@ def _bundle(
     place: _BundleKey, pieces: list[_NamedFile], assignment: Assignment, words: Vocabulary
 ) -> Bundle:
     pieces = sorted(pieces, key=_order)
-    asked, notes = _asked(place, pieces)
+    asked, notes = _asked(place, pieces, assignment.scripts)
     beside = {str(piece.path.relative_to(place.root)): piece.file for piece in pieces}
     packed = pack({name: piece.file for name, piece in asked.items()}, beside)
     last, used = max(asked.values(), key=_order), [piece.file for piece in asked.values()]
@@ -151,22 +151,34 @@ def _order(piece: _NamedFile) -> tuple[float, ...]:
     return (*(piece.upload.order if piece.upload else ()), *piece.file.modified)
 
 
-def _asked(place: _BundleKey, pieces: list[_NamedFile]) -> tuple[dict[str, _NamedFile], list[Note]]:
-    """The file for each script. The one with the very name counts, and else the latest."""
+def _asked(
+    place: _BundleKey, pieces: list[_NamedFile], blanks: Scripts
+) -> tuple[dict[str, _NamedFile], list[Note]]:
+    """The file for each script: of those answered, the one with the very name, or the latest."""
     candidates = defaultdict(list)
     for piece in pieces:
         if (found := piece.found) and (place.is_upload or found.label == place.label):
             candidates[found.script].append(piece)
     asked, notes = {}, []
     for script, some in sorted(candidates.items()):
-        named = [p for p in some if p.path == place.root / script or (p.found and p.found.is_exact)]
-        chosen = asked[script] = (named or some)[-1]
+        best = [p for p in some if some[1:] and _is_answered(p.file, blanks[script])] or some
+        named = [p for p in best if p.path == place.root / script or (p.found and p.found.is_exact)]
+        chosen = asked[script] = (named or best)[-1]
         if not named and (place.is_upload or not place.label):  # ada_map.py is well named
             notes.append(Note("script renamed", f"{chosen.path.name} was taken to be {script}."))
         if rivals := ", ".join(piece.file.path.name for piece in some if piece is not chosen):
             text = f"For {script}, {chosen.file.path.name} counts, and not {rivals}."
             notes.append(Note("several files", text))
     return asked, notes
+
+
+def _is_answered(file: HandedFile, blank: str) -> bool:
+    if file.link or file.size > LARGEST_SCRIPT:
+        return True  # it is not the blank, and `pack` says whether it can be used
+    try:
+        return is_answered(as_text(file.read()), blank)
+    except Unreadable:
+        return True
 
 
 def _names(place: _BundleKey, assignment: Assignment, words: Vocabulary) -> tuple[str, ...]:
