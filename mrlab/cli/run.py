@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 
 from mrlab import mrjob_classes
 from mrlab.cli.job_file import add_job_arguments, job_and_data
@@ -31,7 +32,7 @@ def _add_options(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> None:
     job, data = job_and_data(args, _add_options)
-    with cluster_from(args):
+    with cluster_from(args), redirect_stdout(sys.stderr):  # what tasks print is no output
         finished = run(job, data, splits=args.splits, output=args.output)
     if args.trace:
         finished.trace.save(args.trace)

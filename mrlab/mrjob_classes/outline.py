@@ -120,9 +120,8 @@ def explaining(cls: type) -> Iterator[None]:
         lines = lines_outside_mrlab(error)
         if isinstance(error, SystemExit) and is_installed(lines[-1].file) and not error.code:
             raise  # mrjob has printed its --help
-        if any(os.path.basename(line.file) == "argparse.py" for line in lines) or (
-            lines and lines[-1].function == "error"
-        ):
+        is_parsing = any(line.function in ("parse_args", "parse_known_args") for line in lines)
+        if is_parsing or (lines and lines[-1].function == "error"):
             raise JobError(
                 f"The options do not suit {cls.__name__}: {str(error).rstrip('.')}. Give them as a "
                 f"list of words, as in {cls.__name__}(['--name', 'value']), or after the input "

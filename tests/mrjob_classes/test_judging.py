@@ -96,6 +96,22 @@ def test_the_command_prints_as_mrjob_does(script, capsys):
     assert capsys.readouterr() == (PRINTED, "rows.read=2\n")
 
 
+def test_what_a_task_prints_stays_out_of_the_commands_output(script, capsys):
+    script.write_text(SCRIPT.replace("self.increment_counter(", "print('debug', "), "utf-8")
+    assert main(["run", "job.py", "--column", "1", "in.csv"]) == 0
+    out, err = capsys.readouterr()
+    assert out == PRINTED and err.count("debug") == 2
+
+
+def test_an_option_that_both_have_is_not_taken_from_the_class(script, capsys):
+    script.write_text(SCRIPT.replace('"--column"', '"--column", "--splits"'), "utf-8")
+    with pytest.raises(SystemExit):
+        main(["run", "job.py", "in.csv", "--column=1", "--splits", "1"])
+    assert "both have --splits" in capsys.readouterr().err
+    assert main(["run", "job.py", "in.csv", "--", "--splits", "1"]) == 0
+    assert capsys.readouterr().out == PRINTED
+
+
 def test_the_command_says_what_is_wrong(script, capsys):
     assert main(["check", "job.py", "in.csv"]) == 1
     assert "are required: --column" in capsys.readouterr().err
