@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -22,6 +24,10 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(items):
     for cell in (item for item in items if item.path.suffix == ".ipynb"):
         cell.add_marker(pytest.mark.xdist_group(cell.path.stem))  # a lesson needs one kernel
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each search for cycles would go through every test and library again
 
 
 @pytest.fixture

@@ -35,7 +35,13 @@ def unrun(assignment, notebook, failed=()):
         else Mark(test.points, Outcome("passed"))
         for test in assignment.tests
     }
-    return Result(marks, written=rebuilt.written, own=rebuilt.own, replies=rebuilt.replies)
+    return Result(
+        marks,
+        notes=rebuilt.notes,
+        written=rebuilt.written,
+        own=rebuilt.own,
+        replies=rebuilt.replies,
+    )
 
 
 @dataclass
