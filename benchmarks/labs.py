@@ -3,7 +3,7 @@
     python benchmarks/labs.py {time,alarms,bugs,mutants} [--labs coordinator ...]
 
 A mutant is the model solution with one small change. One that passes `check` is then tried on
-`--schedules` more. survivors.toml, beside the solutions, says why each that still passes is right.
+`--schedules` more. survivors.toml, beside the solutions, says why each one still passes.
 """
 
 import argparse
@@ -68,6 +68,7 @@ def mutants(lab: str, args: argparse.Namespace) -> None:
             print(f"{change}: only a longer search finds {alarm}")
         else:
             fate = "right" if change in reasons else "NOT EXPLAINED"
+            fate = "known miss" if reasons.get(change, "").startswith("Wrong") else fate
             print(f"{change}: {reasons.get(change, fate)}")
         fates[fate] += 1
     print(dict(fates))
