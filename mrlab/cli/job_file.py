@@ -44,21 +44,13 @@ def job_and_data(
             args.refuse(f"unrecognized arguments: {' '.join(unknown)}")
         return job, as_source(words[0]) if len(words) == 1 else by_extension(words)
     job, paths = mrjob_classes.from_command_line(job, words)
+    shared = mrjob_classes.options_shared(job, own)
     for word in takewhile("--".__ne__, args.words):
-        if (name := word.partition("=")[0]) in _options_of(own) & _added_options(job):
+        if (name := word.partition("=")[0]) in shared:
             args.refuse(f"mrlab and the class both have {name}. Put it after `--`, for the class")
     if not paths or "-" in paths:
         args.refuse("name the input files: standard input is not read")
     return job, [_InputPath(absolute(path)) for path in paths]
-
-
-def _options_of(parser: argparse.ArgumentParser, *, only: set[str] | None = None) -> set[str]:
-    actions = (action for action in parser._actions if only is None or action.dest in only)
-    return {name for action in actions for name in action.option_strings}
-
-
-def _added_options(job: Any) -> set[str]:
-    return _options_of(job.arg_parser, only=job._passthru_arg_dests | job._file_arg_dests)
 
 
 class _InputPath(str):

@@ -22,9 +22,12 @@ from mrlab.lazy import loader
 
 if TYPE_CHECKING:
     from mrlab.mrjob_classes.translation import from_command_line as from_command_line
+    from mrlab.mrjob_classes.translation import options_shared as options_shared
     from mrlab.mrjob_classes.translation import translate as translate
 
-__getattr__ = loader(__name__, dict.fromkeys(["translate", "from_command_line"], "translation"))
+__getattr__ = loader(
+    __name__, dict.fromkeys(["translate", "from_command_line", "options_shared"], "translation")
+)
 
 
 def is_step(job: Job) -> bool:

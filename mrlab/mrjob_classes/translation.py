@@ -1,5 +1,6 @@
 """From an mrjob class and its data to a chain of ordinary Jobs, one for each step."""
 
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -61,6 +62,14 @@ def from_command_line(job: Any, words: list[str]) -> tuple[Any, list[str]]:
         job = cls([*args, *words])
     paths, job.options.args = job.options.args, []
     return job, paths
+
+
+def options_shared(job: Any, parser: ArgumentParser) -> set[str]:
+    """The options that the class has added, and that `parser` has too."""
+    added = job._passthru_arg_dests | job._file_arg_dests
+    actions = (action for action in job.arg_parser._actions if action.dest in added)
+    names = {name for action in actions for name in action.option_strings}
+    return names & parser._option_string_actions.keys()
 
 
 def _class_and_args(job: Any) -> tuple[Any, list[str]]:
