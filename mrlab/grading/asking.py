@@ -58,7 +58,7 @@ def _unclear_in_calling_cell() -> str:
 def _remark(form: answers.Form, answer: str) -> str:
     if not answer:
         return 'Type your answer between the quotes of `answer=""`, and run this cell again.'
-    if answers.read(form, answer) is None:
+    if not answers.is_clear(form, answer):
         return f"**The grader cannot read** {_quoted(answer)}. {answers.HOW_TO_TYPE[form]}"
     return f"Your answer is {_quoted(answer)}. It is marked after you hand in this notebook."
 

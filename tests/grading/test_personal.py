@@ -18,6 +18,7 @@ from mrlab.grading.gradescope import autograder
 from mrlab.grading.gradescope.packing import pack
 from mrlab.grading.notebooks.assignment import from_source
 from mrlab.grading.notebooks.notebook import read_notebook
+from mrlab.grading.notebooks.variants import variants_file
 from mrlab.grading.scoring.releasing import release
 from mrlab.grading.scoring.visible import summarise, visible_score
 from tests.grading.helpers import cell_of, graded, read_rows, write
@@ -287,3 +288,9 @@ def test_gradescope_says_whose_it_is_and_keeps_the_mark_back(hw, tmp_path, membe
     results = json.loads((tmp_path / "results/results.json").read_bytes())
     assert [(t["score"], t["visibility"]) for t in results["tests"]] == [(score, "after_published")]
     assert ("from: A. Student, alan@example.edu" in results["output"]) == (not score)
+
+
+def test_the_cell_warns_of_each_answer_that_the_grader_would_hold(tmp_path):
+    (file := tmp_path / "q.json").write_bytes(variants_file("part_file", "seed"))
+    said = [shown(tmp_path, file.name, me="ada", answer=a) for a in ["cow 1, fox 1", "cow, fox"]]
+    assert ["cannot read" in text for text in said] == [True, False]
