@@ -1,3 +1,5 @@
+import pytest
+
 from mrlab import gfs
 
 
@@ -22,3 +24,13 @@ def test_writes_scale_towards_a_third_of_the_servers_links():
 def test_appends_to_one_file_do_not_scale():
     one, four, sixteen = rates("append", [12.5] * 3, 16)
     assert sixteen < 1.05 * four < 2 * one
+
+
+@pytest.mark.parametrize(
+    ("test", "paper"), [("read", [10, 94]), ("write", [6.3, 35]), ("append", [6.0, 4.8])]
+)
+def test_with_congestion_the_rates_are_near_the_papers(test, paper):
+    rows = gfs.throughput(test, clients=[1, 16], megabytes=32, congestion=True)
+    one, sixteen = (row.mb_a_second for row in rows)
+    assert [one, sixteen] == pytest.approx(paper, rel=0.2)
+    assert (sixteen < one) == (test == "append")

@@ -35,27 +35,33 @@ class Rate(NamedTuple):
 
 
 def throughput(
-    test: str, *, clients: int | Iterable[int] = (1, 2, 4, 8, 16), megabytes: int = 64
+    test: str,
+    *,
+    clients: int | Iterable[int] = (1, 2, 4, 8, 16),
+    megabytes: int = 64,
+    congestion: bool = False,
+    seed: int = 0,
 ) -> Rows[Rate]:
     """The total rate at which clients "read", "write" or "append", `megabytes` each.
 
     They read 4 MB at random places, write 1 MB at a time to files of their own, or append 1 MB
     records to one file. Each row has `clients`, `mb_a_second` and `network_limit`.
+    With `congestion=True` a link loses speed when transfers meet on it, as in the paper's tests.
     """
     one_of("a test", test, LIMITS)
     whole_number("megabytes", megabytes, least=4)
     counts = list(clients) if isinstance(clients, Iterable) else [clients]
     if any(whole_number("clients", count, least=1) > MOST_CLIENTS for count in counts):
         raise MrlabError(f"The test bed takes up to {MOST_CLIENTS} clients. Ask for fewer.")
-    rates = (
-        Rate(n, _rate(test, n, megabytes) / MB, min(n * LINK_RATE, LIMITS[test]) / MB)
-        for n in counts
-    )
-    return Rows(rates, f"Throughput of {test}s")
+    rates = []
+    for n in counts:
+        limit = min(n * LINK_RATE, LIMITS[test])
+        rates.append(Rate(n, _rate(test, n, megabytes, congestion, seed) / MB, limit / MB))
+    return Rows(rates, f"Throughput of {test}s{', with congestion' if congestion else ''}")
 
 
-def _rate(test: str, clients: int, megabytes: int) -> float:
-    fs = SizesOnly(chunkservers=CHUNKSERVERS, racks=1)
+def _rate(test: str, clients: int, megabytes: int, congestion: bool, seed: int) -> float:
+    fs = SizesOnly(chunkservers=CHUNKSERVERS, racks=1, seed=seed)
     loader = fs.client()
     loader.create("/shared")
     for chunk in range(CHUNKS_TO_READ if test == "read" else 0):
@@ -63,7 +69,9 @@ def _rate(test: str, clients: int, megabytes: int) -> float:
     team = [fs.client() for _ in range(clients)]
     for client in team:
         client.create(f"/{client.name}")
-    chance, started = random.Random(0), fs.now
+    if congestion:
+        fs._world.network.links.allow_congestion()
+    chance, started = random.Random(seed), fs.now
     programs = [_program(test, client, megabytes, chance) for client in team]
     running = {program: next(program) for program in programs}
     moved = 0
