@@ -1,7 +1,6 @@
 """Backup tasks (the paper's 3.6): ask the policy what to duplicate, and find it a worker."""
 
 import traceback
-from collections import Counter
 from typing import Any
 
 from mrlab.display import short
@@ -19,7 +18,7 @@ class Backups:
         self.wanted = [task.task for task in phase.running if task.worker in spare.silent]
         self.wanted += _names(policy.choose(phase), phase) if phase.running else []
         avoided = set(policy.avoid(phase) or []) if self.wanted else set()
-        self._free = Counter({name: n for name, n in spare.slots.items() if name not in avoided})
+        self._free = {name: n for name, n in spare.slots.items() if name not in avoided}
         self._roster = [name for name in spare.roster if name not in avoided]
 
     def host_beside(self, worker: str) -> str | None:
@@ -27,7 +26,7 @@ class Backups:
         others = [name for name in self._roster if name != worker]
         next_in_turn = [name for name in others if name > worker][:1] or others[:1]
         hosts = next_in_turn or self._free
-        return next((name for name in hosts if name != worker and self._free[name]), None)
+        return next((name for name in hosts if name != worker and name in self._free), None)
 
     def take(self, host: str) -> None:
         self._free[host] -= 1
@@ -36,7 +35,7 @@ class Backups:
 
 
 def phase_of(tables: Tables, kind: str, spare: SlotsSpare, now: float) -> Phase:
-    totals = {worker: float(tables.completed_by[worker]) for worker in spare.capacity}
+    totals = {worker: float(tables.completed_by.get(worker, 0)) for worker in spare.capacity}
     running: dict[str, Running] = {}
     for attempt in tables.running.values():
         task, worker = tables.tasks[attempt.id.task], attempt.id.worker

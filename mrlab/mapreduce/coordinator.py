@@ -47,19 +47,19 @@ class Coordinator:
         return self.status not in ("running", "publishing")
 
     def _respond(self, event: m.CoordinatorEvent) -> Commands:
-        tables = self.tables
+        tables, running = self.tables, self.tables.running
         match event:
             case m.SlotsFree():
                 yield from self._assign(event)
-            case m.Finished(id) if attempt := tables.running.get(id):  # else it is not wanted now
+            case m.Finished() if attempt := running.get(event.attempt):  # else it is not wanted now
                 yield from self._finished(attempt, event.skipped)
-            case m.Committed(id) if attempt := tables.running.get(id):
+            case m.Committed() if attempt := running.get(event.attempt):
                 yield from self._committed(attempt)
             case m.WorkerLost():
                 yield from self._worker_lost(event)
-            case m.Failed(id) if attempt := tables.running.get(id):
+            case m.Failed() if attempt := running.get(event.attempt):
                 yield from self._failed(attempt, event)
-            case m.FetchFailed(id) if attempt := tables.running.get(id):
+            case m.FetchFailed() if attempt := running.get(event.attempt):
                 yield from self._fetch_failed(attempt, event.source)
             case m.LastGasp(id, record):
                 yield from self._last_gasp(tables.tasks[id.task].attempts[id.number - 1], record)
@@ -71,7 +71,7 @@ class Coordinator:
                 yield from self._end_job("done")
             case m.Abort(_, failure):
                 yield from self._end_job("failed" if failure else "cancelled", failure)
-            case m.Suspended(id) if attempt := tables.running.get(id):
+            case m.Suspended(id) if attempt := running.get(id):
                 tables.hold(tables.tasks[id.task], id.worker)
                 yield self._end(attempt, "paused")
             case _:
@@ -105,21 +105,20 @@ class Coordinator:
         tables, reduces = self.tables, self.tables.of_kind[REDUCE]
         if not reduces or self._awaiting_backup:
             return True
-        if any(reduces[index].holder is None for index in tables.idle[REDUCE]):
+        if tables.job.overlap and tables.copying:
             return True
-        return tables.job.overlap and bool(tables.copying)
+        return any(reduces[index].holder is None for index in tables.idle[REDUCE])
 
     def _assign(self, offer: m.SlotsFree) -> Commands:
         tables, kind = self.tables, offer.kind
-        places: Iterator[tuple[Task, str]]
         if offer.only or self.failure:
             tasks = [tables.tasks[offer.only]] if offer.only else tables.idle_tasks(kind)
             places = zip(filter(self.may_start, tasks), offer.slots, strict=False)
-        else:
-            nearest = tables.idle[kind].nearest_first(offer.slots if self.wants(kind) else {})
-            places = ((tables.of_kind[kind][index], worker) for index, worker in nearest)
-        for task, worker in islice(places, offer.most):
-            yield self._launch(task, worker)
+            for task, worker in islice(places, offer.most):
+                yield self._launch(task, worker)
+        elif self.wants(kind):
+            for index, worker in islice(tables.idle[kind].nearest_first(offer.slots), offer.most):
+                yield self._launch(tables.of_kind[kind][index], worker)
 
     def _launch(self, task: Task, worker: str) -> m.Launch:
         backup = task.state != IDLE
@@ -207,7 +206,7 @@ class Coordinator:
         )
         yield m.GaspHeard(attempt.id, record, skip)
         if skip:
-            task.skip.add(record)
+            task.skip |= {record}
             self._count_skips(attempt)
 
     def _count_skips(self, attempt: AttemptRow) -> None:

@@ -1,7 +1,7 @@
 """Locality (the paper's 3.4). Moving a task is cheaper than moving its input."""
 
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from mrlab.mapreduce.messages import JobSpec
 
@@ -24,10 +24,11 @@ class IdleTasks:
     def add(self, task: int, *, first: bool = False) -> None:
         self._tasks[task] = None
         self._tasks.move_to_end(task, last=not first)
-        nearby = [self._on_node[name] for name in self._replicas(task)]
-        nearby += [self._in_rack[rack] for rack in self._racks(task)]
-        for tasks in nearby:
-            (tasks.appendleft if first else tasks.append)(task)
+        put = deque.appendleft if first else deque.append
+        for name in self._replicas(task):
+            put(self._on_node[name], task)
+        for rack in self._racks(task):
+            put(self._in_rack[rack], task)
 
     def remove(self, task: int) -> None:
         self._tasks.pop(task, None)  # the indexes drop it when they next come across it
@@ -38,14 +39,9 @@ class IdleTasks:
         The caller starts each task, and so removes it, before asking for the next.
         """
         free = dict(slots)
-        searches: list[Callable[[str], int | None]] = [
-            lambda worker: self._first_idle(self._on_node.get(worker)),
-            lambda worker: self._first_idle(self._in_rack.get(self._rack_of[worker])),
-            lambda worker: next(iter(self._tasks), None),
-        ]
-        for search in searches if self._on_node else searches[-1:]:
+        for nearness in ("node", "rack", "remote") if self._on_node else ("remote",):
             for worker in filter(free.get, free):
-                while (task := search(worker)) is not None and free[worker]:
+                while (task := self._first_idle(nearness, worker)) is not None and free[worker]:
                     free[worker] -= 1
                     yield task, worker
                 if not self._tasks:
@@ -53,9 +49,9 @@ class IdleTasks:
 
     def locality(self, task: int, worker: str, among: Sequence[str] | None = None) -> str | None:
         """How near a worker is to the task's input, counting only the replicas `among` some."""
-        if not self._replicas(task):
+        if not (replicas := self._replicas(task)):
             return None
-        if worker in self._replicas(task):
+        if worker in replicas:
             return "node"
         return "rack" if self._rack_of[worker] in self._racks(task, among) else "remote"
 
@@ -65,10 +61,15 @@ class IdleTasks:
     def _racks(self, task: int, among: Sequence[str] | None = None) -> Sequence[str]:
         if self._job and self._job.racks and self._job.racks[task]:
             return self._job.racks[task]
-        holders = (name for name in self._replicas(task) if name in (among or self._rack_of))
-        return [self._rack_of[name] for name in holders]
+        known = among or self._rack_of
+        return [self._rack_of[name] for name in self._replicas(task) if name in known]
 
-    def _first_idle(self, tasks: deque[int] | None) -> int | None:
+    def _first_idle(self, nearness: str, worker: str) -> int | None:
+        if nearness == "remote":
+            return next(iter(self._tasks), None)
+        tasks = (
+            self._on_node[worker] if nearness == "node" else self._in_rack[self._rack_of[worker]]
+        )
         while tasks and tasks[0] not in self._tasks:
             tasks.popleft()
         return tasks[0] if tasks else None

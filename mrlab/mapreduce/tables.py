@@ -13,7 +13,7 @@ from mrlab.mapreduce.messages import MAP, REDUCE, AttemptId, JobSpec
 IDLE, IN_PROGRESS, COMPLETED = "idle", "in progress", "completed"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class AttemptRow:
     id: AttemptId
     start: float
@@ -24,7 +24,7 @@ class AttemptRow:
     gasp: int | None = None  # the record that it was on when its process died
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Task:
     name: str
     kind: str
@@ -33,7 +33,7 @@ class Task:
     attempts: list[AttemptRow] = field(default_factory=list)
     winner: AttemptRow | None = None  # the attempt that is committed, or about to be
     holder: str | None = None  # the worker with a map's output, or a suspended reduce's input
-    skip: set[int] = field(default_factory=set)  # records that have crashed it twice
+    skip: frozenset[int] = frozenset()  # records that have crashed it twice
     skipped: int = 0
 
     @property
@@ -106,7 +106,7 @@ class Tables:
             case m.WorkerJoined(worker, rack):
                 self.racks[worker] = rack
             case m.Restored(name, skip, complete, holder):
-                self.tasks[name].skip = set(skip)
+                self.tasks[name].skip = skip
                 if complete:
                     self.mark_completed(self.tasks[name], holder, now)
             case m.Submitted(racks):

@@ -15,7 +15,6 @@ _NEAR = {
     "remote": ", far from its split",
 }
 _ENDINGS = {
-    "committed": "{task} finishes on {worker}. Its output {place}.",
     "outrun": "The attempt at {task} on {worker} lost the race.",
     "failed": "{task} fails on {worker}: {error}",
     "worker_lost": "{task} was running there, so its work is lost.",
@@ -60,8 +59,6 @@ class Chronicle:
 
     def decided(self, now: float, decision: m.Decision) -> None:
         match decision:
-            case m.AttemptEnded(attempt, outcome):
-                self._ended(now, attempt, outcome)
             case m.BarrierReached():
                 self.log(now, "barrier", "Every map task is complete, so reducing may begin.")
             case m.OutputLost(task, worker, needed):
@@ -89,21 +86,22 @@ class Chronicle:
                     now, status, f"The job {_JOB_ENDINGS[status]}{failure.text if failure else ''}"
                 )
 
-    def _ended(self, now: float, attempt: AttemptId, outcome: str) -> None:
+    def ended(self, now: float, attempt: AttemptId, outcome: str) -> None:
         row, task = self.rows[attempt], self._tables.tasks[attempt.task]
         row.outcome, row.end = outcome, now - self.origin
         if outcome == "committed":
             self.committed[attempt.task] = row
-        text = _ENDINGS[outcome].format(
-            task=attempt.task,
-            worker=attempt.worker,
-            place="stays on that worker's disk" if task.holder else "is committed",
-            error=task.attempts[attempt.number - 1].error,
-        )
+            place = "stays on that worker's disk" if task.holder else "is committed"
+            text = f"{attempt.task} finishes on {attempt.worker}. Its output {place}."
+        else:
+            error = task.attempts[attempt.number - 1].error
+            text = _ENDINGS[outcome].format(task=attempt.task, worker=attempt.worker, error=error)
         self._log_attempt(now, attempt, outcome, text)
 
     def _log_attempt(self, now: float, attempt: AttemptId, kind: str, text: str) -> None:
-        self.log(now, kind, text, task=attempt.task, attempt=attempt.number, worker=attempt.worker)
+        _, task, number, worker = attempt
+        details = {"job": self._name, "task": task, "attempt": number, "worker": worker}
+        self.trace.events.append(Event(now - self.origin, kind, text, details))
 
 
 def _describe(fault: Fault, task: str, worker: str) -> str:

@@ -4,8 +4,8 @@ Control flows one way. A back end calls `handle` with its news. `handle` calls `
 back end for each command, and returns when there is nothing more to do.
 """
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from mrlab.faults import Fault, Kill
@@ -19,8 +19,6 @@ from mrlab.scheduling.chronicle import Chronicle
 from mrlab.scheduling.script import Script
 from mrlab.scheduling.slots import Slots
 from mrlab.trace import Trace
-
-Commands = Iterator[p.Command]
 
 
 class ScheduledJob:
@@ -69,6 +67,7 @@ class Scheduler:
         self.jobs: dict[str, ScheduledJob] = {}  # until they are over
         self._slots = Slots()
         self._now = self._last_loss = 0.0
+        self._commands: list[p.Command] = []  # decided on, and not yet carried out
 
     def submit(
         self, job: ScheduledJob, now: float, origin: float, restored: Iterable[m.Restored] = ()
@@ -86,39 +85,45 @@ class Scheduler:
 
     def handle(self, news: Iterable[p.News], backend: p.Backend, now: float) -> None:
         self._now, waiting = now, deque(news)
-
-        def obey(commands: Commands) -> None:
-            for command in list(commands):
-                waiting.extend(backend.carry_out(command))
-
         while True:
             while waiting:
-                obey(self._hear(waiting.popleft()))
-            obey(self._settle())
+                self._hear(waiting.popleft())
+                self._obey(backend, waiting)
+            self._settle()
+            self._obey(backend, waiting)
             if not waiting:
-                obey(self._fill_slots())
+                self._fill_slots()
+                self._obey(backend, waiting)
             if not waiting:
                 return
 
+    def _obey(self, backend: p.Backend, answers: deque[p.News]) -> None:
+        commands, self._commands = self._commands, []
+        for command in commands:
+            answers += backend.carry_out(command)
+
+    def attempts_on(self, worker: str) -> list[m.AttemptId]:
+        return self._slots.held_on(worker)
+
     # News
 
-    def _hear(self, news: p.News) -> Commands:
+    def _hear(self, news: p.News) -> None:
         match news:
-            case m.Committed() | m.Copied() | m.LastGasp():
-                yield from self._about_attempt(news)
             case m.Finished() | m.Failed() | m.FetchFailed():
                 self._slots.release(news.attempt)
-                yield from self._about_attempt(news)
+                self._about_attempt(news)
+            case m.Committed() | m.Copied() | m.LastGasp():
+                self._about_attempt(news)
             case p.Halted(attempt):
                 self._slots.release(attempt)
             case m.Progressed(id) | m.Published(id) | m.Abort(id) if id in self.jobs:
-                yield from self._step(self.jobs[id], news)
+                self._step(self.jobs[id], news)
             case p.Beat():
-                yield from self._look_for_stragglers()
+                self._look_for_stragglers()
             case m.WorkerJoined():
-                yield from self._worker_joined(news)
+                self._worker_joined(news)
             case m.WorkerLost():
-                yield from self._worker_lost(news)
+                self._worker_lost(news)
             case p.WorkerStalled(worker, why) if self._slots.stall(worker, why is not None):
                 kind = "worker_stalled" if why else "worker_recovered"
                 self._log(kind, f"{worker} {why or 'is answering again'}.", worker)
@@ -128,19 +133,17 @@ class Scheduler:
                 job.paused = False
                 job.script.pause_at(pause_after)
 
-    def _about_attempt(self, news: m.AttemptEvent) -> Commands:
+    def _about_attempt(self, news: m.AttemptEvent) -> None:
         if (job := self.jobs.get(news.attempt.job)) and (event := job.script.as_heard(news)):
-            yield from self._step(job, event)
+            self._step(job, event)
 
-    def _worker_joined(self, joined: m.WorkerJoined) -> Commands:
-        yield from self._worker_lost(
-            m.WorkerLost(joined.worker, "a new process has taken its place")
-        )
+    def _worker_joined(self, joined: m.WorkerJoined) -> None:
+        self._worker_lost(m.WorkerLost(joined.worker, "a new process has taken its place"))
         self._slots.join(joined)
         self._log("worker_joined", f"{joined.worker} joins, with an empty disk.", joined.worker)
-        yield from self._tell_every_job(joined)
+        self._tell_every_job(joined)
 
-    def _worker_lost(self, loss: m.WorkerLost) -> Commands:
+    def _worker_lost(self, loss: m.WorkerLost) -> None:
         was_alive = loss.worker in self._slots.racks
         held = self._slots.held_on(loss.worker) if was_alive else []
         self._slots.lose(loss.worker, returning=loss.returning)
@@ -150,11 +153,11 @@ class Scheduler:
             self._log("worker_down", f"{loss.worker} is lost: {loss.why}.", loss.worker)
             if any(job.script.explains_loss(loss.worker, held) for job in self.jobs.values()):
                 loss = replace(loss, crashed=False)
-            yield from self._tell_every_job(loss)
+            self._tell_every_job(loss)
 
-    def _tell_every_job(self, event: m.WorkerJoined | m.WorkerLost) -> Commands:
+    def _tell_every_job(self, event: m.WorkerJoined | m.WorkerLost) -> None:
         for job in list(self.jobs.values()):
-            yield from self._step(job, event)
+            self._step(job, event)
             job.script.hear(event)
 
     def _log(self, kind: str, text: str, worker: str) -> None:
@@ -164,58 +167,60 @@ class Scheduler:
 
     # One step of a coordinator
 
-    def _step(self, job: ScheduledJob, event: m.CoordinatorEvent) -> Commands:
-        now, due = self._now, list[tuple[m.AttemptId, Fault]]()
-        for command in job.coordinator.step(event, now):
+    def _step(self, job: ScheduledJob, event: m.CoordinatorEvent) -> None:
+        due: list[tuple[m.AttemptId, Fault]] = []
+        for command in job.coordinator.step(event, self._now):
             match command:
                 case m.Launch():
-                    yield self._start(job, command)
+                    self._start(job, command)
                 case m.Commit() | m.Stop() | m.Publish():
-                    yield command
+                    self._commands.append(command)
+                case m.AttemptEnded():
+                    job.chronicle.ended(self._now, command.attempt, command.outcome)
+                    for fault in job.script.faults_after(command):
+                        due.append((command.attempt, fault))
                 case _:
-                    job.chronicle.decided(now, command)
-                    if isinstance(command, m.AttemptEnded):
-                        due += [(command.attempt, f) for f in job.script.faults_after(command)]
+                    job.chronicle.decided(self._now, command)
         for attempt, fault in due:
-            yield from self._inject(job, attempt, fault)
-        if job.over and job.id in self.jobs:
+            self._inject(job, attempt, fault)
+        if job.coordinator.over and job.id in self.jobs:
             del self.jobs[job.id]
-            yield p.Notify(job.id, over=True)
+            self._commands.append(p.Notify(job.id, over=True))
 
-    def _start(self, job: ScheduledJob, launch: m.Launch) -> p.Start:
+    def _start(self, job: ScheduledJob, launch: m.Launch) -> None:
         self._slots.take(launch.attempt, job.tables.tasks[launch.attempt.task].kind)
         job.chronicle.launched(self._now, launch)
         start = job.script.start(launch)
         for fault in start.faults:
             job.chronicle.injected(self._now, start.attempt, fault)
-        return start
+        self._commands.append(start)
 
-    def _inject(self, job: ScheduledJob, attempt: m.AttemptId, fault: Fault) -> Commands:
+    def _inject(self, job: ScheduledJob, attempt: m.AttemptId, fault: Fault) -> None:
         job.chronicle.injected(self._now, attempt, fault)
         if isinstance(fault, Kill):
-            yield p.KillWorker(attempt.worker)
+            self._commands.append(p.KillWorker(attempt.worker))
         else:
             lost = JobFailure("coordinator", f"The coordinator was lost after {attempt.task}.")
-            yield from self._step(job, m.Abort(job.id, lost))
+            self._step(job, m.Abort(job.id, lost))
 
     # When all the news has been heard
 
-    def _settle(self) -> Commands:
+    def _settle(self) -> None:
         """Pause or end each job whose time has come."""
         for job in self._running():
             if job.coordinator.failure:
-                yield from self._step(job, m.Tick())
+                self._step(job, m.Tick())
             elif job.script.holding:
                 continue
             elif job.script.pause_is_due and not job.tables.running:
                 job.paused, text = True, f"The job pauses after {job.script.pause_after}."
                 job.chronicle.log(self._now, "job_paused", text)
-                yield p.Notify(job.id, over=False)
+                self._commands.append(p.Notify(job.id, over=False))
             elif job.tables.complete:
-                yield from self._step(job, m.Tick())
+                self._step(job, m.Tick())
             elif not self._slots.racks and not self._help_is_coming():
                 failure = JobFailure("no_workers", "No worker is left to run it.")
-                yield from self._step(job, m.Abort(job.id, failure))
+                self._step(job, m.Abort(job.id, failure))
 
     def _running(self) -> list[ScheduledJob]:
         return [job for job in self.jobs.values() if not job.paused]
@@ -223,48 +228,64 @@ class Scheduler:
     def _help_is_coming(self) -> bool:
         return self._slots.any_returning and self._now - self._last_loss < self._patience
 
-    def _fill_slots(self) -> Commands:
+    def _fill_slots(self) -> None:
+        jobs = self._running()
+        if len(jobs) == 1:  # there is nothing to share
+            self._offer(jobs[0], (MAP, REDUCE))
+            return
         # Where reduces have slots of their own, each kind of slot is shared out by itself.
-        apart = any(job.tables.job.overlap for job in self.jobs.values())
+        apart = any(job.tables.job.overlap for job in jobs)
         for kinds in ([MAP], [REDUCE]) if apart else ([MAP, REDUCE],):
-            jobs = self._running() if any(map(self._slots.free.get, kinds)) else []
-            if self._sharing == "fair" and len(jobs) > 1:
-                yield from self._share_fairly(jobs, kinds)
+            if not any(map(self._slots.free.get, kinds)):
+                continue
+            if self._sharing == "fair":
+                self._share_fairly(list(jobs), kinds)
             else:
-                yield from (start for job in jobs for start in self._offer(job, kinds, None))
+                for job in jobs:
+                    self._offer(job, kinds)
 
-    def _share_fairly(self, jobs: list[ScheduledJob], kinds: list[str]) -> Commands:
-        held: Counter[str] = Counter()
+    def _share_fairly(self, jobs: list[ScheduledJob], kinds: Sequence[str]) -> None:
+        held: dict[str, int] = defaultdict(int)
         for job in self.jobs.values():
-            held[job.user] += sum(job.tables.attempts_running[kind] for kind in kinds)
-        while jobs:
+            for kind in kinds:
+                held[job.user] += job.tables.attempts_running[kind]
+        while jobs and any(map(self._slots.free.get, kinds)):
             job = min(jobs, key=lambda job: held[job.user])
-            if start := next(self._offer(job, kinds, 1), None):
+            if self._offer(job, kinds, most=1):
                 held[job.user] += 1
-                yield start
             else:
                 jobs.remove(job)
 
-    def _offer(self, job: ScheduledJob, kinds: list[str], most: int | None) -> Commands:
+    def _offer(self, job: ScheduledJob, kinds: Sequence[str], most: int | None = None) -> int:
+        """Offer it the free slots, and say how many it took."""
+        before = len(job.tables.running)
+        for offer in self._offers(job, kinds, most):
+            self._step(job, offer)
+            if len(job.tables.running) - before == most:
+                break
+        return len(job.tables.running) - before
+
+    def _offers(
+        self, job: ScheduledJob, kinds: Sequence[str], most: int | None
+    ) -> Iterator[m.SlotsFree]:
         for kind in kinds:
             if job.script.repeatable:
-                for offer in job.script.offers(kind, self._slots):
-                    yield from self._step(job, offer)
+                yield from job.script.offers(kind, self._slots)
             elif (free := self._slots.free[kind]) and job.coordinator.wants(kind):
                 if kind == REDUCE and not job.tables.job.overlap:
                     free = self._slots.tried_first(kind)
-                yield from self._step(job, m.SlotsFree(kind, dict(free), most))
+                yield m.SlotsFree(kind, dict(free), most)
 
-    def _look_for_stragglers(self) -> Commands:
-        yield from self._settle()
-        yield from self._fill_slots()  # first attempts come before backups
+    def _look_for_stragglers(self) -> None:
+        self._settle()
+        self._fill_slots()  # first attempts come before backups
         slots = self._slots
         for job in self._running():
             if isinstance(job.coordinator, StandIn):
-                yield from self._step(job, m.Heartbeats(slots.stalled()))
+                self._step(job, m.Heartbeats(slots.stalled()))
                 continue
             kind = job.coordinator.phase
             if slots.free[kind] and job.script.allows_backups and not job.coordinator.failure:
                 roster = job.script.roster(slots) if job.script.repeatable else ()
                 workers = slots.capacities(kind), slots.stalled(), roster
-                yield from self._step(job, m.SlotsSpare(dict(slots.free[kind]), *workers))
+                self._step(job, m.SlotsSpare(dict(slots.free[kind]), *workers))

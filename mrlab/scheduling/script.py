@@ -63,19 +63,21 @@ class Script:
             self._victim = None
         if ended.outcome == "fetch_failed" and (start := self._special.get(ended.attempt)):
             self._pending[start.attempt.task] += filter(_is_fatal, start.faults)  # it never came
-        if ended.outcome != "committed":
+        if ended.outcome != "committed" or ended.attempt.task not in self._pending:
             return []
-        due = list(filter(_is_fatal, self._pending.pop(ended.attempt.task, [])))
+        due = list(filter(_is_fatal, self._pending.pop(ended.attempt.task)))
         if any(isinstance(fault, Kill) for fault in due):
             self._victim = ended.attempt
         return due
 
     def as_heard(self, event: m.AttemptEvent) -> m.AttemptEvent | None:
         """What the coordinator is told. A task must not be blamed for what was done to it."""
-        match event, self._special.get(event.attempt):
+        if not (start := self._special.get(event.attempt)):
+            return event
+        match event, start:
             case m.Finished(attempt), Start(copy_only=True):
                 return m.Suspended(attempt)
-            case m.LastGasp(), Start() if self._was_killed(event.attempt):
+            case m.LastGasp(), _ if self._was_killed(event.attempt):
                 return None
             case m.Failed() as failed, Start(faults=faults) if Fail in map(type, faults):
                 return replace(failed, where=f"attempt {failed.attempt.number}")  # not a repeat

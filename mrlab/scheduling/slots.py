@@ -17,10 +17,14 @@ class _WorkerRow:
     def capacity(self, kind: str) -> int:
         return (kind == REDUCE and self.joined.reduce_slots) or self.joined.slots
 
-    def room(self, kind: str) -> int:
-        held = list(self.attempts.values())
-        used = held.count(kind) if self.joined.reduce_slots else len(held)
-        return self.capacity(kind) - used if self.alive and not self.stalled else 0
+    def room(self) -> dict[str, int]:
+        """How many more tasks of each kind it could take."""
+        if not self.alive or self.stalled:
+            return {MAP: 0, REDUCE: 0}
+        slots, held = self.joined.slots, list(self.attempts.values())
+        if own := self.joined.reduce_slots:
+            return {MAP: slots - held.count(MAP), REDUCE: own - held.count(REDUCE)}
+        return {MAP: slots - len(held), REDUCE: slots - len(held)}
 
 
 class Slots:
@@ -75,8 +79,8 @@ class Slots:
         return any(row.returning for row in self._workers.values())
 
     def _update(self, worker: str) -> None:
-        for kind, free in self.free.items():
-            if room := self._workers[worker].room(kind):
-                free[worker] = room
+        for kind, room in self._workers[worker].room().items():
+            if room:
+                self.free[kind][worker] = room
             else:
-                free.pop(worker, None)
+                self.free[kind].pop(worker, None)

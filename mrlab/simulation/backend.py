@@ -1,8 +1,8 @@
 """The simulated back end: it tells the scheduler what happens, and obeys its commands."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
-from contextlib import suppress
 
 import simpy
 
@@ -31,7 +31,7 @@ class SimulatedBackend:
         self._jobs: dict[str, ScheduledJob] = {}
         self._shuffles: dict[str, MapOutputs] = {}
         self.ends: dict[str, float] = {}
-        self._work: dict[str, _Working] = {machine.name: {} for machine in room.all}
+        self._work: dict[str, _Working] = defaultdict(dict)  # by job
         self._untold: list[p.News] = []  # which can wait until the scheduler is next called
         self._all_over = env.event()
         self._tell(*map(self._join, room.all))
@@ -54,19 +54,10 @@ class SimulatedBackend:
 
     def carry_out(self, command: p.Command) -> Iterable[p.News]:
         match command:
-            case p.Start(attempt) if self.room.named[attempt.worker].up:
-                work = SimulatedAttempt(self._hardware, command, self._shuffles[attempt.job])
-                self._jobs[attempt.job].chronicle.rows[attempt].details["steps"] = work.steps
-                self._work[attempt.worker][attempt] = (
-                    work,
-                    self.env.process(self._do(attempt, work)),
-                )
-            case m.Commit(attempt):
-                tables = self._jobs[attempt.job].tables
-                if (task := tables.tasks[attempt.task]).kind == MAP and tables.job.reduces:
-                    is_last = tables.left[MAP] == 1
-                    self._shuffles[attempt.job].add(task.index, attempt.worker, is_last=is_last)
-                return [m.Committed(attempt)]
+            case p.Start():
+                self._start(command)
+            case m.Commit():
+                return [self._commit(command.attempt)]
             case m.Stop(attempt):
                 self._halt(attempt)
                 self._untold.append(p.Halted(attempt))
@@ -82,18 +73,34 @@ class SimulatedBackend:
 
     # Attempts
 
+    def _start(self, start: p.Start) -> None:
+        attempt = start.attempt
+        if self.room.named[attempt.worker].up:
+            work = SimulatedAttempt(self._hardware, start, self._shuffles[attempt.job])
+            self._jobs[attempt.job].chronicle.rows[attempt].details["steps"] = work.steps
+            self._work[attempt.job][attempt] = work, self.env.process(self._do(attempt, work))
+
+    def _commit(self, attempt: AttemptId) -> m.Committed:
+        tables = self._jobs[attempt.job].tables
+        if (task := tables.tasks[attempt.task]).kind == MAP and tables.job.reduces:
+            is_last = tables.left[MAP] == 1
+            self._shuffles[attempt.job].add(task.index, attempt.worker, is_last=is_last)
+        return m.Committed(attempt)
+
     def _do(self, attempt: AttemptId, work: SimulatedAttempt) -> Steps:
-        with suppress(simpy.Interrupt):
+        try:
             report = yield from work.run(lambda copied: self._untold.append(copied))
-            del self._work[attempt.worker][attempt]
-            if report:
-                self._tell(report)
-            else:
-                self._kill(work.machine, back_after=self.plan.timeout)
+        except simpy.Interrupt:
+            return
+        del self._work[attempt.job][attempt]
+        if report:
+            self._tell(report)
+        else:
+            self._kill(work.machine, back_after=self.plan.timeout)
 
     def _halt(self, attempt: AttemptId) -> None:
-        if attempt in self._work[attempt.worker]:
-            work, process = self._work[attempt.worker].pop(attempt)
+        if attempt in self._work[attempt.job]:
+            work, process = self._work[attempt.job].pop(attempt)
             work.halt()
             process.interrupt()
 
@@ -123,9 +130,10 @@ class SimulatedBackend:
         return self.plan.overhead + work
 
     def _progress(self) -> Iterable[m.Progressed]:
-        for job in self._scheduler.jobs.values():
-            working = ((id, self._work[id.worker].get(id)) for id in job.tables.running)
-            yield m.Progressed(job.id, {id: work[0].progress for id, work in working if work})
+        now = self.env.now
+        for job in self._scheduler.jobs:
+            working = self._work[job]
+            yield m.Progressed(job, {id: work.progress(now) for id, (work, _) in working.items()})
 
     # Machines
 
@@ -148,7 +156,7 @@ class SimulatedBackend:
         """Its work and its disk are gone at once, but the coordinator does not know that yet."""
         if machine.up:
             machine.up = False
-            for attempt in list(self._work[machine.name]):
+            for attempt in self._scheduler.attempts_on(machine.name):
                 self._halt(attempt)
             for shuffle in self._shuffles.values():
                 shuffle.wipe(machine.name)

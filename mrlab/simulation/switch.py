@@ -15,6 +15,7 @@ class CoreSwitch:
 
     def __init__(self, env: simpy.Environment, rate: float, most_each: float) -> None:
         self._env, self._rate, self._most_each = env, rate, most_each
+        self.rate_each = min(most_each, rate)
         self._odometer = self._read_at = 0.0
         self._active: set[simpy.Event] = set()
         self._finishes: list[tuple[float, int, simpy.Event]] = []
@@ -26,24 +27,23 @@ class CoreSwitch:
         done = self._env.event()
         self._active.add(done)
         heapq.heappush(self._finishes, (self._odometer + size, next(self._order), done))
-        self._set_alarm()
+        self._share_out()
         return done
 
     def abandon(self, transfer: simpy.Event) -> None:
         if transfer in self._active:
             self._catch_up()
             self._active.remove(transfer)
-            self._set_alarm()
-
-    @property
-    def rate_each(self) -> float:
-        return min(self._most_each, self._rate / max(1, len(self._active)))
+            self._share_out()
 
     def _catch_up(self) -> None:
-        self._odometer += (self._env.now - self._read_at) * self.rate_each
-        self._read_at = self._env.now
+        now = self._env.now
+        self._odometer += (now - self._read_at) * self.rate_each
+        self._read_at = now
 
-    def _set_alarm(self) -> None:
+    def _share_out(self) -> None:
+        """Work out the new rate, and set an alarm for the first transfer to finish at it."""
+        self.rate_each = min(self._most_each, self._rate / (len(self._active) or 1))
         while self._finishes and self._finishes[0][2] not in self._active:
             heapq.heappop(self._finishes)
         self._alarm = None

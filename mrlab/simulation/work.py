@@ -68,7 +68,7 @@ class SimulatedAttempt:
         seconds = load.map_seconds * load.maps * self.share + (read + written) / plan.disk_rate
         seconds += 0 if near == "node" else read / plan.network_rate
         far = read if near == "remote" else 0
-        writing = self._writing(output)
+        writing = self._writing(output) if output else 0
         gain = seconds / (seconds + writing) if writing else 1
         yield from self._faulty_step("read", read, seconds, gain, far)
         if output:
@@ -127,7 +127,8 @@ class SimulatedAttempt:
 
     def _step(self, name: str, size: float, seconds: float, gain: float, far: float = 0) -> Steps:
         """It ends when the machine has done its part and `far` bytes have crossed the core."""
-        step = TimedStep(name=name, start=self.env.now, end=self.env.now, bytes=size)
+        now = self.env.now
+        step: TimedStep = {"name": name, "start": now, "end": now, "bytes": size}
         self.steps.append(step)
         seconds /= self.machine.speed
         self._under_way, core = (seconds, gain), self._core
@@ -140,19 +141,19 @@ class SimulatedAttempt:
         step["end"], self._under_way, self._transfer = self.env.now, None, None
         self.score += gain
 
-    def _step_done(self) -> float:
-        """The share of the current step that is behind it."""
-        seconds = self._under_way[0] if self._under_way else 0
-        return min(1, (self.env.now - self.steps[-1]["start"]) / seconds) if seconds else 0
+    def _step_done(self, seconds: float, now: float) -> float:
+        """The share that is behind it of the current step, which should take `seconds`."""
+        return min(1, (now - self.steps[-1]["start"]) / seconds) if seconds else 0
 
-    @property
-    def progress(self) -> float:
-        gained = self._step_done() * self._under_way[1] if self._under_way else 0
-        return min(1.0, self.score + gained)
+    def progress(self, now: float) -> float:
+        if not self._under_way:
+            return self.score
+        seconds, gain = self._under_way
+        return min(1.0, self.score + self._step_done(seconds, now) * gain)
 
     def halt(self) -> None:
         if self._under_way:
-            self.steps[-1]["bytes"] *= self._step_done()
+            self.steps[-1]["bytes"] *= self._step_done(self._under_way[0], self.env.now)
             self.steps[-1]["end"] = self.env.now
         if self._transfer:
             self._core.abandon(self._transfer)
