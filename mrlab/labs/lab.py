@@ -1,7 +1,7 @@
 """What a lab must supply. The search, the shrinking and the report are the same for all of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import ClassVar
@@ -15,7 +15,12 @@ from mrlab.trace import Event, Trace
 class LabStage:
     name: str
     about: str  # what happens in it, in a few words
-    schedules: int  # how many `check` plays
+    draws: int  # how many random schedules `check` plays
+    traps: Sequence[str] = ()  # then these sizes and faults, which chance would rarely put together
+
+    @property
+    def schedules(self) -> int:
+        return self.draws + len(self.traps)
 
 
 class Lab(ABC):
@@ -31,6 +36,14 @@ class Lab(ABC):
     @abstractmethod
     def draw(self, stage: str, random: Random) -> Schedule:
         """A random schedule of this stage."""
+
+    def schedules(self, stage: LabStage, seed: int) -> Iterator[Schedule]:
+        """What `check` plays in this stage."""
+        random = Random(f"{self.name} {stage.name} {seed}")
+        for _ in range(stage.draws):
+            yield self.draw(stage.name, random)
+        for trap in stage.traps:  # one that needs a certain seed says so, and that one counts
+            yield Schedule.parse(f"{stage.name} seed={random.randrange(1_000)} {trap}")
 
     @abstractmethod
     def play(self, student: Student, schedule: Schedule, trace: Trace) -> None:

@@ -56,9 +56,7 @@ class Trials:
     # Searching
 
     def search(self, stage: LabStage, seed: int) -> Failure | None:
-        draws = random.Random(f"{self.lab.name} {stage.name} {seed}")
-        for number in range(stage.schedules):
-            schedule = self.lab.draw(stage.name, draws)
+        for number, schedule in enumerate(self.lab.schedules(stage, seed)):
             broken = self.play(schedule)
             if broken or number < _TRIED_APART:
                 broken = self._blame_sharing(schedule, broken) or broken

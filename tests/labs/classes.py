@@ -52,7 +52,10 @@ def right(lab):
 
 
 def bugs(lab):
-    """Each bug's `swap`, the right solution that it is `of`, and what the judge should say."""
+    """Each bug's `swap`, the right solution that it is `of`, and what the judge should say.
+
+    `trap` says that a stage's traps must catch it, with no help from the random schedules.
+    """
     return tomllib.loads((FOLDER / lab / "bugs.toml").read_text("utf-8"))
 
 
@@ -71,7 +74,8 @@ def first_alarm(cls, *, schedules, seed=1):
     with Watchdog(PATIENCE) as watchdog, contextlib.redirect_stdout(None):
         trials = Trials(lab, cls, watchdog)
         for stage in lab.stages:
-            share = replace(stage, schedules=math.ceil(schedules * stage.schedules / total))
+            draws = math.ceil(schedules * stage.draws / total)
+            share = replace(stage, draws=draws, traps=stage.traps * round(schedules / total))
             if failure := trials.search(share, seed):
                 return f"{failure.schedule}: {failure.broken}"
     return None

@@ -2,6 +2,7 @@
 
 import random
 from collections import defaultdict
+from dataclasses import replace
 from itertools import pairwise, product
 
 import pytest
@@ -96,6 +97,14 @@ def check_silence(trace, calls):
 def test_a_failure_is_shrunk_to_the_least(bug, sizes, faults):
     report = labs.check(classes.define(classes.wrong("coordinator")[bug]))
     assert sizes in report.schedule and len(report.faults) == faults
+
+
+@pytest.mark.parametrize(("errors", "is_right"), [(3, False), (4, True)])
+def test_a_coordinator_may_give_up_only_at_an_error_that_cannot_come(errors, is_right):
+    source = classes.wrong("coordinator")["gives_up_at_the_third_error"]
+    cls = classes.define(classes.swapped(source, "< 3]", f"< {errors}]"))
+    schedules = LAB.schedules(replace(LAB.stages[1], draws=0), seed=0)
+    assert [labs.replay(cls, str(schedule)).ok for schedule in schedules] == [is_right] * 2
 
 
 def test_the_steps_add_up_to_the_objects_attributes():

@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
 import mrlab
 from mrlab import labs
+from mrlab.labs.checking import lab_of
 from mrlab.labs.replication.lab import ReplicationLab
 from mrlab.labs.replication.leases import LeasesLab
 from tests.labs import classes
@@ -16,6 +18,10 @@ from tests.labs import classes
 
 def each(kind):
     return [(lab, name) for lab in classes.LABS for name in kind(lab)]
+
+
+def play_only_traps(lab, monkeypatch):
+    monkeypatch.setattr(lab, "stages", [replace(s, draws=0) for s in lab.stages if s.traps])
 
 
 @pytest.fixture(autouse=True)
@@ -39,9 +45,20 @@ def test_a_right_solution_raises_no_alarm(lab, name):
     assert classes.first_alarm(cls, schedules=schedules) is None
 
 
+@pytest.mark.parametrize("lab", ["coordinator", "leases"])
+def test_no_trap_catches_a_right_solution(lab, monkeypatch):
+    solutions = [classes.define(source) for source in classes.right(lab).values()]
+    play_only_traps(lab_of(solutions[0]), monkeypatch)
+    for cls in solutions:
+        report = labs.check(cls)
+        assert report.ok and report.stages, report
+
+
 @pytest.mark.parametrize(("lab", "name"), each(classes.bugs))
-def test_a_bug_is_caught_and_its_story_plays_again(lab, name, tmp_path):
+def test_a_bug_is_caught_and_its_story_plays_again(lab, name, tmp_path, monkeypatch):
     cls, bug = classes.define(classes.wrong(lab)[name]), classes.bugs(lab)[name]
+    if bug.get("trap"):
+        play_only_traps(lab_of(cls), monkeypatch)
     report = labs.check(cls, stages=bug.get("stage"))
     assert not report.ok and len(report.faults) <= 3
     deciding = report.trace.events[-1]

@@ -21,6 +21,8 @@ SECOND = 10
 LONGEST_CUT = 20  # seconds
 STRAGGLER = 300  # seconds for a slow attempt
 AMPLE = 600  # seconds that the job has after the last fault
+LOOP_DEATHS, LOOP_SECONDS = 25, 1_800  # a crash loop ends at whichever comes first
+BACK_OFF = 4  # after a crash loop the job also has this many times its length, so waits may grow
 
 
 @dataclass(eq=False)
@@ -46,6 +48,12 @@ class LabAttempt:
         self.index = int(index)
 
 
+@dataclass
+class CrashLoop:
+    began: int
+    deaths: int = 0
+
+
 class JobHistory:
     def __init__(self, student: Student, schedule: Schedule, trace: Trace) -> None:
         self._student, self._schedule, self._aim = student, schedule, Aim(schedule)
@@ -55,6 +63,7 @@ class JobHistory:
         self._order = count()
         self._now, self._deadline = 0, AMPLE * SECOND
         self._workers: dict[str, LabWorker] = {}
+        self._loops: dict[tuple[str, str], CrashLoop] = {}  # by moment and task
         self._stragglers, self._side_by_side, self._over = 0, False, False
         self._asks: list[tuple[float, int]] = []  # each call of on_ready: its time and its number
         self._reports: list[tuple[float, int]] = []
@@ -124,7 +133,7 @@ class JobHistory:
         attempt = worker.attempt = LabAttempt(work, worker, row, self._student.calls)
         self._side_by_side |= sum(bool(other.attempt) for other in self._workers.values()) > 1
         ticks = self._random.randint(1 * SECOND, 4 * SECOND)
-        if "slow" in self._faults_at(f"{attempt.kind}-start", worker) and self._may_slow(attempt):
+        if "slow" in self._faults_in(attempt, "start") and self._may_slow(attempt):
             self._stragglers, ticks = self._stragglers + 1, STRAGGLER * SECOND
             self._faults_last_until(self._now + ticks)
             self._story.fault(f"This attempt at {attempt.task} will take {STRAGGLER} s.", row)
@@ -156,7 +165,7 @@ class JobHistory:
         self._after(ticks, self._finish, worker, attempt)
 
     def _finish(self, worker: LabWorker, attempt: LabAttempt) -> None:
-        raised = "error" in self._faults_at(f"{attempt.kind}-end", worker)
+        raised = "error" in self._faults_in(attempt, "end")
         if not worker.alive:
             return
         if raised:
@@ -183,7 +192,7 @@ class JobHistory:
             self._reduce_finished(attempt)
         self._over = self._coordinator.done(now)
         if news == "finished" and not self._over:
-            self._faults_at(f"{attempt.kind}-report", worker)
+            self._faults_in(attempt, "report")
         self._after(self._random.randint(1, 3), self._ask, worker)
 
     def _reduce_finished(self, attempt: LabAttempt) -> None:
@@ -199,6 +208,21 @@ class JobHistory:
 
     # Faults
 
+    def _faults_in(self, attempt: LabAttempt, when: str) -> list[str]:
+        kinds = self._faults_at(f"{attempt.kind}-{when}", attempt.worker)
+        if "crash-loop" in kinds:
+            self._loops[when, attempt.task] = CrashLoop(self._now)
+        if (loop := self._loops.get((when, attempt.task))) and attempt.worker.alive:
+            self._crash_again(loop, attempt.worker)
+        return kinds
+
+    def _crash_again(self, loop: CrashLoop, worker: LabWorker) -> None:
+        length = self._now - loop.began
+        if loop.deaths < LOOP_DEATHS and length < LOOP_SECONDS * SECOND:
+            loop.deaths += 1
+            self._crash(worker, loop.deaths)
+            self._faults_last_until(self._now + BACK_OFF * length)
+
     def _faults_at(self, moment: str, worker: LabWorker) -> list[str]:
         faults = self._aim.due(moment)
         for fault in faults:
@@ -208,8 +232,8 @@ class JobHistory:
                 self._cut(worker, fault.seconds or LONGEST_CUT)
         return [fault.kind for fault in faults]
 
-    def _crash(self, worker: LabWorker) -> None:
-        self._story.crashed(worker.name, worker.attempt.row if worker.attempt else None)
+    def _crash(self, worker: LabWorker, in_a_row: int = 1) -> None:
+        self._story.crashed(worker.name, worker.attempt.row if worker.attempt else None, in_a_row)
         worker.alive, worker.attempt, worker.disk = False, None, {}
         self._faults_last_until(self._now)
         self._after(self._random.randint(1 * SECOND, 3 * SECOND), self._join, self._new_worker())

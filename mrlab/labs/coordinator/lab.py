@@ -27,6 +27,16 @@ _KINDS = {  # each stage's own kind of fault comes first
     "silence": ["cut", "cut", "cut", "cut", "crash", "crash", "error"],
 }
 _MOST_ERRORS = 3  # a real job fails at the fourth
+# One task meets all the bad luck that the contract allows, to show a limit on its attempts.
+_ERRORS_IN_A_ROW = tuple(
+    "maps=1 reduces=1 workers=1 " + " ".join(f"error@{at}#{n + 1}" for n in range(_MOST_ERRORS))
+    for at in ("map-end", "reduce-end")
+)
+_DEATHS_IN_A_ROW = (
+    "maps=1 reduces=1 workers=1 crash-loop@map-start#1",
+    "maps=1 reduces=1 workers=1 crash-loop@reduce-start#1",
+    "maps=1 reduces=1 workers=2 crash-loop@map-report#1",  # the reduce's fetch fails each time
+)
 
 
 class CoordinatorLab(Lab):
@@ -35,8 +45,8 @@ class CoordinatorLab(Lab):
     methods = METHODS
     stages = (
         LabStage("calm", "nothing goes wrong", 60),
-        LabStage("errors", "attempts raise errors", 120),
-        LabStage("crashes", "workers die", 700),
+        LabStage("errors", "attempts raise errors", 120, _ERRORS_IN_A_ROW),
+        LabStage("crashes", "workers die", 700, _DEATHS_IN_A_ROW),
         LabStage("silence", "workers are cut off, and report late", 1_400),
         LabStage("stragglers", "attempts are very slow", 150),
     )
@@ -44,6 +54,7 @@ class CoordinatorLab(Lab):
     faults: ClassVar = {
         "error": ("map-end", "reduce-end"),
         "crash": _MOMENTS,
+        "crash-loop": ("map-start", "map-report", "reduce-start"),
         "cut": _MOMENTS,
         "slow": ("map-start", "reduce-start"),
     }

@@ -79,8 +79,9 @@ class Narrator:
     def fault(self, text: str, row: Attempt) -> None:
         self._about(row, "fault", f"Fault: {text}")
 
-    def crashed(self, worker: str, running: Attempt | None) -> None:
-        self._say("worker_down", f"Fault: {worker} dies. Nobody is told.", worker=worker)
+    def crashed(self, worker: str, running: Attempt | None, in_a_row: int) -> None:
+        how = f" too. That is {in_a_row} in a row" if in_a_row > 1 else ". Nobody is told"
+        self._say("worker_down", f"Fault: {worker} dies{how}.", worker=worker)
         if running:
             self._end(running, "worker_lost", f"Its attempt at {running.task} will never report.")
         for row in self.attempts:

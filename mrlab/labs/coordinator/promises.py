@@ -30,17 +30,18 @@ def wrong_answer(
 
 
 def never_ends(story: Narrator, coordinator: StudentCoordinator, waited: int) -> Broken:
-    busiest, times = (Counter(row.task for row in story.attempts).most_common(1) or [("", 0)])[0]
+    last_fault = story.last_fault()  # until then, there was good reason to try again
+    later = [row for row in story.attempts if row.start >= last_fault]
+    busiest, times = (Counter(row.task for row in later).most_common(1) or [("", 0)])[0]
     if not coordinator.unpublished:
         promise, why = "done() comes true.", "Every reduce is published, but done() stays false."
         time = max(row.end or 0 for row in story.attempts if row.outcome == "committed")
-        time = min(time, story.last_fault() + 60)
+        time = min(time, last_fault + 60)
     elif times >= _REPEATS:
-        rows = [row for row in story.attempts if row.task == busiest]
+        rows = [row for row in later if row.task == busiest]
         why = f"{busiest} is given out again and again. {_why_again(rows, coordinator)}"
         promise = "The job finishes, and does not go round in a circle."
-        later = [row for row in rows if row.start >= story.last_fault()] or rows
-        time = later[:3][-1].end or later[:3][-1].start
+        time = rows[2].end or rows[2].start
     else:
         promise, time = FINISHES, story.last_news() + _SHOWN
         why = (
@@ -77,7 +78,11 @@ def _why_idle(story: Narrator, coordinator: StudentCoordinator) -> str:
             if not fate:
                 return coordinator.why_unpublished(row.task)
             fate = fate.format(worker=row.worker)
-            return f"The last attempt at {row.task} {fate}, and the task was not given out again."
+            why = f"The last attempt at {row.task} {fate}, and the task was not given out again."
+            limit = (
+                f" That was attempt {row.number}. Do you give up on a task? It can still succeed."
+            )
+            return why + limit * (row.number > 2)
     never = next(task for task in [*story.maps, *coordinator.unpublished] if task not in last)
     return f"{never} was never given out."
 

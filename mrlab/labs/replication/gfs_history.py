@@ -21,12 +21,14 @@ Script = Iterator[float | Operation]  # what one client waits for: so many secon
 
 
 class GfsHistory(ABC):
+    saboteur_class = Saboteur
+
     def __init__(self, schedule: Schedule, servers: int, classes: NodeClasses) -> None:
         self.schedule = schedule
         settings = GfsSettings(servers, 1, CHUNK_SIZE, servers, schedule.seed, (), 0, False)
         self.world = GfsWorld(settings, classes)
         self.network, self.witness = self.world.network, self.world.witness
-        self.saboteur = Saboteur(self.network, schedule, self.moments, "master")
+        self.saboteur = self.saboteur_class(self.network, schedule, self.moments, "master")
         self.network.on_sent = self._sent
         self.letters = (chr(ord("A") + n % 26).encode() for n in range(10_000))
 

@@ -13,6 +13,7 @@ from mrlab.gfs.system.world import NodeClasses
 from mrlab.labs.lab import LabStage
 from mrlab.labs.replication.gfs_history import PATH, GfsHistory, Script
 from mrlab.labs.replication.lab import ANSWERED, ReplicationLab, is_fault
+from mrlab.labs.replication.rounds import RoundSaboteur
 from mrlab.labs.replication.saboteur import with_followers
 from mrlab.labs.schedule import Schedule
 from mrlab.network.hosting import Guests
@@ -69,15 +70,43 @@ _PLOTS = {
         f"drop|delay@{_MESSAGE} {_SILENCE} reboot@{_MASTER}",
     ],
 }
+_ONE = "clients=1 writes=1"
+_OLD_STORED = f"{_ONE} hold@stored#1/1s drop-all@next-store#1/10s"
+# With this seed it comes while the master waits in vain for the next lease's Released.
+_OLD_RELEASED = (
+    f"seed=4 {_ONE} reboot@accepted#1/1s delay@released#1/12s deafen-all@next-accepted#1/30s"
+)
+_ASK_LAST = "hold@next-lookup#1/70s"  # a client asks when the lease has only a moment left
+_TRAPS = {
+    "losses": [
+        # An old reply arrives in a newer round, where it could pass for that round's answer.
+        _OLD_STORED,
+        f"{_ONE} hold@stored#1/1s drop@next-store#1",
+        f"{_ONE} hold@accepted#1/1s drop-all@next-lease#1/1s",
+        # With this seed the clients ask a second apart, so a Released meets the next lease.
+        "seed=0 clients=2 writes=1 reboot@accepted#1/1s hold@released#1/70s cut@late#1/30s",
+        _OLD_RELEASED,
+        f"{_OLD_RELEASED} cut@late#1/30s",  # for a master that picks servers by their heartbeats
+        f"{_ONE} cut@accepted#1/70s {_ASK_LAST}",
+    ],
+    "restarts": [
+        f"{_OLD_STORED} reboot@next-master-lease#1/1s",  # then only the log says what is current
+        # The master crashes just as it has given a lease, or renewed one, and is back at once.
+        f"{_ONE} cut@accepted#1/70s reboot@master-accepted#1 {_ASK_LAST}",
+        f"seed=1 clients=1 writes=2 cut@accepted#2/70s reboot@master-accepted#2 {_ASK_LAST}",
+    ],
+}
 _OFTEN = {"store": 3, "stored": 3, "master-store": 3, "secondary-write": 3, "heartbeat": 12}
 _OFTEN |= {"primary-write": 2, "master-write": 2}
 _MOMENTS = with_followers(
     *(moment for pair in _ORDERS.values() for moment in pair),
-    *f"{_SERVER}|{_MESSAGE}|{_MASTER}|renewed|late".split("|"),
+    *f"{_SERVER}|{_MESSAGE}|{_MASTER}|master-accepted|renewed|late".split("|"),
 )
 
 
 class LeasesHistory(GfsHistory):
+    saboteur_class = RoundSaboteur
+
     def __init__(self, guests: Guests, schedule: Schedule) -> None:
         super().__init__(schedule, 3, NodeClasses().hosting(None, guests))
         self.steady = schedule.stage in _STEADY_STAGES and not schedule.faults
@@ -109,8 +138,8 @@ class LeasesHistory(GfsHistory):
                 yield "renewed", packet.sender
             if not asked:
                 yield f"master-{order}", "master"
-            elif reply == "stored":
-                yield "master-stored", "master"
+            elif reply != "released":
+                yield f"master-{reply}", "master"
         elif isinstance(packet.message, m.Primary):
             yield "found", packet.message.name
         elif isinstance(packet.message, m.FindPrimary):
@@ -243,13 +272,16 @@ class LeasesLab(ReplicationLab):
         LabStage("calm", "nothing goes wrong", 15),
         LabStage("renewals", "clients write for longer than one lease", 6),
         LabStage("silence", "chunkservers die, or are cut off", 60),
-        LabStage("losses", "the master's messages are lost or late", 70),
-        LabStage("restarts", "the master crashes, and starts again", 120),
+        LabStage("losses", "the master's messages are lost or late", 70, _TRAPS["losses"]),
+        LabStage("restarts", "the master crashes, and starts again", 120, _TRAPS["restarts"]),
     )
     sizes: ClassVar = {"clients": range(1, 4), "writes": range(1, 17)}
     faults: ClassVar = dict.fromkeys(
-        ("drop", "delay", "crash", "reboot", "cut", "hide", "deafen"), _MOMENTS
-    )
+        ("drop", "delay", "crash", "reboot", "cut", "hide", "deafen", "deafen-all"), _MOMENTS
+    ) | {
+        "drop-all": with_followers("store", "lease", "release"),
+        "hold": with_followers("stored", "accepted", "released", "lookup"),
+    }
     lengths: ClassVar = {
         "delay": (2, 4, 12),
         "hide": (30, 90),

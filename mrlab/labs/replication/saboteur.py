@@ -28,6 +28,7 @@ class Saboteur:
         cut, hide     the victim runs on, but nobody can reach it; or only the boss cannot
         strand        only clients can reach it
         deafen        it hears nothing from the boss, who still hears from it
+        deafen-all    it hears nothing from anyone, but can still be heard
         recall        the lab's own doing: the master takes a lease back
 
     Most bugs need a second fault soon after the first. So there are two more kinds of moment:
@@ -59,10 +60,13 @@ class Saboteur:
     def strike(self, moment: str, victim: str, packet: Packet | None = None) -> None:
         for fault in self.aim.due(moment):
             self.calm_from = max(self.calm_from, self.network.clock.time + fault.seconds + _SOON)
-            if fault.kind not in ("drop", "delay"):
-                self._later(0, self._harm, fault, victim)  # once the sender has finished its step
-            elif packet:
-                self._hold(packet, max(fault.seconds, 1) if fault.kind == "delay" else None)
+            self.carry_out(fault, victim, packet)
+
+    def carry_out(self, fault: AimedFault, victim: str, packet: Packet | None) -> None:
+        if fault.kind not in ("drop", "delay"):
+            self.later(0, self._harm, fault, victim)  # once the sender has finished its step
+        elif packet:
+            self._hold(packet, max(fault.seconds, 1) if fault.kind == "delay" else None)
 
     def stop(self) -> None:
         """Start no more faults."""
@@ -75,25 +79,28 @@ class Saboteur:
         outside = {"cut": None, "hide": self.boss, "strand": network.links.racks[victim]}
         if fault.kind in outside:
             cut = network.isolate(victim, outside[fault.kind])
-            self._later(fault.seconds, network.reconnect, victim, cut)
-        elif fault.kind == "deafen":
-            self._deafen(victim, fault.seconds)
+            self.later(fault.seconds, network.reconnect, victim, cut)
+        elif fault.kind in ("deafen", "deafen-all"):
+            self._deafen(victim, fault.seconds, self.boss if fault.kind == "deafen" else None)
         elif fault.kind == "recall":
             self.recall()
         elif fault.kind == "reboot":
             self._crash(victim)
-            self._later(fault.seconds, network.restart, victim)
+            self.later(fault.seconds, network.restart, victim)
         elif self.may_crash(victim):
             self._crash(victim)
             self.crashed.append(victim)
 
-    def _deafen(self, victim: str, seconds: float) -> None:
+    def _deafen(self, victim: str, seconds: float, sender: str | None) -> None:
         clock, until = self.network.clock, self.network.clock.time + seconds
 
         def is_unheard(packet: Packet) -> bool:
-            return (packet.sender, packet.receiver) == (self.boss, victim) and clock.time < until
+            is_aimed = packet.receiver == victim and sender in (None, packet.sender)
+            return is_aimed and clock.time < until
 
-        text = f"For {seconds} s, nothing from the {self.boss} reaches {victim}."
+        text = (
+            f"For {seconds} s, nothing {f'from the {sender} ' if sender else ''}reaches {victim}."
+        )
         self.network.note("fault", text, node=victim, shown="cannot hear")
         self.network.rules.append(Rule(is_unheard, sys.maxsize, why=f"{victim} cannot hear it"))
 
@@ -113,7 +120,7 @@ class Saboteur:
     def _hold(self, packet: Packet, seconds: float | None) -> None:
         self.network.rules.append(Rule(partial(is_, packet), 1, seconds))
         if seconds:
-            self._later(seconds + _SOON, self.strike, "late", packet.sender)
+            self.later(seconds + _SOON, self.strike, "late", packet.sender)
 
-    def _later(self, seconds: float, action: Callable[..., None], *arguments: object) -> None:
+    def later(self, seconds: float, action: Callable[..., None], *arguments: object) -> None:
         self.network.clock.timeout(seconds).callbacks.append(lambda _: action(*arguments))
