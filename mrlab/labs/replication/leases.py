@@ -79,6 +79,7 @@ _OLD_RELEASED = (
 _ASK_LAST = "hold@next-lookup#1/70s"  # a client asks when the lease has only a moment left
 _TRAPS = {
     "losses": [
+        f"{_ONE} drop-all@store#1/1s",  # a round that nobody answers
         # An old reply arrives in a newer round, where it could pass for that round's answer.
         _OLD_STORED,
         f"{_ONE} hold@stored#1/1s drop@next-store#1",
