@@ -20,6 +20,7 @@ CHUNKSERVERS = 16
 REPLICAS = 3
 CHUNKS_TO_READ = 64
 MOST_CLIENTS = 32
+MOST_CONGESTED = 16  # as in the paper. Far more appenders would queue until they time out
 ONE_MB: Any = Blank(2**20)
 LIMITS = {
     "read": SWITCH_RATE,  # all bytes cross the link between the switches
@@ -51,13 +52,14 @@ def throughput(
     one_of("a test", test, LIMITS)
     whole_number("megabytes", megabytes, least=4)
     counts = list(clients) if isinstance(clients, Iterable) else [clients]
-    if any(whole_number("clients", count, least=1) > MOST_CLIENTS for count in counts):
-        raise MrlabError(f"The test bed takes up to {MOST_CLIENTS} clients. Ask for fewer.")
+    most, mode = (MOST_CONGESTED, ", with congestion") if congestion else (MOST_CLIENTS, "")
+    if any(whole_number("clients", count, least=1) > most for count in counts):
+        raise MrlabError(f"The test bed takes up to {most} clients{mode}. Ask for fewer.")
     rates = []
     for n in counts:
         limit = min(n * LINK_RATE, LIMITS[test])
         rates.append(Rate(n, _rate(test, n, megabytes, congestion, seed) / MB, limit / MB))
-    return Rows(rates, f"Throughput of {test}s{', with congestion' if congestion else ''}")
+    return Rows(rates, f"Throughput of {test}s{mode}")
 
 
 def _rate(test: str, clients: int, megabytes: int, congestion: bool, seed: int) -> float:
