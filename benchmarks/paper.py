@@ -1,76 +1,120 @@
 """Replay section 5 of the MapReduce paper in simulation.
 
-    python benchmarks/paper.py [--seeds 3] [--size 0.1] [--fit]
+    python benchmarks/paper.py [--seeds 3] [--size 0.1] [--simple | --fit]
 
-`--fit` looks for the two fitted numbers in mrlab/simulation/paper.py, using only the sort's times
-with and without backups. The killed workers and grep are predictions.
+`--fit` looks for the refined model's three fitted numbers in mrlab/simulation/paper.py. It uses
+only the figures in `FITTED`, and other seeds than those that are reported.
 """
 
 import argparse
 import statistics
 import time
+from collections import Counter
 from dataclasses import replace
-
-import psutil
 
 from mrlab.display import Table
 from mrlab.simulation import paper, simulate
 
-PUBLISHED = {"sort": 891, "sort, no backups": 1283, "sort, 200 killed": 933, "grep": 150}
-FITTED = ["sort", "sort, no backups"]
+PUBLISHED = {
+    ("sort", "seconds"): 891,
+    ("sort, no backups", "seconds"): 1283,
+    ("sort, 200 killed", "seconds"): 933,
+    ("grep", "seconds"): 150,
+    ("grep", "workers that map"): 1764,
+    ("grep", "peak input, GB/s"): 30,  # "over"
+    ("grep", "seconds of maps"): 80,
+    ("sort", "peak input, GB/s"): 13,
+    ("sort", "seconds of maps"): 200,  # "before"
+}
+FITTED = [("sort", "seconds"), ("sort, no backups", "seconds"), ("grep", "workers that map")]
+FIT_SEEDS = range(101, 106)
+SIMPLE = paper.SORT, paper.GREP, paper.CLUSTER
+REFINED = paper.REFINED_SORT, paper.REFINED_GREP, paper.REFINED_CLUSTER
 
 
-def experiment(name, seconds_per_mb, slowdown, size, seed):
-    """One run, with the data and the cluster both cut down to the share `size`."""
-    load = paper.grep(seconds_per_mb) if name == "grep" else paper.sort(seconds_per_mb)
+def experiment(name, model, size, seed):
+    """One run's figures, with the data and the cluster both cut down to the share `size`."""
+    sort, grep, full = model
+    load = grep if name == "grep" else sort
     load = replace(
         load,
         maps=round(load.maps * size),
         reduces=max(1, round(load.reduces * size)),
         **{key: value * size for key, value in vars(load).items() if key.endswith("_bytes")},
     )
-    full = paper.CLUSTER
-    machines = replace(
-        full, count=round(full.count * size), core_rate=full.core_rate * size, slowdown=slowdown
-    )
+    machines = replace(full, count=round(full.count * size), core_rate=full.core_rate * size)
     kill = replace(paper.KILL_200, machines=round(200 * size)) if "killed" in name else None
     backups = "no backups" not in name
-    return simulate(load, machines=machines, backups=backups, faults=kill, seed=seed)
+    trace = simulate(load, machines=machines, backups=backups, faults=kill, seed=seed)
+    maps = [a for a in trace.attempts if a.task.startswith("map") and not a.backup]
+    barrier = next(event.time for event in trace.events if event.kind == "barrier")
+    return {
+        "seconds": trace.duration,
+        "workers that map": len({attempt.worker for attempt in maps}) / size,
+        "peak input, GB/s": peak_rate(maps) / 1e9 / size,
+        "seconds of maps": barrier - load.startup,
+    }
 
 
-def fit(size, rounds=4):
-    """Scale the computing by the first time's miss, and the slowdown by the miss in their ratio."""
-    cost, slowdown, tried = paper.SECONDS_PER_MB, paper.SLOWDOWN, []
+def peak_rate(attempts, window=5):
+    """Bytes a second, in the busiest `window` seconds."""
+    moved = Counter()
+    for step in (step for attempt in attempts for step in attempt.details.get("steps", [])):
+        start, end = step["start"] / window, step["end"] / window
+        for n in range(int(start), int(end) + 1) if end > start else []:
+            moved[n] += step["bytes"] * (min(end, n + 1) - max(start, n)) / (end - start)
+    return max(moved.values()) / window
+
+
+def refined(cost, slowdown, ramp):
+    *loads, machines = REFINED
+    scale = cost / paper.REDUCE_COST
+    loads = [replace(load, reduce_seconds=load.reduce_seconds * scale) for load in loads]
+    return *loads, replace(machines, slowdown=slowdown, ramp=ramp)
+
+
+def fit(size, rounds=3):
+    """Scale each number by the miss in the figure that depends on it most."""
+    machines, tried = paper.REFINED_CLUSTER, []
+    cost, slowdown, ramp = paper.REDUCE_COST, machines.slowdown, machines.ramp
     for _ in range(rounds):
-        times = [experiment(name, cost, slowdown, size, seed=0).duration for name in FITTED]
-        with_backups, without = (t / PUBLISHED[n] for n, t in zip(FITTED, times, strict=True))
-        print(f"{cost:.3f} s/MB, slowdown {slowdown:.2f}: {times[0]:.0f} s and {times[1]:.0f} s")
-        tried.append((max(abs(with_backups - 1), abs(without - 1)), cost, slowdown))
+        model = refined(cost, slowdown, ramp)
+        means = {
+            (name, figure): statistics.fmean(
+                experiment(name, model, size, seed)[figure] for seed in FIT_SEEDS
+            )
+            for name, figure in FITTED
+        }
+        found = ", ".join(f"{mean:.0f}" for mean in means.values())
+        print(f"{cost:.3f} s/MB, slowdown {slowdown:.2f}, ramp {ramp:.0f} s: {found}", flush=True)
+        with_backups, without, workers = ratios = [means[key] / PUBLISHED[key] for key in FITTED]
+        tried.append((max(abs(ratio - 1) for ratio in ratios), cost, slowdown, ramp))
         cost, slowdown = cost / with_backups, slowdown * with_backups / without
-    return min(tried)[1:]
+        ramp *= workers**2  # the maps run out at a time that grows as the root of the ramp
+    return refined(*min(tried)[1:])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, default=3, help="how many, from 1; the fit uses 0")
+    parser.add_argument("--seeds", type=int, default=3, help="how many, from 1")
     parser.add_argument("--size", type=float, default=1.0, help="share of the data and cluster")
-    parser.add_argument("--fit", action="store_true")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--simple", action="store_true", help="the simple model")
+    which.add_argument("--fit", action="store_true")
     args = parser.parse_args()
-    cost, slowdown = fit(args.size) if args.fit else (paper.SECONDS_PER_MB, paper.SLOWDOWN)
-    rows, memory = [], 0
-    for name, published in PUBLISHED.items() if args.seeds else []:
-        times, started = [], time.process_time()
-        for seed in range(1, args.seeds + 1):
-            trace = experiment(name, cost, slowdown, args.size, seed)
-            times.append(round(trace.duration))
-            memory = max(memory, psutil.Process().memory_info().rss)
-            del trace
-        mean, cpu = statistics.fmean(times), (time.process_time() - started) / args.seeds
-        role, miss = "fitted" if name in FITTED else "predicted", f"{mean / published - 1:+.0%}"
-        rows.append((name, role, published, round(mean), miss, str(times), round(cpu, 1)))
-    headers = ["run", "", "paper (s)", "mean (s)", "miss", "each seed", "CPU (s)"]
-    title = f"{cost:.3f} s/MB, slowdown {slowdown:.2f}"
-    print(Table(title, headers, rows, f"Memory after a run: {memory / 1e6:.0f} MB at most").text())
+    model = fit(args.size) if args.fit else SIMPLE if args.simple else REFINED
+    fitted = FITTED[:2] if args.simple else FITTED
+    runs, rows, started = {}, [], time.process_time()
+    for (name, figure), published in PUBLISHED.items() if args.seeds else []:
+        if name not in runs:
+            runs[name] = [experiment(name, model, args.size, n + 1) for n in range(args.seeds)]
+        values = [run[figure] for run in runs[name]]
+        mean, each = statistics.fmean(values), str([round(value) for value in values])
+        role, miss = "fitted" if (name, figure) in fitted else "", f"{mean / published - 1:+.0%}"
+        rows.append((name, figure, role, published, round(mean), miss, each))
+    headers = ["run", "figure", "", "paper", "mean", "miss", "each seed"]
+    title = f"The {'simple' if args.simple else 'refined'} model"
+    print(Table(title, headers, rows, f"CPU: {time.process_time() - started:.0f} s").text())
 
 
 if __name__ == "__main__":

@@ -49,6 +49,14 @@ class WorkerStalled:
 
 
 @dataclass(frozen=True)
+class WorkerWithheld:
+    """It is well, but the cluster has yet to assign it to MapReduce."""
+
+    worker: str
+    withheld: bool  # False: now it has
+
+
+@dataclass(frozen=True)
 class Resume:
     job: str
     pause_after: str | None = None
@@ -60,7 +68,7 @@ class Beat:
 
 
 Command = Start | m.Stop | m.Commit | m.Publish | KillWorker | Notify
-WorkerEvent = m.WorkerJoined | m.WorkerLost | WorkerStalled
+WorkerEvent = m.WorkerJoined | m.WorkerLost | WorkerStalled | WorkerWithheld
 News = m.AttemptEvent | Halted | WorkerEvent | m.Progressed | m.Published | m.Abort | Resume | Beat
 
 

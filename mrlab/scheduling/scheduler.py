@@ -127,6 +127,8 @@ class Scheduler:
             case p.WorkerStalled(worker, why) if self._slots.stall(worker, why is not None):
                 kind = "worker_stalled" if why else "worker_recovered"
                 self._log(kind, f"{worker} {why or 'is answering again'}.", worker)
+            case p.WorkerWithheld(worker, withheld):
+                self._slots.stall(worker, withheld)
             case p.Resume(id, pause_after) if job := self.jobs.get(id):
                 if job.paused:
                     job.chronicle.log(self._now, "resumed", "The job resumes.")

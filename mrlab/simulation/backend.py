@@ -42,6 +42,9 @@ class SimulatedBackend:
             self.env.process(self._submit(job, workload, backups))
         for outage in outages:
             self.env.process(self._cause(outage))
+        if self.plan.ramp:
+            first = min(workload.arrival + workload.startup for workload in jobs.values())
+            self.env.process(self._ramp_up(first))
         self.env.run(self._all_over)
 
     def _tell(self, *news: p.News) -> None:
@@ -140,6 +143,15 @@ class SimulatedBackend:
     def _join(self, machine: Machine) -> m.WorkerJoined:
         machine.up = True
         return m.WorkerJoined(machine.name, machine.rack, self.plan.slots, self.plan.reduce_slots)
+
+    def _ramp_up(self, start: float) -> Steps:
+        """A job is not given all its machines at once (the paper's 5.2)."""
+        later = [machine.name for machine in self.room.all[1:]]
+        self._tell(*(p.WorkerWithheld(name, withheld=True) for name in later))
+        yield self.env.timeout(start)
+        for name in later:
+            yield self.env.timeout(self.plan.ramp / len(later))
+            self._tell(p.WorkerWithheld(name, withheld=False))
 
     def _cause(self, outage: Outage) -> Steps:
         yield self.env.timeout(outage.at)

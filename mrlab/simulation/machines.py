@@ -26,6 +26,7 @@ class Machines:
     with `reduce_slots=0` reduces use `slots` and wait for the barrier, as on real workers.
     Rates are bytes a second: each disk, each machine's link, and the core switch between racks.
     Starting a task costs `overhead` seconds, and a death goes unnoticed for `timeout` seconds.
+    Once the first job has started up, machines are assigned one by one over `ramp` seconds.
     """
 
     count: int
@@ -42,6 +43,7 @@ class Machines:
     core_rate: float = 18.75e9  # 150 Gbps, the middle of the range in its section 5.1
     overhead: float = 1.0
     timeout: float = 10.0
+    ramp: float = 0.0
 
     def __post_init__(self) -> None:
         clean = vars(self)  # plain numbers in place of NumPy's, since they end up in a trace
@@ -52,8 +54,10 @@ class Machines:
         how_many("reduce_slots", self.reduce_slots, least=0, most=100)
         clean["spread"] = amount("spread", self.spread, most=3)
         clean["stragglers"] = amount("stragglers", self.stragglers, most=1)
-        for name in ("slowdown", "disk_rate", "network_rate", "core_rate", "overhead", "timeout"):
-            clean[name] = amount(name, clean[name], positive=name not in ("overhead", "timeout"))
+        for name in ("slowdown", "disk_rate", "network_rate", "core_rate"):
+            clean[name] = amount(name, clean[name], positive=True)
+        for name in ("overhead", "timeout", "ramp"):
+            clean[name] = amount(name, clean[name])
         clean["speeds"] = amounts("speeds", self.speeds, self.count, positive=True)
 
 

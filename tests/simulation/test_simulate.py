@@ -34,6 +34,24 @@ def test_tasks_run_in_waves():
     assert trace.duration == 3 * 11 + 2 * 5
 
 
+def first_starts(trace):
+    return {a.worker: a.start for a in reversed(trace.attempts)}
+
+
+def test_machines_are_assigned_one_by_one_after_the_start_up():
+    trace = simulate(Workload(10, 0, arrival=2, startup=5), machines=even(4, ramp=30))
+    assert first_starts(trace) == {f"worker-{n}": 7 + 10 * n for n in range(4)}
+    assert trace.duration == 7 + 40  # waves of 1, 2, 3 and 4 tasks
+
+
+def test_a_job_waits_for_machines_to_come_but_not_for_dead_ones():
+    job, machines = Workload(2, 0), even(3, ramp=100)
+    trace = simulate(job, machines=machines, faults=Outage(at=1, machines=["worker-0", "worker-1"]))
+    assert first_starts(trace) == {"worker-0": 0, "worker-2": 100} and trace.duration == 120
+    trace = simulate(job, machines=machines, faults=Outage(at=1, machines=3))
+    assert trace.about["jobs"][0]["status"] == "failed"
+
+
 def test_small_tasks_balance_uneven_machines_until_overhead_wins():
     machines = Machines(4, speeds=[1, 1, 1, 0.25])
     coarse, fine, dust = (

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import mrlab
@@ -45,3 +47,9 @@ def test_mistakes_are_named(make, said):
 
 def test_the_papers_sort_takes_the_time_that_it_was_fitted_to():
     assert simulate(paper.SORT, machines=paper.CLUSTER).duration == pytest.approx(891, rel=0.05)
+
+
+def test_the_refined_grep_is_near_the_papers_at_a_tenth_of_the_size():
+    grep = replace(paper.REFINED_GREP, maps=1500, input_bytes=1e11)
+    trace = simulate(grep, machines=replace(paper.REFINED_CLUSTER, count=180))
+    assert trace.duration == pytest.approx(150, rel=0.2)
