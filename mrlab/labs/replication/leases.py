@@ -83,7 +83,7 @@ _TRAPS = {
         # An old reply arrives in a newer round, where it could pass for that round's answer.
         _OLD_STORED,
         f"{_ONE} hold@stored#1/1s drop@next-store#1",
-        f"{_ONE} hold@accepted#1/1s drop-all@next-lease#1/1s",
+        f"{_ONE} hold@accepted#1/1s drop@next-lease#1",
         # With this seed the clients ask a second apart, so a Released meets the next lease.
         "seed=0 clients=2 writes=1 reboot@accepted#1/1s hold@released#1/70s cut@late#1/30s",
         _OLD_RELEASED,
@@ -280,7 +280,8 @@ class LeasesLab(ReplicationLab):
     faults: ClassVar = dict.fromkeys(
         ("drop", "delay", "crash", "reboot", "cut", "hide", "deafen", "deafen-all"), _MOMENTS
     ) | {
-        "drop-all": with_followers("store", "lease", "release"),
+        # Not each Lease: a right master would then try new versions faster than the judge allows.
+        "drop-all": with_followers("store"),
         "hold": with_followers("stored", "accepted", "released", "lookup"),
     }
     lengths: ClassVar = {

@@ -17,7 +17,7 @@ Order = m.NewVersion | m.Grant | m.Revoke
 class RoundSaboteur(Saboteur):
     """It goes by what the master sends, so it finds the worst moment whatever the time-outs are.
 
-        drop-all   for a while, each order of this kind is lost
+        drop-all   for a while, each Store is lost
         hold       for a while, each message of this kind and version waits for its worst moment
 
     A Stored waits for the Store of a newer version, and an Accepted or a Released for a newer
