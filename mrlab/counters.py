@@ -1,4 +1,7 @@
-"""Counters: totals that tasks add to, and that the job sums once for each task."""
+"""Counters: totals that tasks add to, and that the job sums once for each task.
+
+`Execution.accept` keeps one report for each task, and `inspection.summary.counters` adds them up.
+"""
 
 import difflib
 import numbers

@@ -21,9 +21,10 @@ class Chunkservers(Protocol):
 
 
 class JobOnCluster(Protocol):
-    """The engine's side of one job. It answers the driver, and never calls it."""
+    """The engine's side of one job, its `Supervisor`. It answers the driver, and never calls it."""
 
     scheduled: ScheduledJob
+    input_bytes: int
     chunkservers: Chunkservers | None
     restored: list[Restored]
 

@@ -20,7 +20,7 @@ entered: list["Cluster"] = []  # those whose `with` blocks are open, the innermo
 class Cluster:
     """Dask worker processes on this machine, listening on 127.0.0.1 only.
 
-    You need one only to choose these options, since `mrlab.run` starts two workers by itself.
+    You need one only to choose these options, since `mrlab.run` starts workers by itself.
     Inside `with Cluster(...):` jobs use it without being told.
 
     - `workers`: how many. The default is one for each core, from 2 to 8.

@@ -165,19 +165,17 @@ class Driver:
             await self.workers.gasps_heard()
             self.tell()
             order.skip = frozenset(attempt.job.scheduled.tables.tasks[order.task].skip)
+        envelope = pickle.dumps(attempt.job.envelope(order))
         # One future for each attempt, pinned to its worker, and with no dependencies: Dask then
         # has nothing to move or to recompute behind the coordinator's back.
         future = self.workers.client.submit(
             on_worker.attempt,
-            pickle.dumps(attempt.job.envelope(order)),
-            order.name,
-            order.run,
-            connection.holder,
+            *(envelope, order.name, order.run, connection.holder, self.workers.is_local),
             key=f"{order.task.partition('-')[0]}-{order.name}",
             workers=[connection.address],
         )
         try:
-            outcome = loads(await future)
+            outcome = loads(await self.workers.outcome_of(future))
         except Exception as error:
             # Most likely the worker has died. If so, this task is cancelled when that is noticed.
             await asyncio.sleep(2 * BEAT * SILENT_BEATS)
@@ -192,7 +190,7 @@ class Driver:
         if self.workers.has_news.is_set():  # its worker may have been lost this very moment
             self.tell()
         if attempt.id not in self._running:
-            return None
+            return
         id, result = attempt.id, outcome.result
         attempt.job.ended(id, outcome)
         if attempt.stopped_at:
@@ -205,12 +203,13 @@ class Driver:
             place = f"{result.where} {result.record}"
             self.tell(m.Failed(id, str(result), place, hopeless=result.kind != "raised"))
         elif isinstance(result, Unfetched):
-            self.tell(m.FetchFailed(id, self._seems_well(result.holder)))
+            self.tell(m.FetchFailed(id, self._name_if_well(result.holder)))
         else:  # a new process has taken its worker's address
-            return self.workers.drop(attempt.connection, "its process was replaced", crashed=True)
-        return self._forget(attempt)
+            self.workers.drop(attempt.connection, "its process was replaced", crashed=True)
+            return
+        self._forget(attempt)
 
-    def _seems_well(self, holder: str) -> str | None:
+    def _name_if_well(self, holder: str) -> str | None:
         """The worker behind `holder`, if it has been answering pings all along."""
         long_ago = time.monotonic() - on_worker.FETCH_SECONDS
         well = (c for c in self.workers.connections.values() if c.last_silent < long_ago)

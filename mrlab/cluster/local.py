@@ -13,7 +13,8 @@ from contextlib import suppress
 import dask.config
 import psutil
 from dask.utils import format_bytes
-from distributed import Client, Scheduler, Security
+from distributed import Client, Future, Scheduler, Security
+from distributed.comm import inproc
 from distributed.gc import disable_gc_diagnosis
 
 from mrlab.cluster import on_worker
@@ -47,6 +48,7 @@ class LocalWorkers(Workers):
         super().__init__()
         self.racks = {f"worker-{i}": f"rack-{i % racks}" for i in range(workers)}
         self.processes: dict[str, WorkerProcess] = {}
+        self.extras: list[str] = []  # the workers that a job can do without
         self._memory, self._dashboard = memory, dashboard
         self._starting: dict[str, asyncio.Task[None]] = {}
         self._scheduler: Scheduler | None = None
@@ -77,12 +79,15 @@ class LocalWorkers(Workers):
         scheduler.extensions.pop("spans", None)  # it would remember every attempt for ever
         await scheduler
         disable_gc_diagnosis()
+        # The client is in this process too, so its messages need no socket. Dask would find a
+        # host name for that by asking for a route to the internet.
+        inproc.global_manager._ip = inproc.global_manager._ip or "127.0.0.1"
+        await scheduler.listen(within_process := inproc.new_address())
         self.client = await Client(
-            scheduler.address,
+            within_process,
             security=self._security,
             asynchronous=True,
             set_as_default=False,
-            direct_to_workers=True,
         )
         send_at_once(self.client.scheduler_comm, scheduler.client_comms[self.client.id])
         await asyncio.gather(*(self._join(name) for name in self.racks))
@@ -114,7 +119,12 @@ class LocalWorkers(Workers):
 
     def _spare_the_machine(self) -> None:
         sizes = {name: self.processes[name].memory() for name in self.connections}
-        if why := memories.overrun(list(sizes.values())):
+        if not (why := memories.overrun(list(sizes.values()))):
+            return
+        if self.extras:  # the job may well fit without them
+            for name in list(self.extras):
+                self.dismiss(name, "the job's tasks need too much memory for so many workers")
+        else:
             name = max(sizes, key=sizes.__getitem__)
             self.post(OutOfMemory(name, why))
             self.restart(name, why, crashed=True)
@@ -125,6 +135,13 @@ class LocalWorkers(Workers):
         # Straight to the worker. The scheduler would open a new connection for every ping.
         asking = self.client.rpc(connection.address).mrlab_ping(unwanted=unwanted, lost=lost)
         return await asyncio.wait_for(asking, CALL_SECONDS)
+
+    async def outcome_of(self, attempt: Future[bytes]) -> bytes:
+        """It came with the news that the task had finished. To fetch it takes two round trips."""
+        assert self._scheduler
+        if error := await attempt.exception():
+            raise error
+        return (self._scheduler.tasks[attempt.key].metadata or {})["outcome"]
 
     async def examine(self, connection: Connection) -> None:
         if self.is_current(connection) and self.processes[connection.name].is_stopped():
@@ -151,6 +168,17 @@ class LocalWorkers(Workers):
             self.post(WorkerLost(name, "it is not running", returning=returning))
         if process:
             remove(process.folder)
+
+    def add_extra(self, name: str) -> None:
+        if name not in self.racks:
+            self.racks[name] = "rack-0"
+            self.extras.append(name)
+            self.restart(name, "")
+
+    def dismiss(self, name: str, why: str) -> None:
+        self.kill(name, why)
+        self.extras.remove(name)
+        del self.racks[name]
 
     def revive(self, names: Iterable[str]) -> None:
         for name in names:
@@ -188,6 +216,8 @@ class LocalWorkers(Workers):
             self._starting.pop(name, None)
             if ending and process.was_killed():  # from outside, while it was starting
                 return self.restart(name, ending, by_hand=by_hand)
+            if name in self.extras:
+                return self.dismiss(name, "it did not start")
             self.kill(name, "")
             raise MrlabError(
                 f"The process for {name} did not start: {ending or error}. Check that this machine "

@@ -56,7 +56,7 @@ class Agent:
         worker.handlers |= {"mrlab_fetch": self.serve, "mrlab_ping": self.ping}
 
     def ping(self, unwanted: list[str], lost: list[str]) -> Pong:
-        """Take the coordinator's news, and answer with each attempt's progress."""
+        """Take the driver's news, and answer with each attempt's progress."""
         with self.lock:
             self.unwanted, self.lost = set(unwanted), set(lost)
             for name, (context, thread) in self.running.items():
@@ -94,7 +94,7 @@ class Agent:
             reply.cancel()
 
     async def _keep_asking(self, address: str, pieces: list[Piece]) -> bytes | None:
-        while True:  # until the coordinator says that the worker is lost
+        while True:  # until `_ask` gives up
             with suppress(OSError):
                 return await self.worker.rpc(address).mrlab_fetch(pieces=pieces)
             await asyncio.sleep(0.1)
@@ -146,13 +146,18 @@ def versions() -> str:
     return f"mrlab {__version__} on Python {sys.version_info.major}.{sys.version_info.minor}"
 
 
-def attempt(envelope: bytes, name: str, run: str, holder: str) -> bytes:
+def attempt(envelope: bytes, name: str, run: str, holder: str, is_local: bool) -> bytes:
     """The function behind every Dask task."""
-    agent = get_worker().extensions.get("mrlab")
+    worker = get_worker()
+    agent = worker.extensions.get("mrlab")
     # Dask tries a crashed task again if a new process takes the same address. That is not wanted.
     if agent and agent.holder == holder:
-        return agent.perform(envelope, name, run)
-    return pickle.dumps(AttemptOutcome(None))
+        outcome = agent.perform(envelope, name, run)
+    else:
+        outcome = pickle.dumps(AttemptOutcome(None))
+    if is_local:  # see `LocalWorkers.outcome_of`
+        worker.state.tasks[worker.get_current_task()].metadata["outcome"] = outcome
+    return outcome
 
 
 def ping(unwanted: list[str], lost: list[str], dask_worker: Any) -> Pong:

@@ -1,4 +1,6 @@
-"""Pings. They carry news out and progress back, and tell a silent worker from a dead one.
+"""Pings. They carry news out and progress back, and find a worker that has frozen.
+
+One whose process has ended is found sooner, by `Workers.watch`.
 
 Silence alone proves nothing: a mapper in one long C call answers no pings either, and killing it
 would only send the task to block the next worker. So a silent worker is examined.

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from distributed import Client
+from distributed import Client, Future
 
 from mrlab.cluster import on_worker
 from mrlab.errors import MrlabError
@@ -29,7 +29,7 @@ class Connection:
     name: str
     rack: str
     address: str
-    holder: str
+    holder: str  # its address and its process, by which reducers fetch from it
     folder: str
     silence: int = 0  # beats since it last answered; not seconds, as the client may be the busy one
     ping: asyncio.Task[None] | None = None
@@ -115,6 +115,9 @@ class Workers(ABC):
         """Call one worker. A call to all of them would hang on the first that is frozen."""
         asking = self.client.run(function, *args, workers=[address], nanny=nanny)
         return (await asyncio.wait_for(asking, seconds))[address]
+
+    async def outcome_of(self, attempt: Future[bytes]) -> bytes:
+        return await attempt
 
     async def ping(
         self, connection: Connection, unwanted: list[str], lost: list[str]

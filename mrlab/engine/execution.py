@@ -44,7 +44,8 @@ class Execution:
         self.shipment, self._surroundings = pack(job, self.splits), Surroundings.now()
         self.reduces = job.partitions if job.reducer else 0
         self.spill_bytes, self._record_bytes = spill_bytes, record_bytes
-        self.keep = sum(split.size for split in self.splits) <= KEEP_BYTES
+        self.input_bytes = sum(split.size for split in self.splits)
+        self.keep = self.input_bytes <= KEEP_BYTES
         self.id = uuid.uuid4().hex[:12]
         self.folder = new_folder("run")
         weakref.finalize(self, remove, self.folder).atexit = False
@@ -118,7 +119,10 @@ class Execution:
         return list({key: None for key, sent in notes if sent.partition == partition})
 
     def accept(self, index: int, report: TaskReport, holder: str) -> None:
-        """A later report replaces an earlier one, so a task that runs twice is counted once."""
+        """A later report replaces an earlier one, so a task that runs twice is counted once.
+
+        The report of a lost map stays, since that map may never need to run again.
+        """
         if isinstance(report, MapReport):
             self.maps[index], self.holders[index] = report, holder
         elif isinstance(report, ReduceReport):

@@ -7,7 +7,7 @@ from typing import Any
 from mrlab import faults as injected
 from mrlab import mrjob_classes
 from mrlab.cluster import Cluster, on_worker
-from mrlab.cluster.automatic import cluster_for
+from mrlab.cluster.automatic import cluster_for, make_ready
 from mrlab.cluster.cluster import control_of, size_in_bytes
 from mrlab.display import short
 from mrlab.engine.checkpoint import Checkpoint
@@ -48,7 +48,7 @@ def run(
     - `job`: a `Job`; or an mrjob class, or an instance of one that holds its options.
     - `data`: a path, a reader such as `read_csv(...)`, a list of lines or of pairs, a dict, a
       DataFrame, an earlier run, a GFS file, or several of these in `named(...)`.
-    - `cluster`: where to run. By default two local workers start on first use, and are kept.
+    - `cluster`: where to run. By default two local workers start, and more for a large job.
     - `splits`: the number of map tasks. The default is four, or one for each 16 MB.
     - `output`: a new folder for part files, on disk or in GFS (`fs.file(path)`).
     - `faults`: things to go wrong, from `mrlab.faults`.
@@ -151,6 +151,7 @@ def _submit(
     started = Run(supervisor, cluster, keep_going=output is not None)
     try:
         supervisor.prepare(output, checkpoint)
+        make_ready(cluster, supervisor)
         if not control.workers.is_local:
             _check_reachable(execution, cluster)
         if checkpoint:

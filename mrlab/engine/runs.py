@@ -112,7 +112,7 @@ class Run:
         total = self._collectable()
         try:
             with not_collecting():
-                result = dict(self._output or self)
+                result = dict(self._output or self._execution.output())
         except TypeError as error:
             raise MrlabError(
                 f"An output key cannot be a dict's key ({error}). Use run.output."
@@ -196,7 +196,7 @@ class Run:
         if self._output is None:
             self._collectable()
             with not_collecting():
-                self._output = list(self)
+                self._output = list(self._execution.output())
         return self._output
 
     def _collectable(self) -> int:

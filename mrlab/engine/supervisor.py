@@ -31,6 +31,7 @@ class Position(NamedTuple):
 class Supervisor:
     def __init__(self, execution: Execution, control: Control) -> None:
         self.execution, self.scheduled, self.control = execution, execution.scheduled, control
+        self.input_bytes = execution.input_bytes
         self.chunkservers: Chunkservers | None = None
         self.checkpoint: Checkpoint | None = None
         self.restored: list[Restored] = []
@@ -129,6 +130,8 @@ class Supervisor:
         try:
             self.scheduled.trace.about |= summary.about(self.execution)
             self.scheduled.trace.sample = dict(summary.sample(self.execution))
+            for report in self.execution.reports.values() if self.execution.keep else []:
+                report.calls.pack()
         finally:
             if self.scheduled.status in ("failed", "cancelled"):
                 self.abandon()

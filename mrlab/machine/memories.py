@@ -53,6 +53,11 @@ def allowance(sizes: Sequence[int]) -> int:
     return max(ALWAYS_ALLOWED, min(share, largest + memory_left() - reserve))
 
 
+def room_for_workers(running: int) -> int:
+    """How many workers, each with a full buffer, fit in half of the memory and of what is left."""
+    return min(memory() // 2 // ALWAYS_ALLOWED, running + memory_left() // 2 // ALWAYS_ALLOWED)
+
+
 def overrun(sizes: Sequence[int]) -> str | None:
     """Why the largest of these processes must be stopped, if it must."""
     if max(sizes, default=0) <= ALWAYS_ALLOWED or max(sizes) <= (most := allowance(sizes)):
@@ -110,3 +115,17 @@ def not_collecting() -> Iterator[None]:
     finally:
         if was_on:
             gc.enable()
+
+
+@contextmanager
+def collecting_the_young() -> Iterator[None]:
+    """Search a task's new objects for cycles as often as usual, but its old ones more seldom.
+
+    The old ones are mostly its buffer of pairs, which is not garbage.
+    """
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 5 * old)
+    try:
+        yield
+    finally:
+        gc.set_threshold(young, middle, old)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from itertools import chain, islice
 from types import GeneratorType
 from typing import IO, Any, Protocol
@@ -9,7 +10,15 @@ from typing import IO, Any, Protocol
 from mrlab import keys
 from mrlab.contract import Function, Pair, as_pair, close, combined_values, items_from, set_up
 from mrlab.job import Job, partition_of
-from mrlab.mapreduce.spills import KEY_BYTES, Entry, Segment, sorted_keys, weight, write_run
+from mrlab.mapreduce.spills import (
+    BLOCK_KEYS,
+    KEY_BYTES,
+    Entry,
+    Segment,
+    sorted_keys,
+    weight,
+    write_run,
+)
 from mrlab.shipping.copying import FIXED, as_emitted
 
 Buffer = dict[Any, list[Any]]  # each key's values, in the order emitted
@@ -23,7 +32,7 @@ class Watcher(Protocol):
     def weighed(self, pair: Pair) -> None: ...
     def spilling(self, buffer: Buffer) -> AbstractContextManager[None]: ...
     def sorted(self, partition: int, entries: list[Entry]) -> Iterable[Entry]: ...
-    def written(self, entries: list[Entry]) -> None: ...
+    def combined(self, entries: list[Entry]) -> list[Entry]: ...
 
 
 def map_records(mapper: Function, records: Iterable[Pair]) -> Iterator[Any]:
@@ -46,11 +55,10 @@ def spill(
     for buffer in fill_buffers(pairs, memory, watcher):
         with watcher.spilling(buffer):
             for r, members in partition(job, buffer):
-                in_order = sorted_keys(job, members)
-                entries = list(zip(in_order, map(buffer.__getitem__, in_order), strict=True))
-                entries = combine(job, watcher.sorted(r, entries))
+                blocks = take(buffer, sorted_keys(job, members))
+                combined = combine(job, map(partial(watcher.sorted, r), blocks))
+                entries = chain.from_iterable(map(watcher.combined, combined))
                 regions[r].append(write_run(file, entries))
-                watcher.written(entries)
     return regions
 
 
@@ -110,12 +118,22 @@ def _partitions_of(job: Job, buffer: Buffer) -> list[int]:
     return [partition_of(job, key) for key in buffer]
 
 
-def combine(job: Job, entries: Iterable[Entry]) -> list[Entry]:
+def take(buffer: Buffer, in_order: list[Any]) -> Iterator[list[Entry]]:
+    """Empty the buffer a few keys at a time, so that they stay in the processor's cache."""
+    for start in range(0, len(in_order), BLOCK_KEYS):
+        some = in_order[start : start + BLOCK_KEYS]
+        yield list(zip(some, map(buffer.pop, some), strict=True))
+
+
+def combine(job: Job, blocks: Iterable[Iterable[Entry]]) -> Iterator[list[Entry]]:
     """Section 4.3: merge some of each key's values before they cross the network."""
     if job.combiner is None:
-        return list(entries)
-    combiner = set_up(job.combiner)
-    if hasattr(combiner, "combine_run"):  # a Streaming program, which takes all the keys at once
-        return combiner.combine_run(list(entries))
-    combined = ((key, combined_values(combiner, key, values)) for key, values in entries)
-    return [entry for entry in combined if entry[1]]
+        yield from map(list, blocks)
+    elif hasattr(combiner := set_up(job.combiner), "combine_run"):
+        # A Streaming program, which takes all the keys at once.
+        yield combiner.combine_run(list(chain.from_iterable(blocks)))
+    else:
+        for block in blocks:
+            yield [
+                (k, left) for k, values in block if (left := combined_values(combiner, k, values))
+            ]

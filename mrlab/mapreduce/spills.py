@@ -6,6 +6,7 @@ Blocks are small, so that a reducer can merge many runs while holding one block 
 import pickle
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import IO, Any, NamedTuple
 
 from mrlab import keys
@@ -15,6 +16,7 @@ from mrlab.shipping import dumps
 Entry = tuple[Any, list[Any]]
 
 BLOCK_BYTES = 2**20  # in memory, roughly
+BLOCK_KEYS = 512
 KEY_BYTES = 200  # a dict slot, a list and a short key
 
 
@@ -64,15 +66,11 @@ def sorted_keys(job: Job, unsorted: Iterable[Any]) -> list[Any]:
 def write_run(file: IO[bytes], entries: Iterable[Entry]) -> Segment:
     offset, records, distinct = file.tell(), 0, 0
     for block, pairs in _blocks(entries):
-        file.write(pickled([key for key, _ in block], [values for _, values in block]))
+        # As two lists, which pickle faster than a tuple for each key.
+        file.write(dumps(([key for key, _ in block], [values for _, values in block])))
         records += pairs
         distinct += len(block)
     return Segment(offset, file.tell() - offset, records, distinct)
-
-
-def pickled(block_keys: Iterable[Any], value_lists: Iterable[list[Any]]) -> bytes:
-    """A block as two lists, which pickle faster than a tuple for each key."""
-    return dumps((list(block_keys), list(value_lists)))
 
 
 def _blocks(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], int]]:
@@ -93,7 +91,7 @@ def _blocks(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], int]]:
             continue
         block.append(entry)
         pairs += len(values)
-        if pairs >= room or len(block) >= BLOCK_BYTES // KEY_BYTES:
+        if pairs >= room or len(block) >= BLOCK_KEYS:
             yield block, pairs
             block, pairs = [], 0
     if block:
@@ -102,9 +100,13 @@ def _blocks(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], int]]:
 
 def read_run(file: IO[bytes], segment: Segment) -> Iterator[Entry]:
     """Many runs can be read from one open file at once, since each remembers its own place."""
+    return chain.from_iterable(_read_blocks(file, segment))
+
+
+def _read_blocks(file: IO[bytes], segment: Segment) -> Iterator[Iterator[Entry]]:
     position, end = segment.offset, segment.offset + segment.size
     while position < end:
         file.seek(position)
         block_keys, value_lists = pickle.load(file)
         position = file.tell()
-        yield from zip(block_keys, value_lists, strict=True)
+        yield zip(block_keys, value_lists, strict=True)

@@ -17,28 +17,32 @@ from mrlab.shipping.data import ForData, loads
 # Values of these types cannot change, so they need no copy.
 FIXED: set[type[Any]] = {str, int, float, bool, bytes, complex, type(None), Decimal, Fraction}
 FIXED |= {datetime.date, datetime.time, datetime.datetime, datetime.timedelta}
-_all_fixed = FIXED.issuperset
 
 
 def as_emitted(value: Any) -> Any:
     """A copy of `value` that no later change to it can reach. Hadoop serialises at this point."""
     kind = type(value)
-    if kind in FIXED:
-        return value
-    if kind is tuple or kind is list:
-        if _all_fixed(map(type, value)):
-            return value[:]
+    # The loops are written out, since most values have so few parts that a call would cost more.
+    if kind is tuple or kind is list or kind is set:
+        for part in value:
+            if type(part) not in FIXED:
+                break
+        else:
+            return value if kind is tuple else value.copy()
+        if kind is tuple and len(value) <= 4:  # such as ("left", row)
+            return tuple(map(as_emitted, value))
     elif kind in _FLAT_COPIES:
-        if _all_fixed(map(type, value)) and (kind is set or _all_fixed(map(type, value.values()))):
+        for name, part in value.items():
+            if type(part) not in FIXED or type(name) not in FIXED:
+                break
+        else:
             return kind.copy(value)
-    elif _cannot_change(value):
+    elif kind in FIXED or _cannot_change(value):
         return value
-    if kind is tuple and len(value) <= 4:  # such as ("left", row)
-        return tuple(map(as_emitted, value))
     return _copied(value)
 
 
-_FLAT_COPIES: set[type[Any]] = {dict, set, Counter}
+_FLAT_COPIES: set[type[Any]] = {dict, Counter}
 
 
 def copied_flat(kind: type[Any]) -> type[Any]:
@@ -49,7 +53,7 @@ def copied_flat(kind: type[Any]) -> type[Any]:
 
 def _cannot_change(value: Any) -> bool:
     if isinstance(value, tuple | frozenset) and not hasattr(value, "__dict__"):  # a named tuple
-        return _all_fixed(map(type, value))
+        return FIXED.issuperset(map(type, value))
     if type(value).__module__ == "numpy" and isinstance(value, sys.modules["numpy"].number):
         FIXED.add(type(value))
     return type(value) in FIXED or isinstance(value, Enum)

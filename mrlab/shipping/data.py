@@ -158,18 +158,22 @@ class Checksum:
     """A checksum of data that is the same in every process with the same hash seed."""
 
     def __init__(self) -> None:
-        self.value = 0
+        self.value = self._size = 0
 
-    def add(self, data: Any) -> None:
-        pickler = _Describer(self)
+    def add(self, data: Any) -> int:
+        """Returns about how many bytes `data` takes when it is written out in full."""
+        self._size, pickler = 0, _Describer(self)
         pickler.fast = True  # two equal strings then look the same, be they one object or two
         try:
             pickler.dump(data)
         except (ValueError, pickle.PicklingError):  # it has a cycle
+            self._size = 0
             _Describer(self).dump(data)
+        return self._size
 
     def write(self, chunk: bytes) -> None:
         self.value = zlib.crc32(chunk, self.value)
+        self._size += memoryview(chunk).nbytes
 
 
 class _Describer(ForData):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mrlab.counters import counting
 from mrlab.job import Job
+from mrlab.machine.memories import collecting_the_young
 from mrlab.shipping import Surroundings, dumps, loads
 from mrlab.shipping.names import named_so_far
 from mrlab.tasks.context import AttemptContext, Stopped, attempting, fail_if_told
@@ -40,7 +41,7 @@ def _outcome(envelope: Envelope, context: AttemptContext, job_is_open: ExitStack
             job = job_is_open.enter_context(envelope.job.opened())
             order = loads(envelope.order)
             fail_if_told(order.faults)
-            with attempting(order, context):
+            with attempting(order, context), collecting_the_young():
                 report = _run(job, order, context)
         report.counts |= counts
         report.uses = named_so_far()
@@ -48,7 +49,7 @@ def _outcome(envelope: Envelope, context: AttemptContext, job_is_open: ExitStack
     except Stopped:
         raise
     except Unfetched as error:
-        return AttemptOutcome(Unfetched(error.holder))
+        return AttemptOutcome(error)
     except BaseException as error:  # sys.exit() too
         with catching_prints():  # finding the record may run the mapper again
             return AttemptOutcome(problem_from(error, job, order, context), printed.text())

@@ -1,8 +1,10 @@
 """What is sent to a worker to start an attempt, and what comes back. All of it is plain data."""
 
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from mrlab.contract import Pair
 from mrlab.display import short
@@ -11,7 +13,7 @@ from mrlab.inputs.source import Split
 from mrlab.mapreduce.shuffle import MapRegion
 from mrlab.mapreduce.spills import Segment
 from mrlab.outputs.folder import OutputFolder
-from mrlab.shipping import Shipment, Surroundings
+from mrlab.shipping import Shipment, Surroundings, dumps, loads
 
 SPILL_BYTES = 128 * 2**20
 RECORD_BYTES = 10**9  # the most that one record's pairs may take on disk
@@ -107,6 +109,29 @@ class ReduceCall:
     is_close: bool = False
 
 
+Call = TypeVar("Call", MapCall, ReduceCall)
+
+
+class Calls(Generic[Call]):
+    """The calls that an attempt noted."""
+
+    def __init__(self) -> None:
+        self._calls: list[Call] = []
+        self._packed: bytes | None = None
+
+    def append(self, call: Call) -> None:
+        self._calls.append(call)
+
+    def pack(self) -> None:
+        """A notebook may keep hundreds of small runs. Pickled, calls take a tenth of the room."""
+        if self._calls:
+            with suppress(Exception):  # a user's value may load here and yet not pickle again
+                self._packed, self._calls = dumps(self._calls, {}), []
+
+    def __iter__(self) -> Iterator[Call]:
+        return iter(loads(self._packed) if self._packed else self._calls)
+
+
 @dataclass(kw_only=True)
 class TaskReport:
     """An attempt's results. The data itself stays on disk, apart from a sample."""
@@ -116,6 +141,7 @@ class TaskReport:
     outputs: int = 0  # pairs written to the sink
     output_file: bytes | None = None  # those pairs, if the order had no sink
     checksum: int | None = None  # of those pairs' file, or of a map task's spilled pairs
+    calls: Calls[Any] = field(default_factory=Calls)
     whole: bool = True  # whether `calls` holds every call in full
     uses: list[Any] = field(default_factory=list)  # the user's classes that its pairs name
     hash_seed: str = field(default_factory=lambda: _HASH_SEED)  # for running it again
@@ -126,7 +152,7 @@ class MapReport(TaskReport):
     file: str = ""
     segments: list[list[Segment]] = field(default_factory=list)  # by partition
     emitted: list[int] = field(default_factory=list)  # by partition, before the combiner
-    calls: list[MapCall] = field(default_factory=list)
+    calls: Calls[MapCall] = field(default_factory=Calls)
     sent: dict[Any, Sent] = field(default_factory=dict)
     kept_file: bytes | None = None
     homes: dict[Any, int] = field(default_factory=dict)  # each key's partition, if it was retold
@@ -134,7 +160,7 @@ class MapReport(TaskReport):
 
 @dataclass(kw_only=True)
 class ReduceReport(TaskReport):
-    calls: list[ReduceCall] = field(default_factory=list)
+    calls: Calls[ReduceCall] = field(default_factory=Calls)
 
 
 class Unfetched(Exception):

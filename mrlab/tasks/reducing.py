@@ -9,7 +9,6 @@ from typing import Any
 from mrlab.contract import Pair, set_up
 from mrlab.display import short
 from mrlab.job import Job, group_of
-from mrlab.machine.memories import not_collecting
 from mrlab.mapreduce import shuffle
 from mrlab.mapreduce.reduce_task import reduce_groups
 from mrlab.mapreduce.spills import Entry, Segment
@@ -40,8 +39,7 @@ class ReduceAttempt:
         context.suffer(order.faults)
         size = sum(run.size for run in runs)
         with path.open("rb") as file:
-            with not_collecting():
-                groups = shuffle.merge(self._job, file, runs, order.spill_bytes)
+            groups = shuffle.merge(self._job, file, runs, order.spill_bytes)
             expected = max(1, sum(run.keys for run in runs))  # at most; the end will tell
             context.role = "reducer"
             context.progress = lambda: (2 + min(1, max(0, context.gasp[0]) / expected)) / 3

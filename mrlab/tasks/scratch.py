@@ -6,6 +6,7 @@ Nobody exchanges these files, so they are pickles, and can hold any value.
 import os
 import pickle
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -67,6 +68,9 @@ class BlockWriter:
 
 
 def read_blocks(path: Path) -> Iterator[Pair]:
-    with path.open("rb") as file:
-        while file.peek(1):
-            yield from zip(*pickle.load(file), strict=True)
+    def blocks() -> Iterator[Iterator[Pair]]:
+        with path.open("rb") as file:
+            while file.peek(1):
+                yield zip(*pickle.load(file), strict=True)
+
+    return chain.from_iterable(blocks())

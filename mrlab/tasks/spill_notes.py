@@ -2,16 +2,15 @@
 
 import heapq
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from itertools import compress
 from operator import itemgetter
 from typing import IO, Any
 
 from mrlab.contract import Pair
 from mrlab.job import Job
-from mrlab.machine.memories import not_collecting
 from mrlab.mapreduce.map_task import Buffer
-from mrlab.mapreduce.spills import Entry, pickled
+from mrlab.mapreduce.spills import Entry
 from mrlab.shipping.data import Checksum
 from mrlab.tasks.context import NO_RECORD, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter, TooMuchOutput
@@ -30,7 +29,7 @@ class SpillNotes:
         self._meter = DiskMeter(context, context.folder, order.record_bytes, order.split.size)
         self._digest = Checksum()  # by which a rerun shows that it gave the same pairs
         self._followed: set[Any] = set()
-        self._uncombined_bytes = self._spilled_bytes = 0
+        self._emitted_bytes = self._spilled_bytes = 0
         report.emitted = [0] * job.partitions
 
     def weighed(self, pair: Pair) -> None:
@@ -42,11 +41,9 @@ class SpillNotes:
         mapping = context.role, context.record, context.gasp[0]
         context.role, context.record, context.gasp[0] = "spill", None, NO_RECORD
         self._followed = self._keys_to_follow(buffer)
-        if self._job.combiner:
-            self._uncombined_bytes += len(pickled(buffer, buffer.values()))
         try:
-            with nullcontext() if self._job.combiner else not_collecting():
-                yield
+            yield
+            self._measure()
         except TooMuchOutput:  # which is the mapper's doing
             context.role, context.record, context.gasp[0] = mapping
             raise
@@ -56,14 +53,14 @@ class SpillNotes:
     def sorted(self, partition: int, entries: list[Entry]) -> Iterable[Entry]:
         report = self._report
         report.emitted[partition] += sum(map(len, map(_values, entries)))
-        self._digest.add((partition, entries))
+        self._emitted_bytes += self._digest.add((partition, entries))
         if self._order.retold:
             report.homes |= dict.fromkeys(map(_key, entries), partition)
         for key, values in self._among_followed(entries):
             report.sent.setdefault(key, Sent(partition)).emitted += len(values)
         return self._for_the_combiner(entries) if self._job.combiner else entries
 
-    def written(self, entries: list[Entry]) -> None:
+    def combined(self, entries: list[Entry]) -> list[Entry]:
         if self._job.combiner:
             self._digest.add(entries)
         for key, values in self._among_followed(entries):
@@ -71,24 +68,29 @@ class SpillNotes:
                 note.sent += len(values)
                 shown = values[: VALUES_SHOWN - len(note.values)]
                 note.values += [snapshot(value, keep=False) for value in shown]
-        size, self._spilled_bytes = self._file.tell() - self._spilled_bytes, self._file.tell()
-        self._meter(size)
+        self._measure()
+        return entries
 
     def count(self) -> None:
         report = self._report
         report.checksum, emitted = self._digest.value, sum(report.emitted)
         spilled = sum(segment.records for region in report.segments for segment in region)
-        size = self._uncombined_bytes if self._job.combiner else self._spilled_bytes
         report.counts |= {"map_output_records": emitted, "spilled_records": spilled}
-        report.counts["map_output_bytes"] = size if emitted else 0
+        report.counts["map_output_bytes"] = self._emitted_bytes
         if self._job.combiner:
             report.counts |= {"combine_input_records": emitted, "combine_output_records": spilled}
 
+    def _measure(self) -> None:
+        size, self._spilled_bytes = self._file.tell() - self._spilled_bytes, self._file.tell()
+        self._meter(size)
+
     def _for_the_combiner(self, entries: list[Entry]) -> Iterator[Entry]:
+        context = self._context
+        context.role = "combiner"
         for entry in entries:
-            self._context.role, self._context.record = "combiner", entry
+            context.record = entry
             yield entry
-        self._context.role, self._context.record = "spill", None
+        context.role, context.record = "spill", None
 
     def _keys_to_follow(self, buffer: Buffer) -> set[Any]:
         """For the pictures: those in the sample, and the heaviest."""

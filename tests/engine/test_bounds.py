@@ -117,12 +117,16 @@ def test_cancelled_work_gives_its_memory_back(tmp_path):
         (tmp_path / "full").touch()
         until(lambda: False)
 
+    def memory():  # asked on the cluster's thread, which may be restarting the worker
+        control = cluster._control
+        return control.call(lambda: control.workers.processes["worker-0"].memory())
+
     with mrlab.Cluster(workers=1) as cluster:
-        before = cluster._control.workers.processes["worker-0"].memory()
+        before = memory()
         run = mrlab.start(Job(mapper), ["a"])
         until((tmp_path / "full").exists)
         run.cancel()
-        until(lambda: cluster._control.workers.processes["worker-0"].memory() < before + 50 * MB)
+        until(lambda: memory() < before + 50 * MB)
         assert mrlab.run(WORD_COUNT, LINES).to_dict() == COUNTS
 
 

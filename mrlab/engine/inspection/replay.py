@@ -110,8 +110,8 @@ class Replay:
         """The calls for the keys in `watch`, at least; or all calls if it is None."""
         report = self.execution.reducers[r]
         if report.whole:
-            return report.calls
-        return self._perform(replace(self._reduce_order(r), watch=watch), report, r).calls
+            return list(report.calls)
+        return list(self._perform(replace(self._reduce_order(r), watch=watch), report, r).calls)
 
     def _is_kept(self, report: MapReport) -> bool:
         return self.execution.keep and report.whole
