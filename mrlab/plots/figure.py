@@ -1,6 +1,8 @@
 """The figure that every plot returns, and the look that they share."""
 
 import json
+import os
+import sys
 from contextlib import suppress
 from typing import Any
 
@@ -74,6 +76,9 @@ class Figure(go.Figure):
 
 def _needs_plotlys_renderer() -> bool:
     """Whether plotly, or the user, chose a way to draw that is not Jupyter's. Colab has its own."""
+    unasked = "plotly.io._renderers" not in sys.modules and "PLOTLY_RENDERER" not in os.environ
+    if unasked and front_end.is_jupyters_own():
+        return False  # asking plotly would load 20 MB into every kernel
     chosen = pio.renderers.default
     return bool(chosen) and _READ_PLOTLYS_JSON.isdisjoint(chosen.split("+"))
 

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from typing import Any
 
-import networkx
-
 from mrlab.display import plural, short
 from mrlab.drawing import charts
 from mrlab.drawing.charts import Json, literal
@@ -92,6 +90,8 @@ def dataflow(run: Any) -> Figure:
 
     A layer of more than twelve nodes shows its first eleven, and the rest as one.
     """
+    import networkx  # here, since it is large and no other plot needs it
+
     if getattr(run, "status", None) == "running":
         run.wait()
     graph = run.graph() if callable(getattr(run, "graph", None)) else run
@@ -132,9 +132,11 @@ def dataflow(run: Any) -> Figure:
     )
 
 
-def _layers(graph: networkx.DiGraph) -> tuple[list[list[str]], dict[Any, str]]:
+def _layers(graph: Any) -> tuple[list[list[str]], dict[Any, str]]:
     """The nodes to draw in each layer, and which of them stands for each node of the graph."""
-    members = networkx.utils.groups(dict(graph.nodes("layer")))
+    members = defaultdict(list)
+    for node, layer in graph.nodes("layer"):
+        members[layer].append(node)
     layers = []
     drawn_as: dict[Any, str] = {}
     for _, nodes in sorted(members.items()):
