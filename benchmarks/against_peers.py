@@ -15,12 +15,14 @@ from pathlib import Path
 import corpus
 
 PEERS = ["a_loop", "dask_bag", "pyspark", "madoop", "mrjob"]
-SLOW = 20  # seconds. Beside that a warm-up is nothing, so such a peer is timed just once.
+SLOW = 20  # seconds. Such a peer is timed just once, after its warm-up on the small input.
+SMALL = 1  # megabytes
 WORKLOADS = {
     "count": corpus.text_file,
     "combined": corpus.text_file,
     "index": corpus.documents,
     "join": corpus.customers_and_orders,
+    "dicts": corpus.customers_and_orders,
 }
 
 
@@ -40,16 +42,19 @@ def main() -> None:
             for name in ["mrlab", *options.peers]
         }
         for workload in options.workloads:
-            (path := folder / workload).mkdir()
-            WORKLOADS[workload](path, options.megabytes)
             jobs = {name: system[workload] for name, system in systems.items()}
+            small, path = folder / f"small-{workload}", folder / workload
+            for place, megabytes in [(small, SMALL), (path, options.megabytes)]:
+                place.mkdir()
+                WORKLOADS[workload](place, megabytes)
+            for job in jobs.values():
+                job(small)
             report(workload, path, race(jobs, path, options.rounds))
 
 
 def race(jobs, path, rounds):
     """Each system's seconds in each round. They take turns, so that a slow spell hits them all."""
-    answer = digest(jobs["mrlab"](path))
-    seconds = {name: [] for name in jobs}
+    seconds, answers = {name: [] for name in jobs}, set()
     for _ in range(1 + rounds):
         for name, job in jobs.items():
             if name != "mrlab" and seconds[name] and seconds[name][0] > SLOW:
@@ -58,16 +63,22 @@ def race(jobs, path, rounds):
             began = time.perf_counter()
             result = job(path)
             seconds[name].append(time.perf_counter() - began)
-            if digest(result) != answer:
+            answers.add(digest(result))
+            if len(answers) > 1:
                 sys.exit(f"{name} and mrlab disagree on {path.name}.")
             del result
     return {name: times[1:] or times for name, times in seconds.items()}  # less the warm-up
 
 
 def digest(result):
-    # A kept answer would slow every later garbage collection. JSON turns tuples into lists.
-    pairs = ((k, tuple(v) if isinstance(v, list) else v) for k, v in result.items())
-    return len(result), sum(map(hash, pairs))
+    """A kept answer would slow every later garbage collection."""
+    return len(result), sum(hash((key, hashable(value))) for key, value in result.items())
+
+
+def hashable(value):
+    if isinstance(value, dict):
+        return frozenset(value.items())
+    return tuple(value) if isinstance(value, list) else value  # JSON turns tuples into lists
 
 
 def report(workload, path, seconds):

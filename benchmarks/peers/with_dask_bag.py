@@ -49,6 +49,17 @@ def join(path):
     return dict(joined.starmap(lambda who, order: (order[1], (who[2], order[3]))).compute())
 
 
+def spending(customer, orders):
+    amounts = [order["amount"] for order in orders]
+    return customer, {"orders": len(amounts), "total": sum(amounts)}
+
+
+def dicts(path):
+    rows = lines(path).str.split(",").filter(lambda row: row[0] == "order")
+    pairs = rows.map(lambda row: (row[2], {"order": row[1], "amount": int(row[3])}))
+    return dict(pairs.foldby(itemgetter(0), append, list, add, list).starmap(spending).compute())
+
+
 @contextmanager
 def started(folder):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
@@ -56,4 +67,4 @@ def started(folder):
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
         Client(cluster),
     ):
-        yield {"count": count, "combined": combined, "index": index, "join": join}
+        yield {job.__name__: job for job in (count, combined, index, join, dicts)}

@@ -47,11 +47,22 @@ MATCH = """
         if row[0] == "order":
             write(f"{row[1]}\\t{json.dumps([city, row[3]])}\\n")
 """
+ORDERS = """
+for line in sys.stdin:
+    row = line.split(",")
+    if row[0] == "order":
+        write(f"{row[2]}\\t{json.dumps({'order': row[1], 'amount': int(row[3])})}\\n")
+"""
+SPENDING = """
+    amounts = [json.loads(pair[2])["amount"] for pair in group]
+    write(f"{key}\\t{json.dumps({'orders': len(amounts), 'total': sum(amounts)})}\\n")
+"""
 JOBS = {
     "count": (WORDS, TOTAL),
     "combined": (COUNTED_WORDS, TOTAL),
     "index": (PHRASES, POSTINGS),
     "join": (BY_CUSTOMER, MATCH),
+    "dicts": (ORDERS, SPENDING),
 }
 
 

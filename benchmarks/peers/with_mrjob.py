@@ -46,7 +46,18 @@ class Join(MRJob):
                 yield row[1], (city, row[3])
 
 
-JOBS = {"count": Count, "combined": Combined, "index": Index, "join": Join}
+class Dicts(MRJob):
+    def mapper(self, _, line):
+        row = line.split(",")
+        if row[0] == "order":
+            yield row[2], {"order": row[1], "amount": int(row[3])}
+
+    def reducer(self, customer, orders):
+        amounts = [order["amount"] for order in orders]
+        yield customer, {"orders": len(amounts), "total": sum(amounts)}
+
+
+JOBS = {"count": Count, "combined": Combined, "index": Index, "join": Join, "dicts": Dicts}
 
 
 def run(name, folder, path):

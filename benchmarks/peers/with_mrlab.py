@@ -44,11 +44,23 @@ def match(customer, rows):
         yield order, (city, amount)
 
 
+def orders(key, line):
+    row = line.split(",")
+    if row[0] == "order":
+        yield row[2], {"order": row[1], "amount": int(row[3])}
+
+
+def spending(customer, orders):
+    amounts = [order["amount"] for order in orders]
+    yield customer, {"orders": len(amounts), "total": sum(amounts)}
+
+
 JOBS = {
     "count": Job(words, total),
     "combined": Job(words, total, combiner=total),
     "index": Job(phrases, postings),
     "join": Job(by_customer, match),
+    "dicts": Job(orders, spending),
 }
 
 

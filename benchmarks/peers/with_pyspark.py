@@ -40,6 +40,17 @@ def join(spark, path):
     return joined.map(lambda both: (both[0][0], (both[1], both[0][1]))).collectAsMap()
 
 
+def dicts(spark, path):
+    def spending(orders):
+        amounts = [order["amount"] for order in orders]
+        return {"orders": len(amounts), "total": sum(amounts)}
+
+    rows = spark.textFile(str(path)).map(lambda line: line.split(","))
+    orders = rows.filter(lambda row: row[0] == "order")
+    pairs = orders.map(lambda row: (row[2], {"order": row[1], "amount": int(row[3])}))
+    return pairs.groupByKey().mapValues(spending).collectAsMap()
+
+
 @contextmanager
 def started(folder):
     os.environ |= {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable}
@@ -51,4 +62,4 @@ def started(folder):
         "spark.log.level": "ERROR",
     }
     with SparkContext("local[2]", "peers", conf=SparkConf().setAll(settings.items())) as spark:
-        yield {job.__name__: partial(job, spark) for job in (count, combined, index, join)}
+        yield {job.__name__: partial(job, spark) for job in (count, combined, index, join, dicts)}

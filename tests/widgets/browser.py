@@ -21,7 +21,7 @@ _SETTINGS = {
     "notebook-extension/tracker": {"windowingMode": "none"},
     "apputils-extension/notification": {"fetchNews": "false"},
 }
-_KERNEL_IS_IDLE = """name => {
+KERNEL_IS_IDLE = """name => {
     const panel = window.jupyterapp?.shell.currentWidget;
     return panel?.context?.path === name && panel.context.isReady
         && panel.sessionContext.session?.kernel?.status === "idle";
@@ -219,7 +219,7 @@ class Lab:
 
     def open(self, address, token, name="test.ipynb"):
         self.page.goto(f"{address}lab/tree/{name}?token={token}")
-        self.page.wait_for_function(_KERNEL_IS_IDLE, arg=name)
+        self.page.wait_for_function(KERNEL_IS_IDLE, arg=name)
 
     def run(self, code):
         """Run `code` in a new cell, and give the cell's outputs. An exception fails the test."""
