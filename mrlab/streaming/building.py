@@ -41,9 +41,14 @@ class Prepared:
     madoop: bool
 
     def folder(self, path: str, *, lazy: bool = False) -> PartFolder:
-        return (
-            LineOutput(path) if self.madoop else _text_output(path, self.job, self.settings, lazy)
-        )
+        """The part files, which are read back with keys as long as those of the last program."""
+        if self.madoop:
+            return LineOutput(path)
+        passed_on = self.job.reducer in (None, built_in.identity_reducer)
+        fields = self.settings.output_fields("map" if passed_on else "reduce")
+        separator = self.settings[names.OUTPUT_SEPARATOR]
+        in_key = fields.in_key if fields.separator == separator else 1
+        return TextOutput(path, Fields(separator, in_key), lazy=lazy)
 
 
 def prepare(
@@ -63,8 +68,13 @@ def prepare(
     output: str | None = None,
     runs_here: bool = True,
 ) -> Prepared:
-    madoop = madoop or is_script(partitioner)
-    settings = settings_for(properties, partitions, madoop)
+    madoop = madoop or _is_script(partitioner)
+    if madoop and (name := names.first_given(names.FOR_KEYS, properties)):
+        raise _not_in_madoop(name)
+    settings = Properties(properties, madoop_rules.DEFAULTS if madoop else None)
+    if partitions is not None:
+        reduces = whole_number("The number of reducers", partitions, least=0, error=JobError)
+        settings[names.REDUCES] = str(reduces)
     source = _text_input(data, settings, input_format, splits)
     if source:
         settings[names.MAPS] = str(len(source.ranges))  # no longer only a hint
@@ -72,29 +82,17 @@ def prepare(
         raise JobError(f"{name} is about input files, but the data is no path. Use splits=.")
     if output is not None:
         settings[names.OUTPUT_FOLDER] = output
-    builder = JobBuilder(settings, files, env, source, runs_here=runs_here)
+    builder = _JobBuilder(settings, files, env, source, runs_here=runs_here)
     made = (builder.madoops_job if madoop else builder.job)(mapper, reducer, combiner, partitioner)
     return Prepared(made, source or data, settings, madoop)
 
 
-def is_script(partitioner: Command | None) -> bool:
+def _is_script(partitioner: Command | None) -> bool:
     """Whether it is a command, and not the name of a Java class."""
     if not isinstance(partitioner, str):
         return partitioner is not None
     is_class = re.fullmatch(r"([a-z]\w*\.)*[A-Z]\w+|org\.apache\.\S+|", partitioner.strip())
     return not is_class or os.path.isfile(partitioner)
-
-
-def settings_for(
-    properties: Mapping[str, object] | None, partitions: int | None, madoop: bool
-) -> Properties:
-    if madoop and (name := names.first_given(names.FOR_KEYS, properties)):
-        raise _not_in_madoop(name)
-    settings = Properties(properties, madoop_rules.DEFAULTS if madoop else None)
-    if partitions is not None:
-        reduces = whole_number("The number of reducers", partitions, least=0, error=JobError)
-        settings[names.REDUCES] = str(reduces)
-    return settings
 
 
 def _text_input(
@@ -115,20 +113,11 @@ def _text_input(
     return TextInput(data, settings, chosen)
 
 
-def _text_output(path: Any, made: Job, settings: Properties, lazy: bool) -> TextOutput:
-    """The part files, which are read back with keys as long as those of the last program."""
-    passed_on = made.reducer in (None, built_in.identity_reducer)
-    fields = settings.output_fields("map" if passed_on else "reduce")
-    separator = settings[names.OUTPUT_SEPARATOR]
-    in_key = fields.in_key if fields.separator == separator else 1
-    return TextOutput(path, Fields(separator, in_key), lazy=lazy)
-
-
 def _is_identity(command: Command | None, role: str) -> bool:
     return command in (None, f"{_LIBRARY}.Identity{role}")
 
 
-class JobBuilder:
+class _JobBuilder:
     """Makes a job's functions from the settings, files and environment that they share."""
 
     def __init__(
@@ -136,9 +125,9 @@ class JobBuilder:
         settings: Properties,
         files: Files,
         env: Mapping[str, object] | None,
-        source: TextInput | None = None,
+        source: TextInput | None,
         *,
-        runs_here: bool = True,
+        runs_here: bool,
     ) -> None:
         self._settings, self._source, self._runs_here = settings, source, runs_here
         self._shipped = read_shipped([files] if isinstance(files, str | os.PathLike) else files)
@@ -181,7 +170,7 @@ class JobBuilder:
         partitions = self._settings.number(names.REDUCES, least=0)
         if not partitions or reducer in ("NONE", "aggregate"):
             raise _not_in_madoop(f"-reducer {reducer}" if partitions else "A map-only job")
-        if partitioner and not is_script(partitioner):
+        if partitioner and not _is_script(partitioner):
             raise _not_in_madoop(f"-partitioner {partitioner}")
         if combiner:
             print("Warning: as in madoop, -combiner does nothing.", file=sys.stderr)

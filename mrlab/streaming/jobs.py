@@ -12,7 +12,7 @@ from mrlab.errors import JobError
 from mrlab.faults import Fault
 from mrlab.job import Job
 from mrlab.streaming import properties as names
-from mrlab.streaming.building import Command, Files, JobBuilder, is_script, prepare, settings_for
+from mrlab.streaming.building import Command, Files, prepare
 from mrlab.streaming.madoop_rules import LineOutput
 from mrlab.streaming.speculation import backup_policy
 from mrlab.streaming.text_input import local_path
@@ -39,9 +39,18 @@ def job(
         raise JobError(f"{name} is about files, which a job does not see. Use streaming.run.")
     if name := names.first_given(names.SPECULATIVE.values(), properties):
         raise JobError(f"{name} is about how a job is run. Use streaming.run, or backups=.")
-    madoop = madoop or is_script(partitioner)
-    builder = JobBuilder(settings_for(properties, partitions, madoop), files, env)
-    return (builder.madoops_job if madoop else builder.job)(mapper, reducer, combiner, partitioner)
+    return prepare(
+        data=(),
+        mapper=mapper,
+        reducer=reducer,
+        combiner=combiner,
+        partitioner=partitioner,
+        partitions=partitions,
+        files=files,
+        env=env,
+        properties=properties,
+        madoop=madoop,
+    ).job
 
 
 def run(

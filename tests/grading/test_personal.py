@@ -20,7 +20,8 @@ from mrlab.grading.notebooks.assignment import from_source
 from mrlab.grading.notebooks.notebook import read_notebook
 from mrlab.grading.notebooks.variants import variants_file
 from mrlab.grading.scoring.releasing import release
-from mrlab.grading.scoring.visible import summarise, visible_score
+from mrlab.grading.scoring.visible import summarise
+from mrlab.grading.submissions.own_score import own_score
 from tests.grading.helpers import cell_of, graded, read_rows, write
 from tests.grading.marking.classroom import Classroom, unrun
 from tests.grading.personal import seen_by, shown, with_replies
@@ -260,7 +261,7 @@ def test_a_source_that_cannot_work_is_refused(tmp_path, options, said):
 
 def test_validate_shows_the_reply(hw, tmp_path):
     copy = write(tmp_path / "hw1.ipynb", hw.by("ada", lambda _: 12))
-    assert "own has the answer '12', under the name 'ada'" in repr(visible_score(copy))
+    assert "own has the answer '12', under the name 'ada'" in repr(own_score(copy))
 
 
 def test_one_file_from_two_students_is_run_once_and_marked_for_each(hw, tmp_path, capsys):

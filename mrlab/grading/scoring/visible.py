@@ -1,4 +1,4 @@
-"""Scores a student's notebook with no source at hand, from what the notebook itself carries."""
+"""With no source at hand: the assignment that a student's notebook carries, and its score."""
 
 from dataclasses import dataclass, replace
 from html import escape
@@ -19,10 +19,10 @@ from mrlab.grading.notebooks.assignment import (
     total,
 )
 from mrlab.grading.notebooks.markers import HIDDEN_TESTS
-from mrlab.grading.notebooks.notebook import Notebook, SavedCell, read_notebook, section
+from mrlab.grading.notebooks.notebook import Notebook, SavedCell, section
 from mrlab.grading.notebooks.personal import Personal, Reply, asks, replies_in
 from mrlab.grading.notebooks.results import PASSED, Outcome, Result
-from mrlab.grading.scoring.scores import failures, score
+from mrlab.grading.scoring.scores import failures
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,15 +41,6 @@ class Validation:
     def _repr_html_(self) -> str:
         style = "white-space:pre-wrap;line-height:1.35"
         return f'{self._table.html()}<pre style="{style}">{escape(self._details)}</pre>'
-
-
-def visible_score(path: Path, **limits: float | None) -> Validation:
-    notebook = read_notebook(path)
-    assignment = assignment_in(notebook, path).visible()
-    assignment = replace(assignment, limits=assignment.limits.changed(limits))
-    if len(parts := assignment.parts()) == 1:  # a folder may have other notebooks beside it
-        notebook = notebook.parts.get(next(iter(parts)), notebook)
-    return summarise(assignment, score(assignment, notebook), path.resolve().name)
 
 
 def summarise(assignment: Assignment, result: Result, name: str) -> Validation:
