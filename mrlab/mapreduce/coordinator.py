@@ -7,6 +7,7 @@ same object runs a job on real workers and on simulated ones. Its rules:
 - No reduce starts until every map is complete.
 - The first attempt to finish is committed, and any other is ignored.
 - A map's output is on its worker's disk, so losing the worker makes a completed map idle again.
+- A reduce that cannot fetch a map's output goes back to idle, and waits for that map again.
 - A reduce's output is in the shared file system, so a completed reduce stays completed.
 """
 
@@ -98,9 +99,9 @@ class Coordinator:
 
     @property
     def needs_maps(self) -> bool:
-        """Whether any reducer has yet to copy its input. If none has, a lost map can stay lost.
+        """Whether an idle reduce lacks its input. If none does, a lost map can stay lost.
 
-        A real reducer that finds its source gone comes back to the queue, and is counted then.
+        A running reduce may have copied it already. If not, its fetch fails, and it becomes idle.
         """
         tables, reduces = self.tables, self.tables.of_kind[REDUCE]
         if not reduces or self._awaiting_backup:
@@ -175,6 +176,7 @@ class Coordinator:
     def _fetch_failed(self, attempt: AttemptRow, source: str | None) -> Commands:
         """That is no fault of the reducer's, so it costs no retry."""
         yield self._end(attempt, "fetch_failed")
+        # A dead worker comes as WorkerLost. `source` is one that lives, but has lost its files.
         if source and (missing := [t for t in self.tables.held_by(source) if t.kind == MAP]):
             yield from self._lose_disk(source, missing)
             self._unexplained_fetches += 1

@@ -23,7 +23,7 @@ class JobSpec:
     reduces: int
     racks: Sequence[Sequence[str]] = ()  # and their racks, if some may have no worker
     may_skip: int = 0  # bad records
-    overlap: bool = False  # reduces copy while maps still run, which needs slots of their own
+    overlap: bool = False  # simulation only: reduces have their own slots, and copy early
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Progressed:
 
 @dataclass(frozen=True)
 class Copied:
-    """A reduce has all its input, and needs the maps no more."""
+    """Simulation only: a reduce has all its input, and needs the maps no more."""
 
     attempt: AttemptId
 

@@ -32,7 +32,7 @@ class Task:
     state: str = IDLE
     attempts: list[AttemptRow] = field(default_factory=list)
     winner: AttemptRow | None = None  # the attempt that is committed, or about to be
-    holder: str | None = None  # the worker with a map's output, or a suspended reduce's input
+    holder: str | None = None  # which worker has a map's output, or a paused reduce's input
     skip: frozenset[int] = frozenset()  # records that have crashed it twice
     skipped: int = 0
 
@@ -64,7 +64,7 @@ class Tables:
         # The rest only repeats the above, to answer quickly in a job of 200,000 tasks.
         self.idle = {MAP: IdleTasks(job, self.racks), REDUCE: IdleTasks(None, self.racks)}
         self.running: dict[AttemptId, AttemptRow] = {}
-        self.copying: set[AttemptId] = set()  # running reduces that lack some of their input
+        self.copying: set[AttemptId] = set()  # simulation only: reduces that are still copying
         self.attempts_running = {MAP: 0, REDUCE: 0}
         self.left = {kind: len(tasks) for kind, tasks in self.of_kind.items()}
         self.durations: dict[str, dict[str, float]] = {MAP: {}, REDUCE: {}}  # of completed tasks

@@ -64,7 +64,7 @@ class Chronicle:
             case m.OutputLost(task, worker, needed):
                 if row := self.committed.get(task):
                     row.outcome, row.details["lost_at"] = "output_lost", now - self.origin
-                fate = "so it must run again" if needed else "but no reducer is waiting for it"
+                fate = "so it must run again" if needed else "so it reruns if a reducer needs it"
                 text = f"The output of {task} was on {worker}'s disk, {fate}."
                 self.log(now, "output_lost", text, task=task, worker=worker)
             case m.CopyLost(attempt):

@@ -22,7 +22,7 @@ class Start:
 
 @dataclass(frozen=True)
 class KillWorker:
-    """An injected fault. The loss must then be noticed like any other."""
+    """An injected fault. The coordinator is not told: it hears only the usual `WorkerLost`."""
 
     worker: str
 

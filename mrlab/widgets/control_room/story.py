@@ -226,7 +226,7 @@ class JobStory:
         for kind, events in step.consequences.items():
             if kind == "output_lost" and len(events) > 1:
                 needed = "must run again" in events[-1].text
-                fate = "so they must run again" if needed else "but no reducer is waiting for it"
+                fate = "so they must run again" if needed else "so they rerun if reducers need it"
                 sentences += [f"The output of {len(events):,} maps was on its disk, {fate}."]
             else:
                 sentences += [event.text for event in events[:2]]
