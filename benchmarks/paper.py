@@ -1,8 +1,8 @@
 """Replay section 5 of the MapReduce paper in simulation.
 
-    python benchmarks/paper.py [--seeds 3] [--size 0.1] [--simple | --fit]
+    python benchmarks/paper.py [--seeds 3] [--size 0.1] [--fit]
 
-`--fit` looks for the refined model's three fitted numbers in mrlab/simulation/paper.py. It uses
+`--fit` looks for the three fitted numbers in mrlab/simulation/paper.py. It uses
 only the figures in `FITTED`, and other seeds than those that are reported.
 """
 
@@ -28,8 +28,7 @@ PUBLISHED = {
 }
 FITTED = [("sort", "seconds"), ("sort, no backups", "seconds"), ("grep", "workers that map")]
 FIT_SEEDS = range(101, 106)
-SIMPLE = paper.SORT, paper.GREP, paper.CLUSTER
-REFINED = paper.REFINED_SORT, paper.REFINED_GREP, paper.REFINED_CLUSTER
+MODEL = paper.SORT, paper.GREP, paper.CLUSTER
 
 
 def experiment(name, model, size, seed):
@@ -66,8 +65,8 @@ def peak_rate(attempts, window=5):
     return max(moved.values()) / window
 
 
-def refined(cost, slowdown, ramp):
-    *loads, machines = REFINED
+def model_with(cost, slowdown, ramp):
+    *loads, machines = MODEL
     scale = cost / paper.REDUCE_COST
     loads = [replace(load, reduce_seconds=load.reduce_seconds * scale) for load in loads]
     return *loads, replace(machines, slowdown=slowdown, ramp=ramp)
@@ -75,10 +74,9 @@ def refined(cost, slowdown, ramp):
 
 def fit(size, rounds=3):
     """Scale each number by the miss in the figure that depends on it most."""
-    machines, tried = paper.REFINED_CLUSTER, []
-    cost, slowdown, ramp = paper.REDUCE_COST, machines.slowdown, machines.ramp
+    cost, slowdown, ramp, tried = paper.REDUCE_COST, paper.SLOWDOWN, paper.RAMP, []
     for _ in range(rounds):
-        model = refined(cost, slowdown, ramp)
+        model = model_with(cost, slowdown, ramp)
         means = {
             (name, figure): statistics.fmean(
                 experiment(name, model, size, seed)[figure] for seed in FIT_SEEDS
@@ -91,30 +89,26 @@ def fit(size, rounds=3):
         tried.append((max(abs(ratio - 1) for ratio in ratios), cost, slowdown, ramp))
         cost, slowdown = cost / with_backups, slowdown * with_backups / without
         ramp *= workers**2  # the maps run out at a time that grows as the root of the ramp
-    return refined(*min(tried)[1:])
+    return model_with(*min(tried)[1:])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seeds", type=int, default=3, help="how many, from 1")
     parser.add_argument("--size", type=float, default=1.0, help="share of the data and cluster")
-    which = parser.add_mutually_exclusive_group()
-    which.add_argument("--simple", action="store_true", help="the simple model")
-    which.add_argument("--fit", action="store_true")
+    parser.add_argument("--fit", action="store_true")
     args = parser.parse_args()
-    model = fit(args.size) if args.fit else SIMPLE if args.simple else REFINED
-    fitted = FITTED[:2] if args.simple else FITTED
+    model = fit(args.size) if args.fit else MODEL
     runs, rows, started = {}, [], time.process_time()
     for (name, figure), published in PUBLISHED.items() if args.seeds else []:
         if name not in runs:
             runs[name] = [experiment(name, model, args.size, n + 1) for n in range(args.seeds)]
         values = [run[figure] for run in runs[name]]
         mean, each = statistics.fmean(values), str([round(value) for value in values])
-        role, miss = "fitted" if (name, figure) in fitted else "", f"{mean / published - 1:+.0%}"
+        role, miss = "fitted" if (name, figure) in FITTED else "", f"{mean / published - 1:+.0%}"
         rows.append((name, figure, role, published, round(mean), miss, each))
     headers = ["run", "figure", "", "paper", "mean", "miss", "each seed"]
-    title = f"The {'simple' if args.simple else 'refined'} model"
-    print(Table(title, headers, rows, f"CPU: {time.process_time() - started:.0f} s").text())
+    print(Table("Section 5", headers, rows, f"CPU: {time.process_time() - started:.0f} s").text())
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ BAD_CALLS = [
     ("gfs.Stripe(bytes(10**6))", "Use a sample"),
     ("gfs.master_limits(memory=0)", "above 0"),
     ("gfs.throughput('reads')", "Did you mean 'read'"),
-    ("gfs.throughput('append', clients=17, congestion=True)", "up to 16 clients"),
+    ("gfs.throughput('append', clients=33)", "up to 32 clients"),
     ("gfs.throughput('read', seed=-1)", "seed must be"),
 ]
 

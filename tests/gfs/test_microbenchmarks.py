@@ -4,7 +4,7 @@ from mrlab import gfs
 
 
 def rates(test, limits, megabytes):
-    rows = gfs.throughput(test, clients=[1, 4, 16], megabytes=megabytes)
+    rows = gfs.throughput(test, clients=[1, 4, 16], megabytes=megabytes, congestion=False)
     assert [round(row.network_limit, 1) for row in rows] == limits
     assert all(row.network_limit / 2 < row.mb_a_second <= row.network_limit for row in rows)
     return [row.mb_a_second for row in rows]
@@ -29,8 +29,8 @@ def test_appends_to_one_file_do_not_scale():
 @pytest.mark.parametrize(
     ("test", "paper"), [("read", [10, 94]), ("write", [6.3, 35]), ("append", [6.0, 4.8])]
 )
-def test_with_congestion_the_rates_are_near_the_papers(test, paper):
-    rows = gfs.throughput(test, clients=[1, 16], megabytes=32, congestion=True)
+def test_the_rates_are_near_the_papers(test, paper):
+    rows = gfs.throughput(test, clients=[1, 16], megabytes=32)
     one, sixteen = (row.mb_a_second for row in rows)
     assert [one, sixteen] == pytest.approx(paper, rel=0.2)
     assert (sixteen < one) == (test == "append")

@@ -49,7 +49,7 @@ def test_the_papers_sort_takes_the_time_that_it_was_fitted_to():
     assert simulate(paper.SORT, machines=paper.CLUSTER).duration == pytest.approx(891, rel=0.05)
 
 
-def test_the_refined_grep_is_near_the_papers_at_a_tenth_of_the_size():
-    grep = replace(paper.REFINED_GREP, maps=1500, input_bytes=1e11)
-    trace = simulate(grep, machines=replace(paper.REFINED_CLUSTER, count=180))
+def test_grep_is_near_the_papers_at_a_tenth_of_the_size():
+    grep = replace(paper.GREP, maps=1500, input_bytes=1e11)
+    trace = simulate(grep, machines=replace(paper.CLUSTER, count=180))
     assert trace.duration == pytest.approx(150, rel=0.2)

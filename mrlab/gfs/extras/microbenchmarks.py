@@ -5,6 +5,7 @@ As in the paper, 16 chunkservers share one switch and the clients another, with 
 
 import random
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from mrlab.errors import MrlabError, whole_number
@@ -20,7 +21,6 @@ CHUNKSERVERS = 16
 REPLICAS = 3
 CHUNKS_TO_READ = 64
 MOST_CLIENTS = 32
-MOST_CONGESTED = 16  # as in the paper. Far more appenders would queue until they time out
 ONE_MB: Any = Blank(2**20)
 LIMITS = {
     "read": SWITCH_RATE,  # all bytes cross the link between the switches
@@ -40,26 +40,25 @@ def throughput(
     *,
     clients: int | Iterable[int] = (1, 2, 4, 8, 16),
     megabytes: int = 64,
-    congestion: bool = False,
+    congestion: bool = True,
     seed: int = 0,
 ) -> Rows[Rate]:
     """The total rate at which clients "read", "write" or "append", `megabytes` each.
 
     They read 4 MB at random places, write 1 MB at a time to files of their own, or append 1 MB
     records to one file. Each row has `clients`, `mb_a_second` and `network_limit`.
-    With `congestion=True` a link loses speed when transfers meet on it, as in the paper's tests.
+    A link loses speed when transfers meet on it. With `congestion=False` they only take turns.
     """
     one_of("a test", test, LIMITS)
     whole_number("megabytes", megabytes, least=4)
     counts = list(clients) if isinstance(clients, Iterable) else [clients]
-    most, mode = (MOST_CONGESTED, ", with congestion") if congestion else (MOST_CLIENTS, "")
-    if any(whole_number("clients", count, least=1) > most for count in counts):
-        raise MrlabError(f"The test bed takes up to {most} clients{mode}. Ask for fewer.")
+    if any(whole_number("clients", count, least=1) > MOST_CLIENTS for count in counts):
+        raise MrlabError(f"The test bed takes up to {MOST_CLIENTS} clients. Ask for fewer.")
     rates = []
     for n in counts:
         limit = min(n * LINK_RATE, LIMITS[test])
         rates.append(Rate(n, _rate(test, n, megabytes, congestion, seed) / MB, limit / MB))
-    return Rows(rates, f"Throughput of {test}s{mode}")
+    return Rows(rates, f"Throughput of {test}s{'' if congestion else ', with no congestion'}")
 
 
 def _rate(test: str, clients: int, megabytes: int, congestion: bool, seed: int) -> float:
@@ -81,8 +80,9 @@ def _rate(test: str, clients: int, megabytes: int, congestion: bool, seed: int) 
         fs._world.next_moment()
         for program, operation in list(running.items()):
             if operation.done:
-                result = operation.result()
-                moved += len(result) if test == "read" else len(ONE_MB)
+                with suppress(MrlabError):  # in a great crowd, a call may give up and move nothing
+                    result = operation.result()
+                    moved += len(result) if test == "read" else len(ONE_MB)
                 if following := next(program, None):
                     running[program] = following
                 else:
