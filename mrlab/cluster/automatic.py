@@ -84,6 +84,7 @@ class Sizer:
         others = self._driver.jobs.values()
         if _tells_a_story(job) or not (others or job.input_bytes > LARGE_BYTES):
             self._shrink()
+            self._grown_for.clear()  # a large job may grow again after this one
         elif job.input_bytes > LARGE_BYTES:
             self._grow_for(job)
 

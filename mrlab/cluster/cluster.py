@@ -1,11 +1,13 @@
 """The `Cluster` that users hold."""
 
+import time
 from contextlib import suppress
 from typing import Any, Self
 
 from dask.system import CPU_COUNT
 from dask.utils import parse_bytes
 
+from mrlab.cluster import tabs
 from mrlab.cluster.connected import ConnectedWorkers
 from mrlab.cluster.control import Control
 from mrlab.cluster.local import LocalWorkers
@@ -76,13 +78,18 @@ class Cluster:
         return self._control.workers.dashboard_link
 
     def kill(self, name: str) -> None:
-        """End a worker's process, and lose its disk. It stays dead until you `restart` it."""
+        """End a worker's process, and lose its disk. It stays dead until you `restart` it.
+
+        The cluster that starts by itself also restarts it for the next job that names no cluster.
+        """
         self._control.call(self._control.owner_of(name).kill, name, "it was killed by hand")
         self._control.call(self._control.driver.tell)
 
     def restart(self, name: str) -> None:
         """Start a new process, with an empty disk, under a worker's name."""
         workers = self._control.owner_of(name)
+        self._control.driver.idle_since = time.monotonic()  # or it could be stopped again as idle
+        tabs.note_job()
         self._control.call(lambda: workers.restart(name, "it was restarted by hand", by_hand=True))
         self._control.call(self._control.driver.settle)
 

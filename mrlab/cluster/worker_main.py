@@ -4,6 +4,7 @@ import asyncio
 import gc
 import signal
 import sys
+import tempfile
 
 from distributed import Security, Worker, versions
 
@@ -25,6 +26,7 @@ def main(name: str, folder: str, session_folder: str) -> None:
 
 async def _work(scheduler: str, certificate: str, key: str, name: str, folder: str) -> None:
     try:
+        tempfile.tempdir = folder  # Dask writes the key to a file, which a kill would leave behind
         security = Security(
             require_encryption=True,
             tls_ca_file=certificate,
@@ -43,6 +45,7 @@ async def _work(scheduler: str, certificate: str, key: str, name: str, folder: s
             dashboard_address="127.0.0.1:0",
             extensions={},  # the scheduler has none to hear from them
         )
+        tempfile.tempdir = None
         worker.http_server.stop()  # it has no pages, and would answer anyone
         send_at_once(worker.batched_stream)
         gc.freeze()  # or each search for a job's garbage would go through all of Dask

@@ -33,6 +33,7 @@ class SimulatedBackend:
         self.ends: dict[str, float] = {}
         self._work: dict[str, _Working] = defaultdict(dict)  # by job
         self._untold: list[p.News] = []  # which can wait until the scheduler is next called
+        self._withheld: set[str] = set()  # machines that the ramp has yet to reach
         self._all_over = env.event()
         self._tell(*map(self._join, room.all))
 
@@ -147,10 +148,12 @@ class SimulatedBackend:
     def _ramp_up(self, start: float) -> Steps:
         """A job is not given all its machines at once (the paper's 5.2)."""
         later = [machine.name for machine in self.room.all[1:]]
+        self._withheld = set(later)
         self._tell(*(p.WorkerWithheld(name, withheld=True) for name in later))
         yield self.env.timeout(start)
         for name in later:
             yield self.env.timeout(self.plan.ramp / len(later))
+            self._withheld.remove(name)
             self._tell(p.WorkerWithheld(name, withheld=False))
 
     def _cause(self, outage: Outage) -> Steps:
@@ -181,4 +184,5 @@ class SimulatedBackend:
         self._tell(m.WorkerLost(machine.name, "it has stopped answering", returning=returning))
         if back_after is not None:
             yield self.env.timeout(back_after - unnoticed)
-            self._tell(self._join(machine))
+            withheld = p.WorkerWithheld(machine.name, machine.name in self._withheld)
+            self._tell(self._join(machine), withheld)

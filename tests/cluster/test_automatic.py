@@ -73,6 +73,14 @@ def test_a_paused_job_keeps_its_two_workers(machine):
     assert paused.resume().to_dict() == COUNTS
 
 
+def test_a_large_job_grows_again_after_a_job_with_a_pause(machine, tmp_path, monkeypatch):
+    monkeypatch.setattr(automatic, "LARGE_SECONDS", 0)
+    run = mrlab.start(meeting(tmp_path, 4), LINES)
+    until(lambda: len(os.listdir(tmp_path)) == 3)
+    mrlab.start(WORD_COUNT, LINES, pause_after="map").cancel()
+    assert run.to_dict() == COUNTS  # which needs a fourth process
+
+
 def test_a_job_that_fits_only_two_workers_still_finishes(machine, tmp_path, monkeypatch):
     run = mrlab.start(meeting(tmp_path, 4), LINES)
     until(lambda: len(os.listdir(tmp_path)) == 3)
@@ -118,5 +126,7 @@ def test_idle_workers_stop_when_another_tab_runs_a_job(tmp_path, monkeypatch):
     assert not tabs.another_has_the_turn(0)
     monkeypatch.setattr(tabs, "_GRACE_SECONDS", 0)
     until(lambda: not cluster.workers)
+    cluster.restart("worker-1")
+    assert cluster.workers == ["worker-1"] and not tabs.another_has_the_turn(60)
     run = mrlab.run(WORD_COUNT, LINES)
     assert [worker["name"] for worker in run.trace.about["workers"]] == TWO

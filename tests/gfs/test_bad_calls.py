@@ -56,6 +56,7 @@ BAD_CALLS = [
     ("gfs.Register(wait_for=3)", "no more backups"),
     ("gfs.Stripe(bytes(10**6))", "Use a sample"),
     ("gfs.master_limits(memory=0)", "above 0"),
+    ("gfs.throughput('read', congestion='no')", "True or False"),
     ("gfs.throughput('reads')", "Did you mean 'read'"),
     ("gfs.throughput('append', clients=33)", "up to 32 clients"),
     ("gfs.throughput('read', seed=-1)", "seed must be"),

@@ -44,6 +44,12 @@ def test_machines_are_assigned_one_by_one_after_the_start_up():
     assert trace.duration == 7 + 40  # waves of 1, 2, 3 and 4 tasks
 
 
+def test_a_machine_that_restarts_still_waits_for_its_place_in_the_ramp():
+    outage = Outage(at=5, machines=["worker-1"], back_after=5)
+    trace = simulate(Workload(40, 0), machines=even(3, ramp=300), faults=outage)
+    assert first_starts(trace)["worker-1"] == 150
+
+
 def test_a_job_waits_for_machines_to_come_but_not_for_dead_ones():
     job, machines = Workload(2, 0), even(3, ramp=100)
     trace = simulate(job, machines=machines, faults=Outage(at=1, machines=["worker-0", "worker-1"]))

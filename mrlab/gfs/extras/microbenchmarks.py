@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from mrlab.display import short
 from mrlab.errors import MrlabError, whole_number
 from mrlab.gfs.replica import Blank
 from mrlab.gfs.settings import CHUNK_SIZE, MB
@@ -51,6 +52,9 @@ def throughput(
     """
     one_of("a test", test, LIMITS)
     whole_number("megabytes", megabytes, least=4)
+    seed = whole_number("seed", seed, least=0)
+    if congestion not in (True, False):
+        raise MrlabError(f"congestion must be True or False, but it is {short(congestion)}.")
     counts = list(clients) if isinstance(clients, Iterable) else [clients]
     if any(whole_number("clients", count, least=1) > MOST_CLIENTS for count in counts):
         raise MrlabError(f"The test bed takes up to {MOST_CLIENTS} clients. Ask for fewer.")
