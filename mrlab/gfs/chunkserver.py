@@ -231,7 +231,8 @@ class Chunkserver(Node):
             del self.leases[handle]
         says = f"gives up its lease on chunk {handle}, as the master asked"
         self.note("lease_end", says, handle=handle, version=version)
-        self.reply(packet, Done(), "tells the master that it has given up the lease")
+        says = f"tells the master that it has given up the lease of version {version}"
+        self.reply(packet, Done(), says)
 
     # Copying
 

@@ -36,6 +36,7 @@ _DEATHS_IN_A_ROW = (
     "maps=1 reduces=1 workers=1 crash-loop@map-start#1",
     "maps=1 reduces=1 workers=1 crash-loop@reduce-start#1",
     "maps=1 reduces=1 workers=2 crash-loop@map-report#1",  # the reduce's fetch fails each time
+    "maps=1 reduces=1 workers=1 crash-loop@reduce-start#1 crash-loop@map-report#1",
 )
 
 

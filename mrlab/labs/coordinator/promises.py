@@ -79,12 +79,16 @@ def _why_idle(story: Narrator, coordinator: StudentCoordinator) -> str:
                 return coordinator.why_unpublished(row.task)
             fate = fate.format(worker=row.worker)
             why = f"The last attempt at {row.task} {fate}, and the task was not given out again."
-            limit = (
-                f" That was attempt {row.number}. Do you give up on a task? It can still succeed."
-            )
-            return why + limit * (row.number > 2)
+            return why + _about_a_limit(max(waiting, key=lambda row: row.number))
     never = next(task for task in [*story.maps, *coordinator.unpublished] if task not in last)
     return f"{never} was never given out."
+
+
+def _about_a_limit(most_tried: Attempt) -> str:
+    if most_tried.number <= 2:
+        return ""
+    count = f"{most_tried.task} has had {most_tried.number} attempts."
+    return f" {count} Do you give up on a task? It can still succeed."
 
 
 def one_at_a_time(sizes: Mapping[str, int]) -> Broken:

@@ -82,13 +82,18 @@ _TRAPS = {
         f"{_ONE} drop-all@store#1/1s",  # a round that nobody answers
         # An old reply arrives in a newer round, where it could pass for that round's answer.
         _OLD_STORED,
+        f"{_ONE} delay@stored#3/2s",  # or just after it, from a server that is now stale
         f"{_ONE} hold@stored#1/1s drop@next-store#1",
         f"{_ONE} hold@accepted#1/1s drop@next-lease#1",
         # With this seed the clients ask a second apart, so a Released meets the next lease.
         "seed=0 clients=2 writes=1 reboot@accepted#1/1s hold@released#1/70s cut@late#1/30s",
         _OLD_RELEASED,
         f"{_OLD_RELEASED} cut@late#1/30s",  # for a master that picks servers by their heartbeats
+        f"seed=2 {_ONE} reboot@primary-write#1/1s delay@released#1/12s cut@next-found#1/9s",
         f"{_ONE} cut@accepted#1/70s {_ASK_LAST}",
+        # With this seed the primary asks for a renewal while the master wants its lease back.
+        "seed=0 clients=2 writes=1 reboot@secondary-write#2/10s drop-all@release#1/10s "
+        "cut@next-accepted#1/70s",
     ],
     "restarts": [
         f"{_OLD_STORED} reboot@next-master-lease#1/1s",  # then only the log says what is current
@@ -281,7 +286,7 @@ class LeasesLab(ReplicationLab):
         ("drop", "delay", "crash", "reboot", "cut", "hide", "deafen", "deafen-all"), _MOMENTS
     ) | {
         # Not each Lease: a right master would then try new versions faster than the judge allows.
-        "drop-all": with_followers("store"),
+        "drop-all": with_followers("store", "release"),
         "hold": with_followers("stored", "accepted", "released", "lookup"),
     }
     lengths: ClassVar = {

@@ -15,7 +15,7 @@ _SOON = 0.01  # seconds, in which any message arrives
 
 
 def with_followers(*moments: str) -> tuple[str, ...]:
-    return (*moments, *(f"next-{moment}" for moment in moments))
+    return tuple(dict.fromkeys([*moments, *(f"next-{moment}" for moment in moments)]))
 
 
 class Saboteur:
