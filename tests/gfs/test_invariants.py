@@ -24,6 +24,14 @@ def test_no_fault_schedule_breaks_an_invariant(first):
         assert play(seed).violations() == [], f"seed {seed}"
 
 
+def test_the_master_is_not_blamed_for_rot_that_it_has_yet_to_hear_of():
+    fs = play(6100)
+    assert fs.trace.events[-1].kind == "bad_checksum"
+    assert fs.violations() == []
+    fs.advance(300)
+    assert fs.violations() == []
+
+
 @pytest.mark.parametrize(
     ("safeguard", "invariants"), [("lease_wait", {1}), ("versions", {4, 5}), ("checksums", {9})]
 )

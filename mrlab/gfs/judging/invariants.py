@@ -146,7 +146,8 @@ def _references(metadata: Metadata) -> Findings:
 def _recovery(seen: Witness) -> Findings:
     """Once all has been calm for a while, there is no excuse for unfinished repairs."""
     network, racks = seen.master.network, seen.master.network.links.racks
-    if not seen.master.up or seen.clock.time - max(network.last_news, seen.last_logged) < CALM:
+    quiet = seen.clock.time - max(network.last_news, seen.last_logged)
+    if not seen.master.up or quiet < CALM or network.in_flight:  # or news is on its way
         return
     reachable = {server for server in seen.disks if network.reaches("master", server)}
     for handle in sorted({h for server in reachable for h in seen.disks[server].replicas}):
