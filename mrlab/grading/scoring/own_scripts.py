@@ -24,7 +24,7 @@ _RUNS_IT_ITSELF = re.compile(
 
 
 def runnable(handed: Scripts, blanks: Scripts) -> tuple[Scripts, list[Note]]:
-    """The scripts, mended where a student's own computer is to blame. Other files stay as is."""
+    """The scripts, fixed where a student's own computer is to blame. Other files stay as is."""
     scripts, notes = dict(handed), []
     for name in (name for name in blanks if name in handed):
         plain = with_plain_lines(handed[name])
