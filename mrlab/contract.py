@@ -128,6 +128,7 @@ _ONE_PASS = (
     "On a cluster one key's values may not fit in memory, so they stream past once. Work out all "
     "you need in one loop or, if they are few, begin with `values = list(values)`."
 )
+_NO_LENGTH = f"len(values) is not known until they have been read. {_ONE_PASS}"
 
 
 class _NotAList(JobError, TypeError):
@@ -155,7 +156,7 @@ class Values:
         return next(self._rest)
 
     def __len__(self) -> NoReturn:
-        raise _NotAList(f"len(values) is not known until they have been read. {_ONE_PASS}")
+        raise _NotAList(_NO_LENGTH)
 
     def __getitem__(self, index: object) -> NoReturn:
         raise _NotAList(f"The values are not a list, so values[...] cannot work. {_ONE_PASS}")

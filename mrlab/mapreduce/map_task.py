@@ -1,6 +1,7 @@
 """A map task (the paper's 3.1, steps 3 and 4). Its output stays on its worker's own disk."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, MutableSequence
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from itertools import chain, islice
@@ -8,11 +9,12 @@ from types import GeneratorType
 from typing import IO, Any, Protocol
 
 from mrlab import keys
-from mrlab.contract import Function, Pair, as_pair, close, combined_values, items_from, set_up
+from mrlab.contract import Function, Pair, as_pair, combined_values, items_from, set_up
 from mrlab.job import Job, partition_of
 from mrlab.mapreduce.spills import (
     BLOCK_KEYS,
     KEY_BYTES,
+    Block,
     Entry,
     Segment,
     sorted_keys,
@@ -26,25 +28,32 @@ Buffer = dict[Any, list[Any]]  # each key's values, in the order emitted
 _LONGEST_BATCH = 8192
 
 
+class InHand(Protocol):
+    """The record that a task is on, and its number, for when it fails (the paper's 4.6)."""
+
+    gasp: MutableSequence[int]
+    record: Any
+
+
 class Watcher(Protocol):
     """Is shown the pairs on their way, and changes none of them."""
 
     def weighed(self, pair: Pair) -> None: ...
     def spilling(self, buffer: Buffer) -> AbstractContextManager[None]: ...
-    def sorted(self, partition: int, entries: list[Entry]) -> Iterable[Entry]: ...
-    def combined(self, entries: list[Entry]) -> list[Entry]: ...
+    def sorted(self, partition: int, block: Block) -> Block: ...
+    def combining(self, block: Block) -> Iterable[Entry]: ...
+    def writing(self, block: Block) -> Block: ...
 
 
-def map_records(mapper: Function, records: Iterable[Pair]) -> Iterator[Any]:
-    """Step 3: pass each record of the split to the mapper. These are the pairs that it emits."""
-
-    def calls() -> Iterator[Iterable[Any]]:
-        for key, value in records:
-            result = mapper(key, value)
-            yield result if type(result) is GeneratorType else items_from(result, "mapper")
-        yield close(mapper, "mapper")
-
-    return chain.from_iterable(calls())
+def map_records(
+    mapper: Function, numbered: Iterable[tuple[int, Pair]], in_hand: InHand
+) -> Iterator[Iterable[Any]]:
+    """Step 3: pass each record to the mapper. For each, these are the pairs that it emits."""
+    gasp = in_hand.gasp
+    for gasp[0], in_hand.record in numbered:
+        key, value = in_hand.record
+        result = mapper(key, value)
+        yield result if type(result) is GeneratorType else items_from(result, "mapper")
 
 
 def spill(
@@ -56,14 +65,15 @@ def spill(
         with watcher.spilling(buffer):
             for r, members in partition(job, buffer):
                 blocks = take(buffer, sorted_keys(job, members))
-                combined = combine(job, map(partial(watcher.sorted, r), blocks))
-                entries = chain.from_iterable(map(watcher.combined, combined))
-                regions[r].append(write_run(file, entries))
+                blocks = map(partial(watcher.sorted, r), blocks)
+                if job.combiner:
+                    blocks = combine(job.combiner, map(watcher.combining, blocks))
+                regions[r].append(write_run(file, map(watcher.writing, blocks)))
     return regions
 
 
 def fill_buffers(pairs: Iterator[Any], memory: int, watcher: Watcher) -> Iterator[Buffer]:
-    buffer: Buffer = {}
+    buffer: Buffer = defaultdict(list)
     batch, held = 4, 0
     # Weighing each pair would cost more than the mapper does. One a batch is near enough.
     while last := _add_to(buffer, islice(pairs, batch)):
@@ -87,15 +97,16 @@ def _add_to(buffer: Buffer, pairs: Iterator[Any]) -> Pair | None:
                 pair = as_pair(pair, "mapper")
             key, value = pair
             if value is not fixed:  # a word count's 1 is looked at only once
-                if type(value) in FIXED:
+                if type(value) is tuple:  # so common that it is worth saving the call
+                    for part in value:
+                        if type(part) is not str and type(part) not in FIXED:
+                            value = as_emitted(value)
+                            break
+                elif type(value) in FIXED:
                     fixed = value
                 else:
                     value = as_emitted(value)
-            values = buffer.get(key)  # quicker than a defaultdict
-            if values is None:
-                buffer[key] = [value]
-            else:
-                values.append(value)
+            buffer[key].append(value)
     except (TypeError, ValueError) as error:
         if error.__traceback__ and not error.__traceback__.tb_next:  # not from the mapper
             keys.encode(as_pair(pair, "mapper")[0])  # these two say what is wrong
@@ -118,22 +129,23 @@ def _partitions_of(job: Job, buffer: Buffer) -> list[int]:
     return [partition_of(job, key) for key in buffer]
 
 
-def take(buffer: Buffer, in_order: list[Any]) -> Iterator[list[Entry]]:
+def take(buffer: Buffer, in_order: list[Any]) -> Iterator[Block]:
     """Empty the buffer a few keys at a time, so that they stay in the processor's cache."""
     for start in range(0, len(in_order), BLOCK_KEYS):
         some = in_order[start : start + BLOCK_KEYS]
-        yield list(zip(some, map(buffer.pop, some), strict=True))
+        yield Block(some, list(map(buffer.pop, some)))
 
 
-def combine(job: Job, blocks: Iterable[Iterable[Entry]]) -> Iterator[list[Entry]]:
+def combine(combiner: Function, blocks: Iterable[Iterable[Entry]]) -> Iterator[Block]:
     """Section 4.3: merge some of each key's values before they cross the network."""
-    if job.combiner is None:
-        yield from map(list, blocks)
-    elif hasattr(combiner := set_up(job.combiner), "combine_run"):
-        # A Streaming program, which takes all the keys at once.
-        yield combiner.combine_run(list(chain.from_iterable(blocks)))
-    else:
-        for block in blocks:
-            yield [
-                (k, left) for k, values in block if (left := combined_values(combiner, k, values))
-            ]
+    combiner = set_up(combiner)
+    if hasattr(combiner, "combine_run"):  # a Streaming program, which takes all the keys at once
+        yield Block.of(combiner.combine_run(list(chain.from_iterable(blocks))))
+        return
+    for entries in blocks:
+        block = Block([], [])
+        for key, values in entries:
+            if left := combined_values(combiner, key, values):
+                block.keys.append(key)
+                block.values.append(left)
+        yield block

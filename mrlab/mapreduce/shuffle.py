@@ -12,6 +12,7 @@ from mrlab.mapreduce.spills import (
     BLOCK_BYTES,
     Entry,
     Segment,
+    in_blocks,
     in_memory,
     read_run,
     sorted_keys,
@@ -93,10 +94,8 @@ def _groups(job: Job, entries: Iterable[Entry]) -> Iterator[Group]:
 def _merge_in_memory(file: IO[bytes], runs: list[Segment]) -> dict[Any, list[Any]]:
     merged: dict[Any, list[Any]] = {}
     for key, values in chain.from_iterable(read_run(file, run) for run in runs):
-        if key in merged:
-            merged[key] += values
-        else:
-            merged[key] = values
+        if (so_far := merged.setdefault(key, values)) is not values:
+            so_far += values
     return merged
 
 
@@ -112,5 +111,5 @@ def _merge_from_disk(
     while len(runs) > fan_in:
         with open(file.name, "ab") as end:
             rounds = (runs[i : i + fan_in] for i in range(0, len(runs), fan_in))
-            runs = [write_run(end, merged(some)) for some in rounds]
+            runs = [write_run(end, in_blocks(merged(some))) for some in rounds]
     return merged(runs)

@@ -29,6 +29,23 @@ class Segment(NamedTuple):
     keys: int
 
 
+class Block(NamedTuple):
+    """Some entries as two lists, which are quicker to make and to pickle than a tuple for each."""
+
+    keys: list[Any]
+    values: list[list[Any]]
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> "Block":
+        return cls([key for key, _ in entries], [values for _, values in entries])
+
+    def entries(self) -> Iterator[Entry]:
+        return zip(self.keys, self.values, strict=True)
+
+    def pairs(self) -> int:
+        return sum(map(len, self.values))
+
+
 def weight(value: Any, depth: int = 3) -> int:
     """Roughly the bytes that a value takes in memory.
 
@@ -63,39 +80,44 @@ def sorted_keys(job: Job, unsorted: Iterable[Any]) -> list[Any]:
     return sorted(unsorted, key=sort_order(job))
 
 
-def write_run(file: IO[bytes], entries: Iterable[Entry]) -> Segment:
+def write_run(file: IO[bytes], blocks: Iterable[Block]) -> Segment:
     offset, records, distinct = file.tell(), 0, 0
-    for block, pairs in _blocks(entries):
-        # As two lists, which pickle faster than a tuple for each key.
-        file.write(dumps(([key for key, _ in block], [values for _, values in block])))
-        records += pairs
-        distinct += len(block)
+    for block in chain.from_iterable(map(_small_enough, blocks)):
+        file.write(dumps(tuple(block)))
+        records += block.pairs()
+        distinct += len(block.keys)
     return Segment(offset, file.tell() - offset, records, distinct)
 
 
-def _blocks(entries: Iterable[Entry]) -> Iterator[tuple[list[Entry], int]]:
-    """Blocks, each with its number of pairs. A key with many values spans several."""
-    block: list[Entry] = []
+def _small_enough(block: Block) -> Iterable[Block]:
+    if 0 < len(block.keys) <= BLOCK_KEYS and block.pairs() <= _room_for(block.values[0]):
+        return [block]
+    return in_blocks(block.entries())
+
+
+def _room_for(values: list[Any]) -> int:
+    """How many pairs make a block, if they are all like the first."""
+    return max(1, BLOCK_BYTES // weight(values[0]))
+
+
+def in_blocks(entries: Iterable[Entry]) -> Iterator[Block]:
+    """A key with many values spans several blocks."""
+    some: list[Entry] = []
     pairs = room = 0
-    for entry in entries:
-        key, values = entry
-        if not block:
-            # Blocks grow with the first value's size in mind, and end early if keys are many.
-            room = max(1, BLOCK_BYTES // weight(values[0]))
+    for key, values in entries:
+        if some and (pairs + len(values) > room or len(some) == BLOCK_KEYS):
+            yield Block.of(some)
+            some, pairs = [], 0
+        if not some:
+            room = _room_for(values)
         if len(values) > room:
-            if block:
-                yield block, pairs
             for start in range(0, len(values), room):
-                yield [(key, values[start : start + room])], min(room, len(values) - start)
-            block, pairs = [], 0
-            continue
-        block.append(entry)
-        pairs += len(values)
-        if pairs >= room or len(block) >= BLOCK_KEYS:
-            yield block, pairs
-            block, pairs = [], 0
-    if block:
-        yield block, pairs
+                yield Block([key], [values[start : start + room]])
+        else:
+            some.append((key, values))
+            pairs += len(values)
+    if some:
+        yield Block.of(some)
 
 
 def read_run(file: IO[bytes], segment: Segment) -> Iterator[Entry]:
@@ -107,6 +129,6 @@ def _read_blocks(file: IO[bytes], segment: Segment) -> Iterator[Iterator[Entry]]
     position, end = segment.offset, segment.offset + segment.size
     while position < end:
         file.seek(position)
-        block_keys, value_lists = pickle.load(file)
+        block = Block(*pickle.load(file))
         position = file.tell()
-        yield zip(block_keys, value_lists, strict=True)
+        yield block.entries()

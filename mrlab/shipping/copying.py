@@ -23,9 +23,10 @@ def as_emitted(value: Any) -> Any:
     """A copy of `value` that no later change to it can reach. Hadoop serialises at this point."""
     kind = type(value)
     # The loops are written out, since most values have so few parts that a call would cost more.
+    # Text is asked about first, as that is quicker than a look in the set.
     if kind is tuple or kind is list or kind is set:
         for part in value:
-            if type(part) not in FIXED:
+            if type(part) is not str and type(part) not in FIXED:
                 break
         else:
             return value if kind is tuple else value.copy()
@@ -33,7 +34,7 @@ def as_emitted(value: Any) -> Any:
             return tuple(map(as_emitted, value))
     elif kind in _FLAT_COPIES:
         for name, part in value.items():
-            if type(part) not in FIXED or type(name) not in FIXED:
+            if type(part) not in FIXED or (type(name) is not str and type(name) not in FIXED):
                 break
         else:
             return kind.copy(value)

@@ -7,7 +7,7 @@ from mrlab import reference
 from mrlab.contract import Pair
 from mrlab.inputs.convert import as_source
 from mrlab.job import Job
-from mrlab.mapreduce.map_task import combine, take
+from mrlab.mapreduce.map_task import combine
 from mrlab.mapreduce.spills import sorted_keys
 from mrlab.streaming.building import prepare
 
@@ -39,5 +39,5 @@ def _combined(job: Job, region: list[Pair]) -> list[Pair]:
     keys: dict[str, list[str]] = {}
     for key, value in region:
         keys.setdefault(key, []).append(value)
-    blocks = combine(job, take(keys, sorted_keys(job, keys)))
-    return [(key, value) for block in blocks for key, values in block for value in values]
+    blocks = combine(job.combiner, [[(key, keys[key]) for key in sorted_keys(job, keys)]])
+    return [(key, value) for block in blocks for key, values in block.entries() for value in values]

@@ -1,6 +1,7 @@
 """A map attempt: `mapreduce.map_task`, with the mapper wrapped so that it can be watched."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,7 @@ class MapAttempt:
         if order.retold:
             file = told_file(context.folder, order.task).open("wb")
             self._told = context.cleanup.enter_context(BlockWriter(file))
-        mapper = self._watched(self._skipper.around(set_up(self._job.mapper), "mapper"))
-        pairs = map_records(mapper, self._records())
+        pairs = self._pairs(self._skipper.around(set_up(self._job.mapper), "mapper"))
         if self._job.reducer:
             self._spill(pairs)
         else:
@@ -84,28 +84,29 @@ class MapAttempt:
         self._at = max(self._at, self._context.gasp[0])
         return min(1.0, self._at / max(1, self._order.split.records))
 
-    def _watched(self, mapper: Function) -> Function:
-        """The mapper, leaving word of the record that it is on, and a sample of its first calls."""
-        context, gasp, report, number = self._context, self._context.gasp, self._report, -1
+    def _pairs(self, mapper: Function) -> Iterator[Any]:
+        """The mapper is wrapped only for as long as its calls are being noted."""
+        context, numbered = self._context, enumerate(self._records())
+        first = map_records(partial(self._noted, mapper), self._while_noting(numbered), context)
+        rest = map_records(mapper, numbered, context)
+        return chain.from_iterable(chain(first, rest, self._closing(mapper)))
 
-        def call(key: Any, value: Any) -> Any:
-            nonlocal number
-            gasp[0] = number = number + 1
-            context.record = key, value
-            if report.whole:
-                noted = MapCall(number, (key, snapshot(value, self._order.keep)), [])
-                return self._retold(self._sampled(noted, mapper(key, value)))
-            return self._retold(mapper(key, value)) if self._told else mapper(key, value)
+    def _while_noting(self, numbered: Iterator[tuple[int, Pair]]) -> Iterator[tuple[int, Pair]]:
+        while (self._report.whole or self._told) and (record := next(numbered, None)):
+            yield record
 
-        def closing() -> Iterable[Pair]:
-            self._at = report.counts["map_input_records"] = number + 1
-            gasp[0], context.role, context.record = CLOSING, "mapper's close()", None
-            if not hasattr(mapper, "close"):
-                return []
-            return self._retold(self._sampled(MapCall(None, None, []), mapper.close()))
+    def _noted(self, mapper: Function, key: Any, value: Any) -> Iterator[Pair]:
+        if not self._report.whole:
+            return self._retold(mapper(key, value))
+        call = MapCall(self._context.gasp[0], (key, snapshot(value, self._order.keep)), [])
+        return self._retold(self._sampled(call, mapper(key, value)))
 
-        call.close = closing  # type: ignore[attr-defined]
-        return call
+    def _closing(self, mapper: Function) -> Iterator[Iterator[Pair]]:
+        context = self._context
+        self._at = self._report.counts["map_input_records"] = context.gasp[0] + 1
+        context.gasp[0], context.role, context.record = CLOSING, "mapper's close()", None
+        if hasattr(mapper, "close"):
+            yield self._retold(self._sampled(MapCall(None, None, []), mapper.close()))
 
     def _sampled(self, call: MapCall, result: Any) -> Iterator[Pair]:
         """Pass the pairs on, and keep copies for as long as there is room."""

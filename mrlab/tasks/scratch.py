@@ -6,7 +6,7 @@ Nobody exchanges these files, so they are pickles, and can hold any value.
 import os
 import pickle
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -22,8 +22,7 @@ class ScratchFolder(OutputFolder):
 
     def write(self, attempt_name: str, pairs: Iterable[Pair], meter: Meter) -> None:
         with BlockWriter(self.draft(attempt_name).open("wb"), meter) as writer:
-            for key, value in pairs:
-                writer.add(key, value)
+            writer.add_all(iter(pairs))
 
     def read(self, index: int, checksum: int | None = None) -> Iterator[Pair]:
         return read_blocks(self.part(index))
@@ -40,30 +39,34 @@ class BlockWriter:
 
     def __init__(self, file: IO[bytes], meter: Meter = unmetered) -> None:
         self._file, self._meter = file, meter
-        self._keys: list[Any] = []
-        self._values: list[Any] = []
+        self._waiting: list[Any] = []  # a key, its value, a key, its value...
         self._room = 0
 
     def add(self, key: Any, value: Any) -> None:
-        self._keys.append(key)
-        self._values.append(value)
+        self._waiting += key, value
         self._room -= 1
         if self._room < 0:
             self._flush()
             self._room = min(BLOCK_BYTES // weight((key, value)), 1_000)
 
+    def add_all(self, pairs: Iterator[Pair]) -> None:
+        for key, value in pairs:
+            self.add(key, value)
+            self._waiting += chain.from_iterable(islice(pairs, self._room))  # with no Python loop
+            self._room = 0
+
     def _flush(self) -> None:
-        block = dumps((self._keys, self._values))
+        block = dumps((self._waiting[::2], self._waiting[1::2]))
         self._meter(len(block))
         self._file.write(block)
-        self._keys, self._values = [], []
+        self._waiting = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, failure: object, *details: object) -> None:
         with self._file:
-            if self._keys and not failure:
+            if self._waiting and not failure:
                 self._flush()
 
 

@@ -3,21 +3,18 @@
 import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import compress
 from operator import itemgetter
 from typing import IO, Any
 
 from mrlab.contract import Pair
 from mrlab.job import Job
 from mrlab.mapreduce.map_task import Buffer
-from mrlab.mapreduce.spills import Entry
+from mrlab.mapreduce.spills import Block, Entry
 from mrlab.shipping.data import Checksum
 from mrlab.tasks.context import NO_RECORD, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter, TooMuchOutput
 from mrlab.tasks.notes import HEAVIEST_KEYS, VALUES_SHOWN, snapshot
 from mrlab.tasks.orders import MapOrder, MapReport, Sent
-
-_key, _values = itemgetter(0), itemgetter(1)
 
 
 class SpillNotes:
@@ -50,26 +47,33 @@ class SpillNotes:
         context.role, context.record, context.gasp[0] = mapping
         self._meter.check_record()
 
-    def sorted(self, partition: int, entries: list[Entry]) -> Iterable[Entry]:
+    def sorted(self, partition: int, block: Block) -> Block:
         report = self._report
-        report.emitted[partition] += sum(map(len, map(_values, entries)))
-        self._emitted_bytes += self._digest.add((partition, entries))
+        report.emitted[partition] += block.pairs()
+        self._emitted_bytes += self._digest.add((partition, *block))
         if self._order.retold:
-            report.homes |= dict.fromkeys(map(_key, entries), partition)
-        for key, values in self._among_followed(entries):
+            report.homes |= dict.fromkeys(block.keys, partition)
+        for key, values in self._among_followed(block):
             report.sent.setdefault(key, Sent(partition)).emitted += len(values)
-        return self._for_the_combiner(entries) if self._job.combiner else entries
+        return block
 
-    def combined(self, entries: list[Entry]) -> list[Entry]:
+    def combining(self, block: Block) -> Iterator[Entry]:
+        context = self._context
+        context.role = "combiner"
+        for context.record in block.entries():
+            yield context.record
+        context.role, context.record = "spill", None
+
+    def writing(self, block: Block) -> Block:
         if self._job.combiner:
-            self._digest.add(entries)
-        for key, values in self._among_followed(entries):
+            self._digest.add(tuple(block))
+        for key, values in self._among_followed(block):
             if note := self._report.sent.get(key):  # a Streaming combiner may make up keys
                 note.sent += len(values)
                 shown = values[: VALUES_SHOWN - len(note.values)]
                 note.values += [snapshot(value, keep=False) for value in shown]
         self._measure()
-        return entries
+        return block
 
     def count(self) -> None:
         report = self._report
@@ -84,14 +88,6 @@ class SpillNotes:
         size, self._spilled_bytes = self._file.tell() - self._spilled_bytes, self._file.tell()
         self._meter(size)
 
-    def _for_the_combiner(self, entries: list[Entry]) -> Iterator[Entry]:
-        context = self._context
-        context.role = "combiner"
-        for entry in entries:
-            context.record = entry
-            yield entry
-        context.role, context.record = "spill", None
-
     def _keys_to_follow(self, buffer: Buffer) -> set[Any]:
         """For the pictures: those in the sample, and the heaviest."""
         sizes = zip(buffer, map(len, buffer.values()), strict=True)
@@ -99,5 +95,7 @@ class SpillNotes:
         sampled = (key for call in self._report.calls for key, _ in call.pairs)
         return {*heaviest, *sampled, *self._report.sent}
 
-    def _among_followed(self, entries: list[Entry]) -> Iterator[Entry]:
-        return compress(entries, map(self._followed.__contains__, map(_key, entries)))
+    def _among_followed(self, block: Block) -> Iterable[Entry]:
+        if self._followed.isdisjoint(block.keys):  # as it is for nearly every block of a large job
+            return []
+        return (entry for entry in block.entries() if entry[0] in self._followed)
