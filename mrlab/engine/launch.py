@@ -11,6 +11,7 @@ from mrlab.cluster.automatic import cluster_for, make_ready
 from mrlab.cluster.cluster import control_of, size_in_bytes
 from mrlab.display import short
 from mrlab.engine.checkpoint import Checkpoint
+from mrlab.engine.collecting import drop_early_copies
 from mrlab.engine.execution import Execution
 from mrlab.engine.interrupts import briefly_interrupted
 from mrlab.engine.runs import Run, checked_pause
@@ -146,6 +147,7 @@ def start(
 def _submit(
     execution: Execution, cluster: Cluster, output: Any, checkpoint: Checkpoint | None
 ) -> Run:
+    drop_early_copies()
     control = control_of(cluster)
     supervisor = Supervisor(execution, control)
     started = Run(supervisor, cluster, keep_going=output is not None)

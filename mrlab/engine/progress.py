@@ -18,6 +18,7 @@ from mrlab.mapreduce.tables import Task
 
 QUIET_SECONDS = 1.5
 STUCK_SECONDS = 10  # on one record
+_PAUSE_SECONDS = 0.2  # between two updates
 
 
 class _ProgressBar(tqdm):
@@ -40,7 +41,7 @@ class ProgressLine:
     def __init__(self, supervisor: Supervisor) -> None:
         self._job, self._tables = supervisor.scheduled, supervisor.scheduled.tables
         self._splits, self._positions = supervisor.execution.splits, supervisor.positions
-        self._began = time.monotonic()
+        self._began, self._shown_at = time.monotonic(), 0.0
         self._places: dict[tuple[int, int], str] = {}
         self._bar: _ProgressBar | None = None
 
@@ -53,8 +54,9 @@ class ProgressLine:
 
     def show(self) -> None:
         seconds = time.monotonic() - self._began
-        if seconds < QUIET_SECONDS:
+        if seconds < max(QUIET_SECONDS, self._shown_at + _PAUSE_SECONDS):
             return
+        self._shown_at = seconds
         shares = {kind: self._share(kind) for kind in (MAP, REDUCE) if self._tables.of_kind[kind]}
         text = ", ".join(f"{kind} {share:.0%}" for kind, share in shares.items())
         if not self._job.trace.attempts:

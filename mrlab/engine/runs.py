@@ -1,7 +1,6 @@
 """A `Run`: a job that has started. It has the output, and everything that led to it."""
 
 import weakref
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +9,8 @@ from mrlab.cluster import Cluster
 from mrlab.contract import Pair
 from mrlab.counters import BUILT_IN, Counters
 from mrlab.display import plural, short
-from mrlab.engine.chaining import RunSource, output_bytes, part_starts
+from mrlab.engine import collecting
+from mrlab.engine.chaining import RunSource, part_starts
 from mrlab.engine.failures import error_for
 from mrlab.engine.inspection import lineage, stages, summary
 from mrlab.engine.inspection.records import Records
@@ -21,7 +21,6 @@ from mrlab.engine.supervisor import Supervisor
 from mrlab.errors import JobError, MrlabError, did_you_mean
 from mrlab.inputs import Source
 from mrlab.job import Job
-from mrlab.machine.memories import not_collecting
 from mrlab.mapreduce.stand_in import StandIn
 from mrlab.mapreduce.tables import Tables
 from mrlab.mrjob_classes.protocols import ShuffleCodec
@@ -32,9 +31,6 @@ from mrlab.trace import Trace
 if TYPE_CHECKING:
     import networkx
     import pandas
-
-MOST_PAIRS_COLLECTED = 5_000_000
-MOST_BYTES_COLLECTED = 250 * 10**6
 
 
 class Run:
@@ -68,10 +64,16 @@ class Run:
 
     def wait(self) -> Self:
         """Wait until the job pauses or ends. If it failed, raise why. An interrupt cancels it."""
+        return self._wait(collect=True)
+
+    def _wait(self, *, collect: bool) -> Self:
+        collector = collecting.EarlyCollector(self._execution)
         try:
             with briefly_interrupted(), ProgressLine(self._supervisor) as progress:
-                while not self._supervisor.still.wait(0.2):
+                while not self._supervisor.still.wait(0.02):
                     progress.show()
+                    if collect:
+                        collector.catch_up()
         except BaseException:
             self.cancel()
             raise
@@ -109,21 +111,9 @@ class Run:
 
     def to_dict(self) -> dict[Any, Any]:
         """The output as a dict. It refuses a key that appears twice, rather than lose a pair."""
-        total = self._collectable()
-        try:
-            with not_collecting():
-                result = dict(self._output or self._execution.output())
-        except TypeError as error:
-            raise MrlabError(
-                f"An output key cannot be a dict's key ({error}). Use run.output."
-            ) from None
-        if len(result) < total:
-            [(key, times)] = Counter(key for key, _ in self._collected()).most_common(1)
-            raise MrlabError(
-                f"The key {short(key)} is in the output {times:,} times, and a dict would keep "
-                "only one. Use run.output for all the pairs, or emit one pair for each key."
-            )
-        return result
+        if self._output is None:
+            self._finish(collect=True)
+        return collecting.as_dict(self._execution, self._output)
 
     def to_frame(self) -> "pandas.DataFrame":
         """The output as a DataFrame with the columns `key` and `value`."""
@@ -194,24 +184,9 @@ class Run:
 
     def _collected(self) -> list[Pair]:
         if self._output is None:
-            self._collectable()
-            with not_collecting():
-                self._output = list(self._execution.output())
+            self._finish(collect=True)
+            self._output = collecting.as_list(self._execution)
         return self._output
-
-    def _collectable(self) -> int:
-        """How many pairs the output has. It refuses more than the client should hold."""
-        if self._output is not None:
-            return len(self._output)
-        self._finish()
-        total, size = part_starts(self._execution)[-1], output_bytes(self._execution)
-        if total > MOST_PAIRS_COLLECTED or size > MOST_BYTES_COLLECTED:
-            raise MrlabError(
-                f"The output is {total:,} pairs in {size / 1e6:,.0f} MB, "
-                "too much to hold in memory. Pass output='a-folder' to have it written to "
-                "files, or take a pair at a time: `for key, value in run:`."
-            )
-        return total
 
     def _summary(self) -> str:
         if self.status == "paused":
@@ -222,8 +197,8 @@ class Run:
         skipped = f", {len(self.skipped):,} skipped" if self.skipped else ""
         return f"{plural(self.input.records_in, 'record')} in, {out:,} out{skipped}"
 
-    def _finish(self) -> None:
-        if self.wait().status == "paused":
+    def _finish(self, *, collect: bool = False) -> None:
+        if self._wait(collect=collect).status == "paused":
             raise MrlabError(
                 f"The job is {self._summary()}, so it has no output yet. Call run.resume() first."
             )

@@ -228,7 +228,7 @@ def test_to_dict_refuses_to_lose_a_pair():
 
 
 def test_an_output_too_large_to_collect_can_still_be_streamed(monkeypatch):
-    monkeypatch.setattr("mrlab.engine.runs.MOST_PAIRS_COLLECTED", 5)
+    monkeypatch.setattr("mrlab.engine.collecting.MOST_PAIRS_COLLECTED", 5)
     run = mrlab.run(WORD_COUNT, LINES)
     with pytest.raises(mrlab.MrlabError, match="Pass output="):
         run.to_dict()
