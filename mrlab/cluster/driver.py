@@ -183,7 +183,7 @@ class Driver:
                 Problem("raised", "worker", f"{type(error).__name__}: {error}")
             )
         finally:
-            future.release()
+            self.workers.release(future)
         self._report(attempt, outcome)
 
     def _report(self, attempt: RunningAttempt, outcome: AttemptOutcome) -> None:

@@ -20,6 +20,7 @@ from mrlab.mapreduce.messages import AttemptId, LastGasp, WorkerJoined, WorkerLo
 from mrlab.scheduling.protocol import News, WorkerStalled
 
 CALL_SECONDS = 10
+_RELEASE_SECONDS = 0.05
 
 
 @dataclass(eq=False)
@@ -62,12 +63,14 @@ class Workers(ABC):
         self.connections: dict[str, Connection] = {}
         self.has_news = asyncio.Event()
         self._news: list[News | OutOfMemory | ClusterDown] = []
+        self._ended: list[Future[bytes]] = []
         self._chores: set[asyncio.Task[Any]] = set()
 
     @abstractmethod
     async def start(self) -> None: ...
 
     async def close(self) -> None:
+        self._release_ended()
         for chore in self._chores:
             chore.cancel()
 
@@ -118,6 +121,19 @@ class Workers(ABC):
 
     async def outcome_of(self, attempt: Future[bytes]) -> bytes:
         return await attempt
+
+    def release(self, attempt: Future[bytes]) -> None:
+        """Let Dask forget an attempt. Those that have ended wait, to share one message."""
+        if not attempt.done():
+            attempt.release()
+            return
+        if not self._ended:
+            asyncio.get_running_loop().call_later(_RELEASE_SECONDS, self._release_ended)
+        self._ended.append(attempt)
+
+    def _release_ended(self) -> None:
+        while self._ended:
+            self._ended.pop().release()
 
     async def ping(
         self, connection: Connection, unwanted: list[str], lost: list[str]
