@@ -14,9 +14,9 @@ from mrlab.job import Job, partition_of
 from mrlab.mapreduce.spills import (
     BLOCK_KEYS,
     KEY_BYTES,
-    Block,
     Entry,
     Segment,
+    SpillBlock,
     sorted_keys,
     weight,
     write_run,
@@ -40,9 +40,9 @@ class Watcher(Protocol):
 
     def weighed(self, pair: Pair) -> None: ...
     def spilling(self, buffer: Buffer) -> AbstractContextManager[None]: ...
-    def sorted(self, partition: int, block: Block) -> Block: ...
-    def combining(self, block: Block) -> Iterable[Entry]: ...
-    def writing(self, block: Block) -> Block: ...
+    def sorted(self, partition: int, block: SpillBlock) -> SpillBlock: ...
+    def combining(self, block: SpillBlock) -> Iterable[Entry]: ...
+    def writing(self, block: SpillBlock) -> SpillBlock: ...
 
 
 def map_records(
@@ -97,7 +97,7 @@ def _add_to(buffer: Buffer, pairs: Iterator[Any]) -> Pair | None:
                 pair = as_pair(pair, "mapper")
             key, value = pair
             if value is not fixed:  # a word count's 1 is looked at only once
-                if type(value) is tuple:  # so common that it is worth saving the call
+                if type(value) is tuple:  # `as_emitted` written out, to save a call for most joins
                     for part in value:
                         if type(part) is not str and type(part) not in FIXED:
                             value = as_emitted(value)
@@ -129,21 +129,21 @@ def _partitions_of(job: Job, buffer: Buffer) -> list[int]:
     return [partition_of(job, key) for key in buffer]
 
 
-def take(buffer: Buffer, in_order: list[Any]) -> Iterator[Block]:
+def take(buffer: Buffer, in_order: list[Any]) -> Iterator[SpillBlock]:
     """Empty the buffer a few keys at a time, so that they stay in the processor's cache."""
     for start in range(0, len(in_order), BLOCK_KEYS):
         some = in_order[start : start + BLOCK_KEYS]
-        yield Block(some, list(map(buffer.pop, some)))
+        yield SpillBlock(some, list(map(buffer.pop, some)))
 
 
-def combine(combiner: Function, blocks: Iterable[Iterable[Entry]]) -> Iterator[Block]:
+def combine(combiner: Function, blocks: Iterable[Iterable[Entry]]) -> Iterator[SpillBlock]:
     """Section 4.3: merge some of each key's values before they cross the network."""
     combiner = set_up(combiner)
     if hasattr(combiner, "combine_run"):  # a Streaming program, which takes all the keys at once
-        yield Block.of(combiner.combine_run(list(chain.from_iterable(blocks))))
+        yield SpillBlock.of(combiner.combine_run(list(chain.from_iterable(blocks))))
         return
     for entries in blocks:
-        block = Block([], [])
+        block = SpillBlock([], [])
         for key, values in entries:
             if left := combined_values(combiner, key, values):
                 block.keys.append(key)

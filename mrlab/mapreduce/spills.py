@@ -29,14 +29,14 @@ class Segment(NamedTuple):
     keys: int
 
 
-class Block(NamedTuple):
+class SpillBlock(NamedTuple):
     """Some entries as two lists, which are quicker to make and to pickle than a tuple for each."""
 
     keys: list[Any]
     values: list[list[Any]]
 
     @classmethod
-    def of(cls, entries: list[Entry]) -> "Block":
+    def of(cls, entries: list[Entry]) -> "SpillBlock":
         return cls([key for key, _ in entries], [values for _, values in entries])
 
     def entries(self) -> Iterator[Entry]:
@@ -80,7 +80,7 @@ def sorted_keys(job: Job, unsorted: Iterable[Any]) -> list[Any]:
     return sorted(unsorted, key=sort_order(job))
 
 
-def write_run(file: IO[bytes], blocks: Iterable[Block]) -> Segment:
+def write_run(file: IO[bytes], blocks: Iterable[SpillBlock]) -> Segment:
     offset, records, distinct = file.tell(), 0, 0
     for block in chain.from_iterable(map(_small_enough, blocks)):
         file.write(dumps(tuple(block)))
@@ -89,7 +89,7 @@ def write_run(file: IO[bytes], blocks: Iterable[Block]) -> Segment:
     return Segment(offset, file.tell() - offset, records, distinct)
 
 
-def _small_enough(block: Block) -> Iterable[Block]:
+def _small_enough(block: SpillBlock) -> Iterable[SpillBlock]:
     if 0 < len(block.keys) <= BLOCK_KEYS and block.pairs() <= _room_for(block.values[0]):
         return [block]
     return in_blocks(block.entries())
@@ -100,24 +100,24 @@ def _room_for(values: list[Any]) -> int:
     return max(1, BLOCK_BYTES // weight(values[0]))
 
 
-def in_blocks(entries: Iterable[Entry]) -> Iterator[Block]:
+def in_blocks(entries: Iterable[Entry]) -> Iterator[SpillBlock]:
     """A key with many values spans several blocks."""
     some: list[Entry] = []
     pairs = room = 0
     for key, values in entries:
         if some and (pairs + len(values) > room or len(some) == BLOCK_KEYS):
-            yield Block.of(some)
+            yield SpillBlock.of(some)
             some, pairs = [], 0
         if not some:
             room = _room_for(values)
         if len(values) > room:
             for start in range(0, len(values), room):
-                yield Block([key], [values[start : start + room]])
+                yield SpillBlock([key], [values[start : start + room]])
         else:
             some.append((key, values))
             pairs += len(values)
     if some:
-        yield Block.of(some)
+        yield SpillBlock.of(some)
 
 
 def read_run(file: IO[bytes], segment: Segment) -> Iterator[Entry]:
@@ -129,6 +129,6 @@ def _read_blocks(file: IO[bytes], segment: Segment) -> Iterator[Iterator[Entry]]
     position, end = segment.offset, segment.offset + segment.size
     while position < end:
         file.seek(position)
-        block = Block(*pickle.load(file))
+        block = SpillBlock(*pickle.load(file))
         position = file.tell()
         yield block.entries()

@@ -9,7 +9,7 @@ from typing import IO, Any
 from mrlab.contract import Pair
 from mrlab.job import Job
 from mrlab.mapreduce.map_task import Buffer
-from mrlab.mapreduce.spills import Block, Entry
+from mrlab.mapreduce.spills import Entry, SpillBlock
 from mrlab.shipping.data import Checksum
 from mrlab.tasks.context import NO_RECORD, AttemptContext
 from mrlab.tasks.disk_meter import DiskMeter, TooMuchOutput
@@ -47,7 +47,7 @@ class SpillNotes:
         context.role, context.record, context.gasp[0] = mapping
         self._meter.check_record()
 
-    def sorted(self, partition: int, block: Block) -> Block:
+    def sorted(self, partition: int, block: SpillBlock) -> SpillBlock:
         report = self._report
         report.emitted[partition] += block.pairs()
         self._emitted_bytes += self._digest.add((partition, *block))
@@ -57,14 +57,14 @@ class SpillNotes:
             report.sent.setdefault(key, Sent(partition)).emitted += len(values)
         return block
 
-    def combining(self, block: Block) -> Iterator[Entry]:
+    def combining(self, block: SpillBlock) -> Iterator[Entry]:
         context = self._context
         context.role = "combiner"
         for context.record in block.entries():
             yield context.record
         context.role, context.record = "spill", None
 
-    def writing(self, block: Block) -> Block:
+    def writing(self, block: SpillBlock) -> SpillBlock:
         if self._job.combiner:
             self._digest.add(tuple(block))
         for key, values in self._among_followed(block):
@@ -95,7 +95,7 @@ class SpillNotes:
         sampled = (key for call in self._report.calls for key, _ in call.pairs)
         return {*heaviest, *sampled, *self._report.sent}
 
-    def _among_followed(self, block: Block) -> Iterable[Entry]:
+    def _among_followed(self, block: SpillBlock) -> Iterable[Entry]:
         if self._followed.isdisjoint(block.keys):  # as it is for nearly every block of a large job
             return []
         return (entry for entry in block.entries() if entry[0] in self._followed)

@@ -64,6 +64,14 @@ def test_no_two_keys_share_a_value(partitions, large):
         assert [value["seen"] for _, value in output] == [[word] for (_, word), _ in output]
 
 
+def test_a_list_inside_a_tuple_is_copied_into_the_buffer(large):
+    def tagged(key, line):
+        return ((key, ("tag", 1.5, prefix)) for key, prefix in prefixes(key, line))
+
+    [(_, values)] = mrlab.run(Job(tagged, collect), ["a b c"]).output
+    assert values == [("tag", 1.5, prefix) for prefix in PREFIXES]
+
+
 def test_an_output_key_is_copied_too():
     job = Job(lambda key, line: ((value, key) for key, value in prefixes(key, line)))
     assert [key for key, _ in mrlab.run(job, ["a b c"]).output] == PREFIXES
