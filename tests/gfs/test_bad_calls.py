@@ -59,6 +59,7 @@ BAD_CALLS = [
     ("gfs.throughput('read', congestion='no')", "True or False"),
     ("gfs.throughput('reads')", "Did you mean 'read'"),
     ("gfs.throughput('append', clients=33)", "up to 32 clients"),
+    ("gfs.throughput('append', clients=[])", "clients is empty"),
     ("gfs.throughput('read', seed=-1)", "seed must be"),
 ]
 

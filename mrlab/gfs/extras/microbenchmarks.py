@@ -56,6 +56,8 @@ def throughput(
     if congestion not in (True, False):
         raise MrlabError(f"congestion must be True or False, but it is {short(congestion)}.")
     counts = list(clients) if isinstance(clients, Iterable) else [clients]
+    if not counts:
+        raise MrlabError("clients is empty, so there is nothing to measure. Try clients=[1, 16].")
     if any(whole_number("clients", count, least=1) > MOST_CLIENTS for count in counts):
         raise MrlabError(f"The test bed takes up to {MOST_CLIENTS} clients. Ask for fewer.")
     rates = []
