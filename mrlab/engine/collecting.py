@@ -1,7 +1,7 @@
 """Bring a job's output into this process, beginning while its last tasks still run.
 
 `run` cannot know whether the output will be asked for. So what is collected early is only a copy:
-it is kept small, and it is dropped when another job starts.
+it is kept small, and given up at the first sign that it is not wanted.
 """
 
 from collections import Counter
@@ -10,7 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
-from weakref import WeakKeyDictionary
+
+import psutil
 
 from mrlab.contract import Pair
 from mrlab.display import short
@@ -19,7 +20,7 @@ from mrlab.engine.execution import Execution
 from mrlab.errors import MrlabError
 from mrlab.machine import memories
 from mrlab.tasks.orders import TaskReport
-from mrlab.tasks.scratch import ScratchFolder
+from mrlab.tasks.scratch import ScratchFolder, blocks_in
 
 MOST_PAIRS_COLLECTED = 5_000_000
 MOST_BYTES_COLLECTED = 250 * 10**6
@@ -32,58 +33,61 @@ class _Head:
 
     pairs: dict[Any, Any] = field(default_factory=dict)
     reports: list[TaskReport] = field(default_factory=list)  # of the tasks that wrote them
-    size: int = 0  # on disk
+    on_disk: int = 0
+    in_memory: int = 0
 
 
-# Whoever uses a head takes it out first, so no other thread or interrupt can find it half changed.
-_heads: WeakKeyDictionary[Execution, _Head] = WeakKeyDictionary()
+# By run, and only for the latest. Whoever uses a head takes it out first, so that no other thread
+# can find it half changed, and an interrupt loses it.
+_heads: dict[str, _Head] = {}
 
 
-class EarlyCollector:
-    def __init__(self, execution: Execution) -> None:
-        self._execution = execution
-        self._is_worth_it = (
-            not execution.keep  # a small run has nothing to gain
-            and isinstance(execution.destination, ScratchFolder)  # not `output=`
-            and not isinstance(execution.source, RunSource)  # a chain is likely to go on
-        )
-
-    def catch_up(self) -> None:
-        """Take in the next part, if it is committed."""
-        if not self._is_worth_it:
-            return
-        head = _take_head(self._execution)
-        if report := self._execution.writers.get(len(head.reports)):
-            self._is_worth_it = False
-            with suppress(Exception):  # it will be raised again if the output is asked for
-                self._is_worth_it = self._add(head, report)
-        if self._is_worth_it:
-            _heads[self._execution] = head
-
-    def _add(self, head: _Head, report: TaskReport) -> bool:
-        index, expected = len(head.reports), len(head.pairs) + report.outputs
-        head.size += self._execution.destination.part(index).stat().st_size
-        head.reports.append(report)
-        to_whole = self._execution.parts / len(head.reports)  # if the rest are like these
-        # To load the user's own classes is to run their code, which nobody has asked for.
-        if report.uses or not _has_room(expected * to_whole, head.size * to_whole):
-            return False
-        with memories.not_collecting():
-            head.pairs.update(self._execution.read(index))
-        return len(head.pairs) == expected  # or a key came twice, and a pair is missing
-
-
-def _has_room(pairs: float, size: float) -> bool:
-    in_memory = 4 * size + 100 * pairs  # roughly
-    return not _is_too_much(pairs, size) and in_memory <= EARLY_SHARE * memories.memory_left()
-
-
-def drop_early_copies() -> None:
+def begin(execution: Execution) -> None:
     _heads.clear()
+    if (
+        not execution.keep  # a small run has nothing to gain
+        and isinstance(execution.destination, ScratchFolder)  # not `output=`
+        and not isinstance(execution.source, RunSource)  # a chain is likely to go on
+    ):
+        _heads[execution.id] = _Head()
+
+
+def catch_up(execution: Execution) -> None:
+    """Take in the next part, if it is committed. At any trouble, give up the copy."""
+    if head := _heads.pop(execution.id, None):
+        report = execution.writers.get(len(head.reports))
+        with suppress(Exception):  # it will be raised again if the output is asked for
+            if report is None or _add_part(execution, head, report):
+                _heads[execution.id] = head
+
+
+def give_up(execution: Execution) -> None:
+    _heads.pop(execution.id, None)
+
+
+def _add_part(execution: Execution, head: _Head, report: TaskReport) -> bool:
+    index, expected = len(head.reports), len(head.pairs) + report.outputs
+    path = execution.destination.part(index)
+    head.on_disk += path.stat().st_size
+    head.reports.append(report)
+    to_whole = execution.parts / len(head.reports)  # if the other parts are like these
+    # To load the user's own classes is to run their code, which nobody has asked for.
+    if report.uses or _is_too_much(expected * to_whole, head.on_disk * to_whole):
+        return False
+    # Memory is measured, since an empty set takes one byte on disk and over 200 once loaded.
+    process, most = psutil.Process(), EARLY_SHARE * memories.memory_left()
+    without_head = process.memory_info().rss - head.in_memory
+    with memories.not_collecting():
+        for block in blocks_in(path):
+            head.pairs.update(block)
+            head.in_memory = process.memory_info().rss - without_head
+            if head.in_memory > most:
+                return False
+    return len(head.pairs) == expected  # or a key came twice, and a pair is missing
 
 
 def _take_head(execution: Execution) -> _Head:
-    head = _heads.pop(execution, _Head())
+    head = _heads.pop(execution.id, _Head())
     # A student's coordinator may commit a task twice, and the later file is the one that counts.
     is_current = all(execution.writers[i] is report for i, report in enumerate(head.reports))
     return head if is_current else _Head()

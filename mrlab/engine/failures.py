@@ -28,6 +28,7 @@ _CURES = {
     "student": "\n\nTry mrlab.labs.check on your class. It finds a short story that shows a bug.",
     "policy": "A policy is given a Phase, and returns the items of phase.running to back up.",
 }
+_AT_A_SPILL = ("combiner", "partitioner", "sort_key", "group_key")
 _SKIP_CRASH = "Or pass skip_bad_records=10, to skip a record that has crashed twice."
 
 
@@ -94,6 +95,10 @@ def _crashed(replay: Replay, task: Task, why: str) -> str:
         return _paragraphs(
             headline, f"Its last gasp says that the {found}", f"{cure} {_SKIP_CRASH}"
         )
+    job = replay.execution.job
+    others = " or ".join(f"the {role}" for role in _AT_A_SPILL if getattr(job, role))
+    if task.kind == MAP and job.reducer and others and not gasps:
+        cure = f"Its last gasp names no record, so the cause may be in {others}. {cure}"
     return _paragraphs(headline, cure)
 
 

@@ -10,8 +10,8 @@ from mrlab.cluster import Cluster, on_worker
 from mrlab.cluster.automatic import cluster_for, make_ready
 from mrlab.cluster.cluster import control_of, size_in_bytes
 from mrlab.display import short
+from mrlab.engine import collecting
 from mrlab.engine.checkpoint import Checkpoint
-from mrlab.engine.collecting import drop_early_copies
 from mrlab.engine.execution import Execution
 from mrlab.engine.interrupts import briefly_interrupted
 from mrlab.engine.runs import Run, checked_pause
@@ -147,12 +147,12 @@ def start(
 def _submit(
     execution: Execution, cluster: Cluster, output: Any, checkpoint: Checkpoint | None
 ) -> Run:
-    drop_early_copies()
     control = control_of(cluster)
     supervisor = Supervisor(execution, control)
     started = Run(supervisor, cluster, keep_going=output is not None)
     try:
         supervisor.prepare(output, checkpoint)
+        collecting.begin(execution)
         make_ready(cluster, supervisor)
         if not control.workers.is_local:
             _check_reachable(execution, cluster)

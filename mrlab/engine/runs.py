@@ -64,16 +64,11 @@ class Run:
 
     def wait(self) -> Self:
         """Wait until the job pauses or ends. If it failed, raise why. An interrupt cancels it."""
-        return self._wait(collect=True)
-
-    def _wait(self, *, collect: bool) -> Self:
-        collector = collecting.EarlyCollector(self._execution)
         try:
             with briefly_interrupted(), ProgressLine(self._supervisor) as progress:
                 while not self._supervisor.still.wait(0.02):
                     progress.show()
-                    if collect:
-                        collector.catch_up()
+                    collecting.catch_up(self._execution)
         except BaseException:
             self.cancel()
             raise
@@ -100,6 +95,7 @@ class Run:
 
     def cancel(self) -> None:
         """Stop the job, and free its workers."""
+        collecting.give_up(self._execution)
         if not self._scheduled.over:
             control = self._supervisor.control
             control.call(control.driver.cancel, self._scheduled.id)
@@ -112,7 +108,7 @@ class Run:
     def to_dict(self) -> dict[Any, Any]:
         """The output as a dict. It refuses a key that appears twice, rather than lose a pair."""
         if self._output is None:
-            self._finish(collect=True)
+            self._finish()
         return collecting.as_dict(self._execution, self._output)
 
     def to_frame(self) -> "pandas.DataFrame":
@@ -162,6 +158,7 @@ class Run:
         return dataflow(self._execution)
 
     def __iter__(self) -> Iterator[Pair]:
+        collecting.give_up(self._execution)
         self._finish()
         yield from self._execution.output()  # a generator, to keep the run and its files alive
 
@@ -179,12 +176,13 @@ class Run:
         self._earlier, self._is_a_step = list(earlier), True
 
     def as_source(self) -> Source:
+        collecting.give_up(self._execution)
         self._finish()
         return RunSource(self._execution)
 
     def _collected(self) -> list[Pair]:
         if self._output is None:
-            self._finish(collect=True)
+            self._finish()
             self._output = collecting.as_list(self._execution)
         return self._output
 
@@ -197,8 +195,8 @@ class Run:
         skipped = f", {len(self.skipped):,} skipped" if self.skipped else ""
         return f"{plural(self.input.records_in, 'record')} in, {out:,} out{skipped}"
 
-    def _finish(self, *, collect: bool = False) -> None:
-        if self._wait(collect=collect).status == "paused":
+    def _finish(self) -> None:
+        if self.wait().status == "paused":
             raise MrlabError(
                 f"The job is {self._summary()}, so it has no output yet. Call run.resume() first."
             )
@@ -206,6 +204,7 @@ class Run:
             raise self._error()
 
     def _error(self) -> MrlabError:
+        collecting.give_up(self._execution)
         error = error_for(self._supervisor, self._replay)
         if self._is_a_step:
             error.args = (f"{error}\n\nThat was in {self.job.name}.",)
@@ -228,6 +227,7 @@ class Run:
 
 def _forgotten(supervisor: Supervisor, keep_going: bool) -> None:
     job = supervisor.scheduled
+    collecting.give_up(supervisor.execution)
     if not job.over and (job.script.pause_after or not keep_going):
         with suppress(RuntimeError):  # its loop has just closed
             supervisor.control.cancel_soon(job.id)

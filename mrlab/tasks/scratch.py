@@ -71,9 +71,10 @@ class BlockWriter:
 
 
 def read_blocks(path: Path) -> Iterator[Pair]:
-    def blocks() -> Iterator[Iterator[Pair]]:
-        with path.open("rb") as file:
-            while file.peek(1):
-                yield zip(*pickle.load(file), strict=True)
+    return chain.from_iterable(blocks_in(path))
 
-    return chain.from_iterable(blocks())
+
+def blocks_in(path: Path) -> Iterator[Iterator[Pair]]:
+    with path.open("rb") as file:
+        while file.peek(1):
+            yield zip(*pickle.load(file), strict=True)

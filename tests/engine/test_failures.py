@@ -246,6 +246,11 @@ def test_without_the_option_a_crash_names_its_record():
         mrlab.run(bad_on_line_3(lambda: os._exit(7)), LINES)
 
 
+def test_a_crash_with_no_record_points_to_the_combiner():
+    with pytest.raises(JobError, match="names no record, so the cause may be in the combiner"):
+        mrlab.run(Job(words, total, combiner=lambda key, ones: os._exit(7)), ["a"])
+
+
 def test_a_bad_key_is_skipped_in_a_reducer():
     def reducer(word, counts):
         yield word, sum(counts)
