@@ -128,6 +128,7 @@ _ONE_PASS = (
     "On a cluster one key's values may not fit in memory, so they stream past once. Work out all "
     "you need in one loop or, if they are few, begin with `values = list(values)`."
 )
+# Made once, since `list(values)` meets this error for every key.
 _NO_LENGTH = f"len(values) is not known until they have been read. {_ONE_PASS}"
 
 

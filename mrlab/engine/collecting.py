@@ -74,7 +74,7 @@ def _add_part(execution: Execution, head: _Head, report: TaskReport) -> bool:
     # To load the user's own classes is to run their code, which nobody has asked for.
     if report.uses or _is_too_much(expected * to_whole, head.on_disk * to_whole):
         return False
-    # Memory is measured, since an empty set takes one byte on disk and over 200 once loaded.
+    # Memory is measured, since an empty set takes two bytes on disk and over 200 once loaded.
     process, most = psutil.Process(), EARLY_SHARE * memories.memory_left()
     without_head = process.memory_info().rss - head.in_memory
     with memories.not_collecting():
@@ -108,7 +108,7 @@ def as_dict(execution: Execution, collected: list[Pair] | None) -> dict[Any, Any
         raise MrlabError(
             f"An output key cannot be a dict's key ({error}). Use run.output."
         ) from None
-    if len(result) < (len(collected) if collected else part_starts(execution)[-1]):
+    if len(result) < part_starts(execution)[-1]:
         keys = Counter(key for key, _ in collected or execution.output())
         [(key, times)] = keys.most_common(1)
         raise MrlabError(

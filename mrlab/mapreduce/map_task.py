@@ -23,7 +23,7 @@ from mrlab.mapreduce.spills import (
 )
 from mrlab.shipping.copying import FIXED, as_emitted
 
-Buffer = dict[Any, list[Any]]  # each key's values, in the order emitted
+Buffer = defaultdict[Any, list[Any]]  # each key's values, in the order emitted
 
 _LONGEST_BATCH = 8192
 
@@ -143,9 +143,6 @@ def combine(combiner: Function, blocks: Iterable[Iterable[Entry]]) -> Iterator[S
         yield SpillBlock.of(combiner.combine_run(list(chain.from_iterable(blocks))))
         return
     for entries in blocks:
-        block = SpillBlock([], [])
-        for key, values in entries:
-            if left := combined_values(combiner, key, values):
-                block.keys.append(key)
-                block.values.append(left)
-        yield block
+        yield SpillBlock.of(
+            [(k, left) for k, values in entries if (left := combined_values(combiner, k, values))]
+        )

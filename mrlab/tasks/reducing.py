@@ -8,7 +8,7 @@ from typing import Any
 
 from mrlab.contract import Pair, set_up
 from mrlab.display import short
-from mrlab.job import Job
+from mrlab.job import Job, group_of
 from mrlab.mapreduce import shuffle
 from mrlab.mapreduce.reduce_task import reduce_groups
 from mrlab.mapreduce.spills import Entry, Segment
@@ -78,17 +78,16 @@ class ReduceAttempt:
     def _watched(self, groups: Iterable[shuffle.Group], closes: bool) -> Iterator[shuffle.Group]:
         """Leave word of the key in hand, and take notes on some, for the pictures and `why`."""
         context, wanted, number = self._context, self._groups_to_note(), -1
-        keep, group_key = KEPT_PER_TASK if self._order.keep else 0, self._job.group_key
-        for number, group in enumerate(groups):
-            first, rest = group
+        keep = KEPT_PER_TASK if self._order.keep else 0
+        for number, (first, rest) in enumerate(groups):
             context.gasp[0], context.record, self._call = number, first, None
             if (
                 number >= keep
                 and wanted is not None
-                and (group_key(first[0]) if group_key else first[0]) not in wanted
+                and group_of(self._job, first[0]) not in wanted
             ):
                 self._report.whole = False
-                yield group
+                yield first, rest
                 continue
             note = partial(_note_entry, self._begin_call(first[0]))
             yield note(first), (noted := map(note, rest))
