@@ -22,7 +22,9 @@ def machine(monkeypatch):
     monkeypatch.setattr(automatic, "LARGE_BYTES", 50)
     monkeypatch.setattr(memories, "memory", lambda: 16_000 * MB)
     monkeypatch.setattr(memories, "memory_left", lambda: 12_000 * MB)
+    seconds = automatic.LARGE_SECONDS
     yield
+    monkeypatch.setattr(automatic, "LARGE_SECONDS", seconds)  # at 0, this job would be large too
     assert mrlab.run(WORD_COUNT, ["a"]).cluster.workers == TWO
 
 
